@@ -1,0 +1,1 @@
+//! The argoproj.io types, with their defaults, validation, hashes and CRDs.

@@ -1,0 +1,1 @@
+//! One API budget for many processes, and the only way to build a Kubernetes client.

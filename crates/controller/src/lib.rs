@@ -1,0 +1,1 @@
+//! The Rollweir progressive-delivery controller.

@@ -1,0 +1,1 @@
+//! Every decision about rollouts, analysis and experiments, as pure functions.

@@ -1,0 +1,1 @@
+//! Spawns, attaches to, supervises and checks plugins.

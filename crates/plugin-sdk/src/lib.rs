@@ -1,0 +1,1 @@
+//! All that a traffic plugin in Rust needs.

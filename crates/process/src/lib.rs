@@ -1,0 +1,1 @@
+//! What every Rollweir binary shares: logs, metrics, priority, profiling and shutdown.

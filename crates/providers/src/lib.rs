@@ -1,0 +1,1 @@
+//! Metric providers that take a measurement over HTTP.

@@ -1,0 +1,1 @@
+//! A real local control plane for the demo, tests and benchmarks.

@@ -1,0 +1,1 @@
+//! Shifts a Rollout's traffic on Istio VirtualServices and DestinationRules.
