@@ -1,1 +1,39 @@
 //! The argoproj.io types, with their defaults, validation, hashes and CRDs.
+//!
+//! Nothing here does I/O or reads a clock. Every object decodes straight from the API server's JSON and keeps only
+//! what a decision reads, so write patches, never whole objects.
+
+pub mod admin;
+pub mod merge_patch;
+pub mod names;
+
+mod duration;
+mod hash;
+mod int_or_string;
+mod meta;
+mod raw_json;
+mod rollout;
+mod selector;
+mod strict;
+mod string_map;
+mod template;
+mod validate;
+mod views;
+mod wire;
+
+pub use crate::duration::{DurationError, parse_duration};
+pub use crate::hash::ArgoVersion;
+pub use crate::int_or_string::{IntOrString, Round};
+pub use crate::meta::{ObjectMeta, OwnerReference};
+pub use crate::raw_json::RawJson;
+pub use crate::rollout::*;
+pub use crate::selector::{LabelOperator, LabelRequirement, LabelSelector};
+pub use crate::strict::decode_strictly;
+pub use crate::string_map::StringMap;
+pub use crate::template::PodTemplate;
+pub use crate::validate::{SpecError, validate};
+pub use crate::views::*;
+
+#[path = "analysis/phase.rs"]
+mod phase;
+pub use phase::AnalysisPhase;

@@ -1,0 +1,38 @@
+//! The Rollout resource. Fields keep the order of Argo's Go types, which the step hash depends on.
+
+mod analysis;
+mod decode;
+mod experiment;
+mod routing;
+mod spec;
+mod status;
+mod step;
+mod strategy;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::analysis::*;
+pub use self::experiment::*;
+pub use self::routing::*;
+pub use self::spec::*;
+pub use self::status::*;
+pub use self::step::*;
+pub use self::strategy::*;
+use crate::ObjectMeta;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Rollout {
+    pub metadata: ObjectMeta,
+    #[serde(deserialize_with = "decode::spec")]
+    pub spec: RolloutSpec,
+    #[serde(deserialize_with = "decode::status")]
+    pub status: RolloutStatus,
+}
+
+impl Rollout {
+    /// The step that `status.currentStepIndex` points at; none after the last.
+    pub fn current_step(&self) -> Option<&CanaryStep> {
+        self.spec.steps().get(usize::try_from(self.status.current_step_index?).ok()?)
+    }
+}
