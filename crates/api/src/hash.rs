@@ -1,10 +1,6 @@
 //! Argo's hashes, byte for byte: FNV-1a over the JSON that Go would write.
 
-use std::fmt::Write;
-
-use serde_json::json;
-
-use crate::{CanaryStep, RolloutSpec};
+use crate::{CanaryStep, RolloutSpec, go_json};
 
 /// Argo's hashes follow its Go types, and so moved once between releases. Live clusters hold both kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,17 +16,8 @@ pub enum ArgoVersion {
 pub(crate) struct Fnv32(u32);
 
 impl Fnv32 {
-    /// Hashes compact JSON, with the escapes that Go adds to keep it safe in HTML.
-    pub(crate) fn of(json: &str) -> Self {
-        let mut escaped = String::with_capacity(json.len());
-        for character in json.chars() {
-            if matches!(character, '<' | '>' | '&' | '\u{2028}' | '\u{2029}') {
-                let _ = write!(escaped, "\\u{:04x}", u32::from(character));
-            } else {
-                escaped.push(character);
-            }
-        }
-        Self(0x811c_9dc5).extended(escaped.as_bytes())
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        Self(0x811c_9dc5).extended(bytes)
     }
 
     fn extended(self, bytes: &[u8]) -> Self {
@@ -52,13 +39,13 @@ impl RolloutSpec {
 
     pub fn step_hash_in(&self, version: ArgoVersion) -> String {
         let Some(canary) = self.canary() else { return String::new() };
-        let json = match version {
-            _ if canary.steps.is_empty() => Ok(json!(null).to_string()),
-            ArgoVersion::Current => serde_json::to_string(&canary.steps),
-            ArgoVersion::V1_8 => serde_json::to_string(&canary.steps.iter().map(as_in_v1_8).collect::<Vec<_>>()),
-        };
-        // Our types have only text keys, so they always serialise.
-        Fnv32::of(&json.unwrap_or_default()).label(None)
+        let mut json = Vec::new();
+        match version {
+            _ if canary.steps.is_empty() => json.extend(b"null"),
+            ArgoVersion::Current => go_json::write(&mut json, &canary.steps),
+            ArgoVersion::V1_8 => go_json::write(&mut json, &canary.steps.iter().map(as_in_v1_8).collect::<Vec<_>>()),
+        }
+        Fnv32::of(&json).label(None)
     }
 
     /// Whether any version of Argo would have stored this hash for these steps.
@@ -67,7 +54,7 @@ impl RolloutSpec {
     }
 }
 
-/// In v1.8, `analysisRunMetadata` and `clusterScope` were not optional.
+/// In v1.8, `analysisRunMetadata` and `clusterScope` were not optional, and an experiment had no scale-down delay.
 fn as_in_v1_8(step: &CanaryStep) -> CanaryStep {
     let mut step = step.clone();
     if let Some(analysis) = &mut step.analysis {
@@ -76,8 +63,38 @@ fn as_in_v1_8(step: &CanaryStep) -> CanaryStep {
             template.cluster_scope.take_if(|cluster_scope| !*cluster_scope);
         }
     }
-    for analysis in step.experiment.iter_mut().flat_map(|experiment| &mut experiment.analyses) {
-        analysis.cluster_scope.take_if(|cluster_scope| !*cluster_scope);
+    if let Some(experiment) = &mut step.experiment {
+        experiment.scale_down_delay_seconds = None;
+        for analysis in &mut experiment.analyses {
+            analysis.cluster_scope.take_if(|cluster_scope| !*cluster_scope);
+        }
     }
     step
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{PodTemplate, Rollout};
+
+    fn spec(strategy: Value) -> RolloutSpec {
+        serde_json::from_value::<Rollout>(json!({"spec": {"strategy": strategy}})).unwrap().spec
+    }
+
+    #[test]
+    fn an_empty_template_hashes_as_in_each_version_of_argo() {
+        let template = PodTemplate::default();
+        assert_eq!([template.hash(None), template.hash(Some(1))], ["658c46c486", "6746d5bbc"]);
+        assert_eq!(template.hash_in(ArgoVersion::V1_8, None), "76bbb58f74");
+        assert_eq!(template.hash_in(ArgoVersion::V1_8, Some(1)), "688c48b575");
+    }
+
+    #[test]
+    fn steps_hash_as_in_argo() {
+        assert_eq!(spec(json!({"canary": {"steps": []}})).step_hash(), "5ffbfbbd64");
+        assert_eq!(spec(json!({"canary": {"steps": [{"pause": {}}, {"pause": {}}]}})).step_hash(), "79c9b9f6bf");
+        assert_eq!(spec(json!({"blueGreen": {"activeService": "web"}})).step_hash(), "");
+    }
 }

@@ -4,16 +4,21 @@
 //! what a decision reads, so write patches, never whole objects.
 
 pub mod admin;
+pub mod analysis;
+pub mod experiment;
 pub mod merge_patch;
 pub mod names;
 
+mod crd;
 mod duration;
+mod go_json;
 mod hash;
 mod int_or_string;
 mod meta;
 mod raw_json;
 mod rollout;
 mod selector;
+mod shapes;
 mod strict;
 mod string_map;
 mod template;
@@ -21,6 +26,8 @@ mod validate;
 mod views;
 mod wire;
 
+pub use crate::analysis::AnalysisPhase;
+pub use crate::crd::{ResourceKind, crds};
 pub use crate::duration::{DurationError, parse_duration};
 pub use crate::hash::ArgoVersion;
 pub use crate::int_or_string::{IntOrString, Round};
@@ -33,7 +40,3 @@ pub use crate::string_map::StringMap;
 pub use crate::template::PodTemplate;
 pub use crate::validate::{SpecError, validate};
 pub use crate::views::*;
-
-#[path = "analysis/phase.rs"]
-mod phase;
-pub use phase::AnalysisPhase;

@@ -26,12 +26,14 @@ pub fn decode_strictly<T: DeserializeOwned>(root: &str, mut value: Value) -> (Op
     }
 }
 
-/// To the API server, a null field is an absent one. A plugin's configuration is opaque, and keeps its nulls.
+/// To the API server, a null field is an absent one. What it stores as opaque JSON keeps its nulls.
 fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
-            let typed = fields.iter_mut().filter(|(key, _)| !matches!(key.as_str(), "config" | "plugins" | "jsonBody"));
+            let typed = fields
+                .iter_mut()
+                .filter(|(key, _)| !matches!(key.as_str(), "config" | "plugins" | "jsonBody" | "template"));
             typed.for_each(|(_, field)| drop_nulls(field));
         }
         Value::Array(items) => items.iter_mut().for_each(drop_nulls),

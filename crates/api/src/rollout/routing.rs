@@ -16,6 +16,7 @@ pub struct TrafficRouting {
     pub managed_routes: Vec<ManagedRoute>,
     /// Configuration by plugin name, such as `argoproj-labs/gatewayAPI`.
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "RawJson", extend("type" = "object"))]
     pub plugins: BTreeMap<String, RawJson>,
     /// The weight that stands for all traffic. Defaults to 100.
     #[serde(skip_serializing_if = "is_default")]

@@ -1,13 +1,22 @@
 //! A pod template, carried whole as JSON so that fields newer than this program reach the ReplicaSet.
 
+mod encode;
+mod normalise;
+mod quantity;
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{DefaultHasher, Hasher};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+use self::encode::encode;
+use self::normalise::normalise;
 use crate::hash::{ArgoVersion, Fnv32};
 use crate::{PodMetadata, RawJson, StringMap, names};
 
@@ -19,9 +28,16 @@ pub struct PodTemplate(Arc<Contents>);
 struct Contents {
     json: RawJson,
     metadata: PodMetadata,
-    hash: OnceLock<Fnv32>,
-    v1_8_hash: OnceLock<Fnv32>,
+    hash: OnceLock<Digest>,
+    v1_8_hash: OnceLock<Digest>,
     fingerprint: OnceLock<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Digest {
+    hash: Fnv32,
+    /// False if that version of Argo did not know one of the fields, and so left it out.
+    is_complete: bool,
 }
 
 impl PodTemplate {
@@ -48,11 +64,36 @@ impl PodTemplate {
     }
 
     pub fn hash_in(&self, version: ArgoVersion, collision_count: Option<i32>) -> String {
+        self.digest(version).hash.label(collision_count)
+    }
+
+    /// Whether a ReplicaSet with this hash label was made from this template, by any version of Argo. A v1.8 hash
+    /// that left a field out does not count, or a change to that field would never be rolled out.
+    pub fn has_hash(&self, label: &str, collision_count: Option<i32>) -> bool {
+        let digests = [ArgoVersion::Current, ArgoVersion::V1_8].into_iter().map(|version| self.digest(version));
+        digests.filter(|digest| digest.is_complete).any(|digest| digest.hash.label(collision_count) == label)
+    }
+
+    fn digest(&self, version: ArgoVersion) -> Digest {
         let cache = match version {
             ArgoVersion::Current => &self.0.hash,
             ArgoVersion::V1_8 => &self.0.v1_8_hash,
         };
-        cache.get_or_init(|| Fnv32::of(&self.0.json.as_str())).label(collision_count)
+        *cache.get_or_init(|| {
+            let encoded = encode(&self.to_value(), version);
+            Digest { hash: Fnv32::of(&encoded.json), is_complete: encoded.is_complete }
+        })
+    }
+
+    /// This template, a ReplicaSet's, without what a controller added to it.
+    pub(crate) fn without(&self, added: &PodMetadata) -> Value {
+        let mut template = self.to_value();
+        normalise::remove_injected_anti_affinity(&mut template);
+        let labels = added.labels.keys().chain([names::HASH_LABEL]).map(|key| ("/metadata/labels", key));
+        for (pointer, key) in labels.chain(added.annotations.keys().map(|key| ("/metadata/annotations", key))) {
+            normalise::remove(&mut template, pointer, key);
+        }
+        template
     }
 
     /// Whether this template, a ReplicaSet's, was made from `source`. The added metadata is asked for only if needed.
@@ -66,9 +107,12 @@ impl PodTemplate {
             && equal_apart_from(&added.annotations, self.annotations(), source.annotations())
     }
 
+    /// Equal for templates whose specs mean the same.
     fn fingerprint(&self) -> u64 {
         *self.0.fingerprint.get_or_init(|| {
-            std::hash::BuildHasher::hash_one(&fnv::FnvBuildHasher::default(), self.to_value()["spec"].to_string())
+            let mut hasher = DefaultHasher::new();
+            hasher.write(&encode(&normalise(self.to_value()), ArgoVersion::Current).json);
+            hasher.finish()
         })
     }
 }
@@ -125,7 +169,8 @@ impl JsonSchema for PodTemplate {
         "PodTemplate".into()
     }
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        RawJson::json_schema(generator)
+    /// `crds` fills in the properties.
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "object"})
     }
 }

@@ -71,6 +71,11 @@ impl ReplicaSet {
         self.status.conditions.iter().find(|condition| condition.kind == "ReplicaFailure")
     }
 
+    /// The template as its Rollout had it, but for Kubernetes' defaults: what an undo goes back to.
+    pub fn source_template(&self) -> serde_json::Value {
+        self.spec.template.without(&self.ephemeral_metadata())
+    }
+
     /// Whether this runs `template`, apart from Kubernetes' defaults and from what a controller added: the hash
     /// label, ephemeral metadata and the anti-affinity term.
     pub fn runs(&self, template: &PodTemplate) -> bool {

@@ -1,0 +1,95 @@
+//! Where the pod template comes from, and whether the selector selects it.
+
+use super::Errors;
+use crate::{LabelOperator, LabelSelector, PodTemplate, RolloutSpec, Workload, WorkloadRef, WorkloadScaleDown};
+
+pub(super) fn check(spec: &RolloutSpec, workload: Option<&Workload>, errors: &mut Errors) {
+    let Some(reference) = &spec.workload_ref else {
+        return check_selection(spec.selector.as_ref(), &spec.template, errors);
+    };
+    check_reference(reference, workload.is_some(), errors);
+    // Clients written in Go send an empty skeleton of a template, so only metadata counts as one.
+    if !spec.template.labels().is_empty() || !spec.template.annotations().is_empty() {
+        errors.forbidden("spec.template", "must be empty when workloadRef is set");
+    }
+    if let Some(workload) = workload {
+        check_selection(spec.selector.as_ref().or(workload.spec.selector.as_ref()), workload.pod_template(), errors);
+    }
+}
+
+fn check_reference(reference: &WorkloadRef, exists: bool, errors: &mut Errors) {
+    let WorkloadRef { api_version, kind, name, scale_down } = reference;
+    if reference.workload_kind().is_none() {
+        let supported = "must be an apps/v1 Deployment, an apps/v1 ReplicaSet or a v1 PodTemplate";
+        errors.invalid("spec.workloadRef", format!("{api_version} {kind}"), supported);
+    } else if name.is_empty() {
+        errors.required("spec.workloadRef.name", format_args!("the name of a {kind}"));
+    } else if !exists {
+        errors.add("spec.workloadRef", format_args!("{kind} \"{name}\" not found"));
+    }
+    if let Some(WorkloadScaleDown::Other(policy)) = scale_down
+        && !policy.is_empty()
+    {
+        errors.invalid("spec.workloadRef.scaleDown", policy, "must be never, onsuccess or progressively");
+    }
+}
+
+fn check_selection(selector: Option<&LabelSelector>, template: &PodTemplate, errors: &mut Errors) {
+    let Some(selector) = selector.filter(|selector| !selector.is_empty()) else {
+        return errors.required("spec.selector", "must select the labels of the pod template");
+    };
+    check_selector(selector, errors);
+    if template.is_empty() {
+        errors.required("spec.template", "give a pod template or a workloadRef");
+    } else if !selector.matches(template.labels()) {
+        errors.invalid(
+            "spec.template.metadata.labels",
+            template.labels(),
+            "`selector` does not match template `labels`",
+        );
+    }
+}
+
+fn check_selector(selector: &LabelSelector, errors: &mut Errors) {
+    const SYNTAX: &str =
+        "a label is up to 63 letters, digits, '-', '_' or '.', and starts and ends with a letter or digit";
+    for (key, value) in selector.match_labels.iter().filter(|(key, value)| !is_key(key) || !is_value(value)) {
+        errors.invalid("spec.selector.matchLabels", format!("{key}: {value}"), SYNTAX);
+    }
+    for (index, rule) in selector.match_expressions.iter().enumerate() {
+        let path = format_args!("spec.selector.matchExpressions[{index}]");
+        if !is_key(&rule.key) || !rule.values.iter().all(|value| is_value(value)) {
+            errors.invalid(path, rule.to_string(), SYNTAX);
+        }
+        match (&rule.operator, rule.values.is_empty()) {
+            (LabelOperator::Other(operator), _) => {
+                errors.invalid(format_args!("{path}.operator"), operator, "must be In, NotIn, Exists or DoesNotExist");
+            }
+            (operator @ (LabelOperator::In | LabelOperator::NotIn), true) => {
+                errors.required(format_args!("{path}.values"), format_args!("{operator} needs values"));
+            }
+            (operator @ (LabelOperator::Exists | LabelOperator::DoesNotExist), false) => {
+                errors.forbidden(format_args!("{path}.values"), format_args!("{operator} takes no values"));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_key(key: &str) -> bool {
+    let (domain, name) = key.split_once('/').unwrap_or(("none", key));
+    let is_domain_part =
+        |part: &str| is_word(part) && !part.contains(|letter: char| letter == '_' || letter.is_uppercase());
+    domain.len() <= 253 && domain.split('.').all(is_domain_part) && !name.is_empty() && is_value(name)
+}
+
+fn is_value(value: &str) -> bool {
+    value.is_empty() || (value.len() <= 63 && is_word(value))
+}
+
+fn is_word(text: &str) -> bool {
+    let is_alphanumeric = |letter: char| letter.is_ascii_alphanumeric();
+    text.starts_with(is_alphanumeric)
+        && text.ends_with(is_alphanumeric)
+        && text.chars().all(|letter| is_alphanumeric(letter) || "-_.".contains(letter))
+}
