@@ -1,0 +1,3 @@
+//! End-to-end tests: real binaries against one shared sandbox, a module per topic.
+
+mod sandbox;

@@ -1,0 +1,1 @@
+//! Checks against reference data recorded from Argo Rollouts, found through `ROLLWEIR_REFERENCE_DATA`.
