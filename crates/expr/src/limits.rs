@@ -1,0 +1,35 @@
+//! The limits of size, depth and work, which bound an evaluation's stack, time and memory.
+
+use crate::error::{Error, Result};
+
+pub const MAX_SOURCE_BYTES: usize = 65_536;
+pub const MAX_NESTING: usize = 64;
+pub const MAX_VALUE_DEPTH: usize = 200;
+pub const MAX_STEPS: usize = 10_000_000;
+
+/// Text counts as one element per this many bytes, the size of a value.
+pub const BYTES_PER_ELEMENT: usize = 16;
+/// Making an element costs more than reading one, so the step limit also caps memory at a million elements.
+const STEPS_PER_NEW_ELEMENT: usize = 10;
+
+/// Counts the steps of one evaluation.
+#[derive(Default)]
+pub struct Meter {
+    spent: usize,
+}
+
+impl Meter {
+    pub fn spend(&mut self, steps: usize) -> Result<()> {
+        self.spent = self.spent.saturating_add(steps);
+        if self.spent > MAX_STEPS { Err(Error::TooMuchWork) } else { Ok(()) }
+    }
+
+    /// Pays for elements that are about to be made.
+    pub fn allocate(&mut self, elements: usize) -> Result<()> {
+        self.spend(elements.saturating_mul(STEPS_PER_NEW_ELEMENT))
+    }
+
+    pub fn allocate_text(&mut self, bytes: usize) -> Result<()> {
+        self.allocate(bytes.div_ceil(BYTES_PER_ELEMENT))
+    }
+}
