@@ -1,0 +1,88 @@
+//! Both providers against mock servers on the loopback address.
+
+mod authentication;
+mod prometheus;
+mod transport;
+mod web;
+
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::http::HeaderMap;
+use axum::response::IntoResponse;
+use parking_lot::Mutex;
+use rollweir_api::analysis::WebMetric;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::net::TcpListener;
+
+use crate::{Error, Providers, Reading};
+
+#[derive(Clone)]
+struct Seen {
+    /// Such as `GET /path?query`.
+    line: String,
+    headers: HeaderMap,
+    body: String,
+}
+
+impl Seen {
+    fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+}
+
+struct Mock {
+    url: String,
+    seen: Arc<Mutex<Vec<Seen>>>,
+}
+
+impl Mock {
+    async fn start<R: IntoResponse>(answer: impl Fn(&Seen) -> R + Clone + Send + Sync + 'static) -> Self {
+        let (listener, url) = listen("http").await;
+        let seen = Arc::new(Mutex::new(Vec::new()));
+        let log = seen.clone();
+        let router = axum::Router::new().fallback(|request: Request| async move {
+            let (head, body) = request.into_parts();
+            let body = String::from_utf8(axum::body::to_bytes(body, usize::MAX).await.unwrap().into()).unwrap();
+            let seen = Seen { line: format!("{} {}", head.method, head.uri), headers: head.headers, body };
+            log.lock().push(seen.clone());
+            answer(&seen).into_response()
+        });
+        tokio::spawn(axum::serve(listener, router).into_future());
+        Self { url, seen }
+    }
+
+    fn seen(&self) -> Vec<Seen> {
+        self.seen.lock().clone()
+    }
+}
+
+async fn listen(scheme: &str) -> (TcpListener, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("{scheme}://{}", listener.local_addr().unwrap());
+    (listener, url)
+}
+
+fn spec<T: DeserializeOwned>(json: Value) -> T {
+    serde_json::from_value(json).unwrap()
+}
+
+async fn web(json: Value) -> Result<Reading, Error> {
+    Providers::default().web(&spec::<WebMetric>(json)).await
+}
+
+#[track_caller]
+fn assert_fails(outcome: Result<Reading, Error>, part: &str) -> String {
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.contains(part), "{message:?} lacks {part:?}");
+    message
+}
+
+#[test]
+fn a_measurement_can_be_spawned() {
+    fn assert_send(_: impl Send) {}
+    let providers = Providers::default();
+    assert_send(providers.web(&WebMetric::default()));
+    assert_send(providers.prometheus(&Default::default(), jiff::Timestamp::UNIX_EPOCH));
+}

@@ -1,0 +1,75 @@
+//! TLS, timeouts and the limit on a reply's size.
+
+use std::sync::Arc;
+
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use serde_json::json;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+
+use super::{Mock, assert_fails, listen, spec, web};
+use crate::Providers;
+use crate::http::MAX_REPLY_BYTES;
+
+/// Answers without a length, so the body ends when the connection does.
+async fn answer(mut stream: impl AsyncRead + AsyncWrite + Unpin, body: &[u8]) {
+    let mut request = Vec::new();
+    while !request.ends_with(b"\r\n\r\n") {
+        request.push(stream.read_u8().await.unwrap());
+    }
+    _ = stream.write_all(&[b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n", body].concat()).await;
+    _ = stream.shutdown().await;
+}
+
+#[tokio::test]
+#[expect(deprecated, reason = "ring is the provider that the clients use")]
+async fn a_self_signed_certificate_needs_insecure() {
+    let certified = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let key = PrivatePkcs8KeyDer::from(certified.signing_key.serialize_der());
+    let builder = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+    let config = builder.with_single_cert(vec![certified.cert.der().clone()], key.into()).unwrap();
+    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
+    let (listener, url) = listen("https").await;
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            if let Ok(stream) = acceptor.accept(stream).await {
+                answer(stream, b"true").await;
+            }
+        }
+    });
+    assert_eq!(web(json!({"url": url, "insecure": true})).await.unwrap().value.text(), "true");
+    assert_fails(web(json!({"url": url})).await, "certificate");
+}
+
+#[tokio::test]
+async fn a_reply_over_the_limit_is_refused_with_or_without_a_length() {
+    let server = Mock::start(|seen| "x".repeat(MAX_REPLY_BYTES + usize::from(seen.line.ends_with("over")))).await;
+    web(json!({"url": server.url})).await.unwrap();
+    assert_fails(web(json!({"url": format!("{}/over", server.url)})).await, "limit of 4 MiB");
+
+    let (listener, url) = listen("http").await;
+    tokio::spawn(async move { answer(listener.accept().await.unwrap().0, &vec![b'x'; MAX_REPLY_BYTES + 1]).await });
+    assert_fails(web(json!({"url": url})).await, "limit of 4 MiB");
+}
+
+#[tokio::test]
+async fn a_silent_endpoint_times_out_and_holds_up_no_other() {
+    let (_silent, url) = listen("http").await;
+    let providers = Providers::default();
+    let endless = spec(json!({"url": url, "timeoutSeconds": i64::MAX}));
+    let prompt = spec(json!({"url": Mock::start(|_| "1").await.url}));
+    tokio::select! {
+        biased;
+        outcome = providers.web(&endless) => panic!("the silent endpoint gave {outcome:?}"),
+        outcome = providers.web(&prompt) => assert_eq!(outcome.unwrap().value.text(), "1"),
+    }
+    assert_fails(web(json!({"url": url, "timeoutSeconds": 1})).await, "timeout of 1s");
+}
+
+#[tokio::test]
+async fn a_broken_connection_is_reported_without_its_url() {
+    let (listener, url) = listen("http").await;
+    tokio::spawn(async move { while listener.accept().await.is_ok() {} });
+    let url = format!("{}/hunter2?key=hunter2", url.replace("//", "//user:hunter2@"));
+    assert!(!assert_fails(web(json!({"url": url})).await, "request failed").contains("hunter2"));
+}
