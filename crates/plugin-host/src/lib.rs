@@ -1,1 +1,23 @@
 //! Spawns, attaches to, supervises and checks plugins.
+//!
+//! The [`Host`] runs a supervisor for each configured plugin. A supervisor holds one session at a time, through which
+//! the plugin gets its budget; traffic calls go straight to whichever session is live.
+
+mod calls;
+
+mod config;
+mod diagnostics;
+mod host;
+mod loss;
+mod output;
+mod permits;
+mod plugin;
+mod process;
+mod session;
+mod stream;
+mod supervisor;
+
+pub use calls::{CallError, CallObserver, CallRecord};
+pub use config::{PluginConfig, ProcessConfig, validate};
+pub use host::{Host, HostSettings};
+pub use plugin::{Event, EventKind, PluginReport, PluginState};

@@ -1,0 +1,144 @@
+//! The set of configured plugins: starting, changing and stopping their supervisors.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rollweir_budget::{ConnectionFlags, Pool, Rate, Validity};
+use rollweir_protocol::v1::open_request::Message;
+use rollweir_protocol::v1::{ReplayDone, Scope};
+use tokio::sync::mpsc;
+use tokio_util::task::TaskTracker;
+use tracing::Instrument;
+
+use crate::plugin::{Plugin, Status, Wanted};
+use crate::supervisor::supervise;
+use crate::{CallError, CallObserver, Event, EventKind, PluginConfig, PluginReport, config};
+
+pub struct HostSettings {
+    pub pool: Pool,
+    /// They have passed [`crate::validate`].
+    pub plugins: Vec<PluginConfig>,
+    pub scope: Scope,
+    /// Passed on to spawned plugins, as is `environment`.
+    pub connection: ConnectionFlags,
+    pub environment: Vec<(String, String)>,
+    /// Every call's deadline comes before the end of it.
+    pub validity: Validity,
+    pub call_observer: Option<CallObserver>,
+}
+
+/// The settings that never change.
+pub(crate) struct Context {
+    pub pool: Pool,
+    pub scope: Scope,
+    pub connection: ConnectionFlags,
+    pub environment: Vec<(String, String)>,
+    pub validity: Validity,
+    pub call_observer: Option<CallObserver>,
+}
+
+/// The controller's handle on its plugins. Clones share them.
+#[derive(Clone)]
+pub struct Host {
+    pub(crate) context: Arc<Context>,
+    roster: Arc<Mutex<Roster>>,
+    supervisors: TaskTracker,
+    events: mpsc::UnboundedSender<Event>,
+}
+
+#[derive(Default)]
+struct Roster {
+    /// In the config's order.
+    plugins: Vec<Arc<Plugin>>,
+    running: bool,
+}
+
+impl Host {
+    /// Spawns and grants nothing until [`Self::start`].
+    pub fn new(settings: HostSettings) -> (Self, mpsc::UnboundedReceiver<Event>) {
+        let HostSettings { pool, plugins, scope, connection, environment, validity, call_observer } = settings;
+        let total = pool.total();
+        let context = Arc::new(Context { pool, scope, connection, environment, validity, call_observer });
+        let (events, receiver) = mpsc::unbounded_channel();
+        let host = Self { context, roster: Arc::default(), supervisors: TaskTracker::new(), events };
+        host.reconfigure(total, plugins);
+        (host, receiver)
+    }
+
+    /// Call it once the lease is held.
+    pub fn start(&self) {
+        let mut roster = self.roster.lock();
+        if !std::mem::replace(&mut roster.running, true) {
+            roster.plugins.iter().for_each(|plugin| self.launch(plugin));
+        }
+    }
+
+    /// Ends every session and spawned process, for good. When it returns, the lease can be released.
+    pub async fn stop(&self) {
+        self.roster.lock().running = false;
+        self.plugins().iter().for_each(|plugin| plugin.stop.cancel());
+        self.supervisors.close();
+        self.supervisors.wait().await;
+    }
+
+    /// Puts a config that has passed [`crate::validate`] in force. A session ends only if its change demands that.
+    pub fn reconfigure(&self, total: Rate, plugins: Vec<PluginConfig>) {
+        let mut roster = self.roster.lock();
+        self.context.pool.reconfigure(total);
+        let budgets = config::budgets(&plugins);
+        let mut former = std::mem::take(&mut roster.plugins);
+        for config in plugins {
+            let known = former.extract_if(.., |plugin| plugin.name == config.name).next();
+            let wanted = Wanted { config, total, budgets: budgets.clone() };
+            let plugin = known.unwrap_or_else(|| self.add(wanted.clone(), roster.running));
+            plugin.wanted.send_if_modified(|last| std::mem::replace(last, wanted) != *last);
+            roster.plugins.push(plugin);
+        }
+        for removed in former {
+            removed.stop.cancel();
+            if roster.running {
+                removed.emit(EventKind::SessionLost { reason: "it is no longer in the config".to_owned() });
+            }
+        }
+    }
+
+    /// Tells a plugin that every Rollout which uses it has been applied in this session.
+    pub fn replay_done(&self, router: &str) {
+        if let Some(link) = self.plugin(router).ok().and_then(|plugin| plugin.link()) {
+            link.outbox.send(Message::ReplayDone(ReplayDone {}));
+        }
+    }
+
+    /// Names the limit, if the plugin is alive and its requests are queueing for budget.
+    pub fn budget_wait(&self, router: &str) -> Option<String> {
+        self.plugin(router).ok()?.budget_wait()
+    }
+
+    pub fn report(&self) -> Vec<PluginReport> {
+        self.plugins().iter().map(|plugin| plugin.report()).collect()
+    }
+
+    pub(crate) fn plugins(&self) -> Vec<Arc<Plugin>> {
+        self.roster.lock().plugins.clone()
+    }
+
+    pub(crate) fn plugin(&self, router: &str) -> Result<Arc<Plugin>, CallError> {
+        let found = self.roster.lock().plugins.iter().find(|plugin| plugin.name == router).cloned();
+        found.ok_or_else(|| CallError::NotConfigured { router: router.to_owned() })
+    }
+
+    fn add(&self, wanted: Wanted, running: bool) -> Arc<Plugin> {
+        let account = self.context.pool.account(&wanted.config.name);
+        let plugin = Arc::new(Plugin::new(wanted, account, self.events.clone()));
+        if running {
+            self.launch(&plugin);
+        }
+        plugin
+    }
+
+    fn launch(&self, plugin: &Arc<Plugin>) {
+        plugin.status.send_replace(Status::Starting);
+        let span = tracing::error_span!(parent: None, "plugin", plugin = %plugin.name);
+        self.supervisors.spawn(supervise(plugin.clone(), self.context.clone()).instrument(span));
+    }
+}

@@ -1,0 +1,191 @@
+//! One configured plugin as its supervisor and its callers both see it.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rollweir_budget::{Account, AccountReport, Needs, PluginBudget, Rate, Refusal, Terms, negotiate};
+use rollweir_protocol::v1::{Offer, RolloutRef, Unclaimed};
+use tokio::sync::{mpsc, watch};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tonic::transport::Channel;
+
+use crate::PluginConfig;
+use crate::loss::Loss;
+use crate::stream::Outbox;
+
+/// A wait for budget that was seen this recently still explains a slow call. Each Pong brings a new look.
+const WAIT_IS_RECENT: Duration = Duration::from_millis(2500);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub router: String,
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum EventKind {
+    /// The plugin knows nothing yet: apply every wanted state, then call `replay_done`.
+    SessionStarted,
+    /// The plugin is down, or is down for another reason than before.
+    SessionLost {
+        reason: String,
+    },
+    /// A route of this Rollout changed: call again.
+    Notice(RolloutRef),
+    Unclaimed(Unclaimed),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PluginState {
+    /// The controller is not leading.
+    Stopped,
+    /// Its first session has neither begun nor failed.
+    Starting,
+    Ready,
+    Down,
+}
+
+impl PluginState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Stopped => "stopped",
+            Self::Starting => "starting",
+            Self::Ready => "ready",
+            Self::Down => "down",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PluginReport {
+    pub name: String,
+    pub state: PluginState,
+    /// Why it is down.
+    pub message: String,
+    /// How often it was spawned or attached to again after a fault.
+    pub restarts: u64,
+    /// As its offer states it, while it is ready.
+    pub version: String,
+}
+
+/// What the operator asks of one plugin, with the figures that its grant depends on.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Wanted {
+    pub config: PluginConfig,
+    pub total: Rate,
+    pub budgets: Vec<PluginBudget>,
+}
+
+impl Wanted {
+    pub fn terms(&self, offer: &Offer) -> Result<Terms, Refusal> {
+        negotiate(self.total, &self.budgets, &self.config.budget, &Needs::from(offer))
+    }
+}
+
+/// A live session, as calls use it.
+pub(crate) struct Link {
+    pub id: String,
+    pub offer: Offer,
+    pub channel: Channel,
+    pub outbox: Outbox,
+    pub ended: CancellationToken,
+    /// One counter serves every Rollout: each one's numbers need only rise.
+    pub sequence: AtomicU64,
+}
+
+#[derive(Clone)]
+pub(crate) enum Status {
+    Stopped,
+    /// Calls wait for the outcome, where otherwise they would fail.
+    Starting,
+    Ready(Arc<Link>),
+    Down(Loss),
+}
+
+pub(crate) struct Plugin {
+    pub name: String,
+    pub account: Account,
+    pub wanted: watch::Sender<Wanted>,
+    pub status: watch::Sender<Status>,
+    pub restarts: AtomicU64,
+    pub stop: CancellationToken,
+    events: mpsc::UnboundedSender<Event>,
+    budget_wait: Mutex<Option<(Instant, String)>>,
+}
+
+impl Plugin {
+    pub fn new(wanted: Wanted, account: Account, events: mpsc::UnboundedSender<Event>) -> Self {
+        Self {
+            name: wanted.config.name.clone(),
+            account,
+            wanted: watch::Sender::new(wanted),
+            status: watch::Sender::new(Status::Stopped),
+            restarts: AtomicU64::new(0),
+            stop: CancellationToken::new(),
+            events,
+            budget_wait: Mutex::default(),
+        }
+    }
+
+    pub fn link(&self) -> Option<Arc<Link>> {
+        match &*self.status.borrow() {
+            Status::Ready(link) => Some(link.clone()),
+            _ => None,
+        }
+    }
+
+    pub fn emit(&self, kind: EventKind) {
+        // Nobody listens once the controller is shutting down.
+        let _ = self.events.send(Event { router: self.name.clone(), kind });
+    }
+
+    pub fn set_ready(&self, link: Link) {
+        self.status.send_replace(Status::Ready(Arc::new(link)));
+        self.emit(EventKind::SessionStarted);
+    }
+
+    /// A loss that only repeats the last one is not announced.
+    pub fn set_down(&self, loss: Loss) {
+        if matches!(self.status.send_replace(Status::Down(loss.clone())), Status::Down(last) if last == loss) {
+            return;
+        }
+        tracing::warn!("the plugin is unavailable: {loss}");
+        self.emit(EventKind::SessionLost { reason: loss.to_string() });
+    }
+
+    /// Called when the plugin has just shown that it is alive: a frozen one is not waiting for budget.
+    pub fn note_budget_wait(&self) {
+        if let Some(account) = self.account.report().filter(|account| account.waiting() > 0) {
+            *self.budget_wait.lock() = Some((Instant::now(), describe_wait(&account)));
+        }
+    }
+
+    pub fn budget_wait(&self) -> Option<String> {
+        self.budget_wait.lock().clone().filter(|(seen, _)| seen.elapsed() < WAIT_IS_RECENT).map(|(_, cause)| cause)
+    }
+
+    pub fn report(&self) -> PluginReport {
+        let (state, message, version) = match &*self.status.borrow() {
+            Status::Stopped => (PluginState::Stopped, String::new(), String::new()),
+            Status::Starting => (PluginState::Starting, String::new(), String::new()),
+            Status::Ready(link) => (PluginState::Ready, String::new(), link.offer.version.clone()),
+            Status::Down(loss) => (PluginState::Down, loss.to_string(), String::new()),
+        };
+        let restarts = self.restarts.load(std::sync::atomic::Ordering::Relaxed);
+        PluginReport { name: self.name.clone(), state, message, restarts, version }
+    }
+}
+
+fn describe_wait(account: &AccountReport) -> String {
+    let name = &account.name;
+    match account.grant.filter(|_| account.at_own_limit) {
+        Some(grant) => {
+            let qps = grant.rate.qps;
+            format!("plugin {name} is waiting for its own budget of {qps} QPS (plugins[{name}].budget.maxQps)")
+        }
+        None => format!("plugin {name} is waiting for the shared budget (budget.qps)"),
+    }
+}

@@ -1,0 +1,165 @@
+//! The plugin's side of a session: the handshake, then pings and permits until the stream ends.
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use rollweir_budget::{ClientOptions, Cluster, RequestObserver, RequestRecord};
+use rollweir_process::priority::Priority;
+use rollweir_process::shutdown::CancellationToken;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::{Request, Response, Status, Streaming};
+
+use super::Plugin;
+use super::allowance::Allowance;
+use super::calls::{self, Calls};
+use crate::session::Outbox;
+use crate::v1::open_request::Message as Heard;
+use crate::v1::open_response::Message as Said;
+use crate::v1::session_service_server::SessionService;
+use crate::v1::{Hello, Mode, Offer, OpenRequest, OpenResponse, Pong, ProcessPriority, Throttled};
+use crate::{Router, Session};
+
+/// A session that has its grant.
+pub(super) struct Live<R> {
+    pub id: String,
+    pub router: R,
+    pub calls: Calls,
+    pub ended: CancellationToken,
+    cluster: Cluster,
+}
+
+pub(super) struct Sessions<R>(pub Arc<Plugin<R>>);
+
+#[tonic::async_trait]
+impl<R: Router> SessionService for Sessions<R> {
+    type OpenStream = BoxStream<'static, Result<OpenResponse, Status>>;
+
+    async fn open(&self, request: Request<Streaming<OpenRequest>>) -> Result<Response<Self::OpenStream>, Status> {
+        let (outbox, said) = mpsc::unbounded_channel();
+        let ended = CancellationToken::new();
+        let conversation = Conversation {
+            plugin: self.0.clone(),
+            inbox: request.into_inner(),
+            outbox: Outbox(outbox),
+            ended: ended.clone(),
+        };
+        tokio::spawn(conversation.run());
+        let responses = UnboundedReceiverStream::new(said).map(|message| OpenResponse { message: Some(message) });
+        Ok(Response::new(responses.map(Ok).take_until(ended.cancelled_owned()).boxed()))
+    }
+}
+
+struct Conversation<R> {
+    plugin: Arc<Plugin<R>>,
+    inbox: Streaming<OpenRequest>,
+    outbox: Outbox,
+    ended: CancellationToken,
+}
+
+impl<R: Router> Conversation<R> {
+    async fn run(mut self) {
+        let ended = self.ended.clone();
+        match ended.run_until_cancelled(self.talk()).await {
+            Some(Err(status)) => tracing::info!("the session has ended: {}", status.message()),
+            _ => tracing::info!("the session has ended"),
+        }
+        ended.cancel();
+        self.plugin.retire_ended_session();
+    }
+
+    async fn talk(&mut self) -> Result<(), Status> {
+        let Heard::Hello(hello) = self.hear().await? else {
+            return Err(Status::invalid_argument("it did not begin with Hello"));
+        };
+        std::mem::replace(&mut *self.plugin.end_session.lock(), self.ended.clone()).cancel();
+        self.plugin.retire_ended_session();
+        take_priority(hello.process_priority());
+        self.outbox.send(Said::Offer(offer::<R>()));
+
+        let Heard::Grant(grant) = self.hear().await? else {
+            return Err(Status::invalid_argument("no Grant followed the Offer"));
+        };
+        let allowance = Allowance::new(grant, self.outbox.clone())?;
+        let live = Arc::new(self.start(hello, &allowance)?);
+        *self.plugin.live.lock() = Some(live.clone());
+        loop {
+            match self.hear().await? {
+                Heard::Ping(_) => self.outbox.send(Said::Pong(Pong { usage: allowance.usage() })),
+                Heard::Permit(permit) => allowance.granted(permit),
+                Heard::ReplayDone(_) => finish_replay(live.clone()),
+                // The permits keep to a pooled grant, whatever it becomes.
+                Heard::Grant(_) | Heard::Hello(_) => {}
+            }
+        }
+    }
+
+    /// The next message that this version knows.
+    async fn hear(&mut self) -> Result<Heard, Status> {
+        loop {
+            let request = self.inbox.message().await?.ok_or_else(|| Status::ok("the controller closed it"))?;
+            if let Some(message) = request.message {
+                return Ok(message);
+            }
+        }
+    }
+
+    fn start(&self, hello: Hello, allowance: &Allowance) -> Result<Live<R>, Status> {
+        let options = ClientOptions {
+            user_agent: format!("{}/{}", R::NAME, R::VERSION),
+            write_gate: Some(Arc::new(calls::may_write)),
+            observer: Some(self.observer()),
+        };
+        let cluster = Cluster::connect(&self.plugin.target, allowance.meter(), options)
+            .map_err(|error| Status::internal(format!("cannot set up the connection to the cluster: {error}")))?;
+        let session = Session::new(hello.scope.unwrap_or_default(), cluster.clone(), self.outbox.clone());
+        let router = R::start(session);
+        Ok(Live { id: hello.session_id, router, calls: Calls::default(), ended: self.ended.clone(), cluster })
+    }
+
+    fn observer(&self) -> RequestObserver {
+        let (diagnostics, outbox) = (self.plugin.diagnostics.clone(), self.outbox.clone());
+        Arc::new(move |request: &RequestRecord| {
+            diagnostics.count(request);
+            if let Some(pause) = request.throttled_for {
+                let retry_after_seconds = u32::try_from(pause.as_secs()).unwrap_or(u32::MAX);
+                outbox.send(Said::Throttled(Throttled { retry_after_seconds }));
+            }
+        })
+    }
+}
+
+impl<R> Plugin<R> {
+    fn retire_ended_session(&self) {
+        if let Some(ended) = self.live.lock().take_if(|live| live.ended.is_cancelled()) {
+            ended.cluster.close();
+        }
+    }
+}
+
+fn offer<R: Router>() -> Offer {
+    Offer {
+        protocol_version: rollweir_protocol::VERSION,
+        name: R::NAME.to_owned(),
+        version: R::VERSION.to_owned(),
+        capabilities: R::CAPABILITIES.iter().copied().map(i32::from).collect(),
+        modes: vec![Mode::Pooled.into(), Mode::Reserved.into()],
+        needed_qps: R::NEEDED_QPS,
+        wanted_qps: 0.0,
+    }
+}
+
+fn take_priority(priority: ProcessPriority) {
+    match priority {
+        ProcessPriority::Unspecified => {}
+        ProcessPriority::Normal => Priority::Normal.apply(),
+        ProcessPriority::AboveNormal => Priority::AboveNormal.apply(),
+        ProcessPriority::High => Priority::High.apply(),
+    }
+}
+
+/// In a task of its own, because the router may wait for permits, which come through the conversation.
+fn finish_replay<R: Router>(live: Arc<Live<R>>) {
+    tokio::spawn(async move { live.ended.run_until_cancelled(live.router.replay_done()).await });
+}

@@ -1,0 +1,136 @@
+//! A plugin's `main`: flags, logs, the socket, and the gRPC services around a [`Router`].
+
+mod allowance;
+mod calls;
+mod conversation;
+mod diagnostics;
+mod traffic;
+
+use std::io;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{CommandFactory, FromArgMatches};
+use parking_lot::Mutex;
+use rollweir_budget::{ConnectionFlags, Target, TargetError};
+use rollweir_process::logs::LogArgs;
+use rollweir_process::shutdown::{self, CancellationToken};
+use rollweir_protocol::{SOCKET_VARIABLE, SPAWNED_VARIABLE};
+use tokio::net::UnixListener;
+use tokio_stream::wrappers::UnixListenerStream;
+
+use self::conversation::{Live, Sessions};
+use self::diagnostics::Diagnostics;
+use self::traffic::Traffic;
+use crate::Router;
+use crate::v1::diagnostics_service_server::DiagnosticsServiceServer;
+use crate::v1::session_service_server::SessionServiceServer;
+use crate::v1::traffic_service_server::TrafficServiceServer;
+
+/// The controller may cancel a whole fleet's calls at once, which HTTP/2's default limit takes for an attack.
+const CANCELLED_CALLS: usize = 100_000;
+
+/// A traffic plugin for Rollweir. The controller spawns it, or attaches to it as a sidecar.
+#[derive(clap::Parser)]
+struct Flags {
+    /// The Unix socket to listen on
+    #[arg(long, env = SOCKET_VARIABLE, value_name = "PATH")]
+    socket: PathBuf,
+    #[command(flatten)]
+    logs: LogArgs,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum ServeError {
+    #[error("cannot start: {0}")]
+    Start(#[from] io::Error),
+    #[error(transparent)]
+    Cluster(#[from] TargetError),
+    #[error("cannot listen on {}: {cause}", socket.display())]
+    Listen { socket: PathBuf, cause: io::Error },
+    #[error("cannot serve: {0}")]
+    Serve(#[from] tonic::transport::Error),
+}
+
+/// What the services share.
+struct Plugin<R> {
+    target: Target,
+    diagnostics: Arc<Diagnostics>,
+    /// Ends the newest session, which may still be waiting for its grant.
+    end_session: Mutex<CancellationToken>,
+    live: Mutex<Option<Arc<Live<R>>>>,
+}
+
+/// Serves `R` until the process is told to stop. A plugin's `main` is this one call.
+pub fn run<R: Router>() -> ExitCode {
+    let matches = Flags::command().name(R::NAME).version(R::VERSION).get_matches();
+    let flags = Flags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    flags.logs.init();
+    match block_on(serve::<R>(flags)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// One thread is plenty for a process that a rate limit holds back, and it saves memory.
+fn block_on(work: impl Future<Output = Result<(), ServeError>>) -> Result<(), ServeError> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}
+
+async fn serve<R: Router>(flags: Flags) -> Result<(), ServeError> {
+    let stop = shutdown::on_signal()?;
+    if std::env::var_os(SPAWNED_VARIABLE).is_some() {
+        stop_with_parent(stop.clone());
+    }
+    let diagnostics = Arc::new(Diagnostics::new());
+    let plugin = Arc::new(Plugin::<R> {
+        target: flags.connection.load().await?,
+        diagnostics: diagnostics.clone(),
+        end_session: Mutex::default(),
+        live: Mutex::default(),
+    });
+    let listener = listen(&flags.socket).map_err(|cause| ServeError::Listen { socket: flags.socket.clone(), cause })?;
+    let (_, health) = tonic_health::server::health_reporter();
+    let server = tonic::transport::Server::builder()
+        .http2_max_pending_accept_reset_streams(Some(CANCELLED_CALLS))
+        .add_service(health)
+        .add_service(SessionServiceServer::new(Sessions(plugin.clone())))
+        .add_service(TrafficServiceServer::new(Traffic(plugin)))
+        .add_service(DiagnosticsServiceServer::from_arc(diagnostics))
+        .serve_with_incoming(UnixListenerStream::new(listener));
+    // Nothing needs finishing: the controller repeats any call that is cut short.
+    let served = stop.run_until_cancelled(server).await.unwrap_or(Ok(()));
+    remove_socket(&flags.socket)?;
+    Ok(served?)
+}
+
+/// The parent holds the other end of standard input, which therefore closes however the parent dies.
+fn stop_with_parent(stop: CancellationToken) {
+    std::thread::spawn(move || {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        stop.cancel();
+    });
+}
+
+fn listen(socket: &Path) -> io::Result<UnixListener> {
+    // A predecessor that was killed leaves its socket behind.
+    remove_socket(socket)?;
+    UnixListener::bind(socket)
+}
+
+fn remove_socket(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.file_type().is_socket() => std::fs::remove_file(path),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,82 @@
+//! What a router can reach during a session: the cluster, within the budget, and the controller.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rollweir_budget::{Cluster, Lane, Permit};
+use tokio::sync::mpsc::UnboundedSender;
+
+use crate::v1::open_response::Message;
+use crate::v1::{Notice, ObjectRef, RolloutRef, Scope, Unclaimed};
+
+/// Outside a call a plugin fills its caches, which every call waits for.
+const BACKGROUND: Lane = Lane::Recovery;
+
+/// A handle on the current session. Once that has ended, nothing is sent through it.
+///
+/// A request sent from a call's own task has that call's priority, and may write. Any other may only read, as may
+/// those of a dry run.
+#[derive(Clone)]
+pub struct Session {
+    scope: Arc<Scope>,
+    cluster: Cluster,
+    client: kube::Client,
+    outbox: Outbox,
+}
+
+impl Session {
+    pub(crate) fn new(scope: Scope, cluster: Cluster, outbox: Outbox) -> Self {
+        Self { scope: Arc::new(scope), client: cluster.client(BACKGROUND), cluster, outbox }
+    }
+
+    /// A client whose every request waits for budget.
+    pub fn client(&self) -> kube::Client {
+        self.client.clone()
+    }
+
+    /// Waits for budget ahead of [`Self::send`], so that a write can be worked out after the wait, from fresh data.
+    /// Dropping the future, or the unspent permit, costs nothing.
+    pub async fn reserve(&self) -> Permit {
+        self.cluster.reserve(BACKGROUND).await
+    }
+
+    /// Sends one request, once, and reads the whole answer, whatever its status.
+    pub async fn send(
+        &self,
+        permit: Permit,
+        request: http::Request<Vec<u8>>,
+    ) -> Result<http::Response<Bytes>, kube::Error> {
+        self.cluster.send(permit, request).await
+    }
+
+    /// The one namespace that the controller manages. `None` means all.
+    pub fn namespace(&self) -> Option<&str> {
+        Some(self.scope.namespace.as_str()).filter(|namespace| !namespace.is_empty())
+    }
+
+    /// The controller's `--instance-id`. Empty for the default instance.
+    pub fn instance_id(&self) -> &str {
+        &self.scope.instance_id
+    }
+
+    /// Tells the controller that a route of this Rollout changed, so that it calls again.
+    pub fn notify(&self, rollout: RolloutRef) {
+        self.outbox.send(Message::Notice(Notice { rollout: Some(rollout) }));
+    }
+
+    /// Tells the controller of objects that bear this Rollout's mark although no call has claimed them.
+    pub fn report_unclaimed(&self, rollout: RolloutRef, objects: Vec<ObjectRef>) {
+        self.outbox.send(Message::Unclaimed(Unclaimed { rollout: Some(rollout), objects }));
+    }
+}
+
+/// The plugin's side of the session stream.
+#[derive(Clone)]
+pub(crate) struct Outbox(pub UnboundedSender<Message>);
+
+impl Outbox {
+    pub fn send(&self, message: Message) {
+        // After the session nobody listens, and the next one begins with a replay.
+        let _ = self.0.send(message);
+    }
+}
