@@ -32,6 +32,8 @@ pub struct BudgetReport {
     pub burst: u32,
     /// The rate in force, which is below `qps` while backing off after 429s.
     pub effective_qps: f64,
+    /// The 429s received so far, by all processes.
+    pub throttled: u64,
     /// The controller first, then each configured plugin.
     pub processes: Vec<ProcessReport>,
 }
@@ -89,6 +91,12 @@ pub struct PluginReport {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub message: String,
     pub restarts: u64,
+}
+
+impl PluginReport {
+    pub fn is_ready(&self) -> bool {
+        self.state == "ready"
+    }
 }
 
 impl ProcessReport {

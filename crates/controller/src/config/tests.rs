@@ -1,0 +1,104 @@
+//! Files as people write them, and the mistakes they make.
+
+use rollweir_process::priority::Priority;
+
+use super::*;
+
+const CLEAN: &str = "\
+budget: {qps: 40.5, burst: 80}
+process: {priority: above-normal}
+traffic: {settle: 1500ms, drain: 5s}
+analysis: {defaultTTL: 30d}
+plugins:
+  - name: argoproj-labs/gatewayAPI
+    command: [rollweir-plugin-gateway-api, '8080']
+    budget: {minQps: 5, maxQps: 30, burst: 10, weight: 2}
+  - name: istio
+    socket: /run/rollweir/istio.sock
+    budget: {mode: reserved, maxQps: 8, burst: 2}
+";
+
+fn load_with(flags: ConfigFlags, text: &str) -> Result<Settings, String> {
+    let source = Source { flags: ConfigFlags { file: Some("c.yaml".into()), ..flags }, without_plugins: false };
+    source.resolve(Ok(text.into())).map_err(|error| error.to_string())
+}
+
+fn load(text: &str) -> Result<Settings, String> {
+    load_with(ConfigFlags::default(), text)
+}
+
+#[test]
+fn every_key_is_read() {
+    let settings = load(CLEAN).unwrap();
+    assert_eq!(settings.budget, Rate { qps: 40.5, burst: 80 });
+    assert_eq!(settings.process.priority, Priority::AboveNormal);
+    assert_eq!(settings.traffic.settle, Duration::from_millis(1500));
+    assert_eq!(settings.analysis.default_ttl, Some(Duration::from_secs(30 * 86_400)));
+    assert_eq!(settings.plugins.len(), 2);
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_like_a_clean_one() {
+    let clean = load(CLEAN).unwrap();
+    for text in [
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace('\n', "\r\n"),
+        format!("# ours\n---\n---\n{CLEAN}...\n---\n# nothing more\n"),
+        CLEAN.replace("40.5", "\"40.5\"").replace("80}", "'80'}").replace("weight: 2", "weight: \"2\""),
+        CLEAN.replace("burst: 80", "burst: 80.0").replace("'8080'", "8080").replace("5s", "5"),
+        serde_json::to_string_pretty(&clean).unwrap().replace("  ", "\t"),
+        serde_saphyr::to_string(&clean).unwrap(),
+    ] {
+        assert_eq!(load(&text).as_ref(), Ok(&clean), "{text}");
+    }
+}
+
+#[test]
+fn what_is_left_out_has_its_default() {
+    for text in ["", "# empty\n", "{}", "budget:\nplugins:\n", "budget: {qps: 40}"] {
+        assert_eq!(load(text), Ok(Settings::default()), "{text}");
+    }
+    assert_eq!(load("plugins: []").unwrap().plugins, []);
+}
+
+#[test]
+fn flags_override_the_file_and_take_the_blame() {
+    let qps = |qps| ConfigFlags { qps: Some(qps), ..ConfigFlags::default() };
+    assert_eq!(load_with(qps(20.), CLEAN).unwrap().budget, Rate { qps: 20., burst: 80 });
+    assert!(load_with(qps(0.), CLEAN).unwrap_err().contains("--qps"));
+}
+
+#[test]
+fn a_refusal_names_the_file_the_key_and_the_fix() {
+    let twice = "plugins: [{name: a, command: [a]}, {name: a, command: [b]}]";
+    for (text, expected) in [
+        ("budget: {qsp: 1}", "budget.qsp: unknown key; "),
+        ("budgets: {}", "budgets: unknown key; did you mean `budget`?"),
+        ("plugins: [{name: a, budget: {maxQPS: 1}}]", "plugins[0].budget.maxQPS: unknown key; did you mean `maxQps`?"),
+        ("budget: {qps: fast}", "budget.qps: cannot be string \"fast\"; use a number above zero"),
+        ("budget: {qps: '1,5'}", "budget.qps: cannot be"),
+        ("budget: {qps: }", "budget.qps: cannot be"),
+        ("budget: {qps: 0}", "budget.qps: "),
+        ("budget: {qps: -1}", "budget.qps: "),
+        ("budget: {burst: 1.5}", "budget.burst: cannot be floating point `1.5`; use a whole number"),
+        ("budget: {burst: -1}", "budget.burst: cannot be integer `-1`; use a whole number"),
+        ("process: {priority: urgent}", "process.priority: unknown value `urgent`; "),
+        ("traffic: {drain: -5s}", "traffic.drain: \"-5s\" is not a length of time; write one such as"),
+        ("plugins: [{name: a, command: [a, 1.10]}]", "plugins[0].command[1]: "),
+        (twice, "plugins["),
+        ("budget: {qps: 1}\nbudget: {qps: 2}", "is not valid YAML"),
+        ("budget: {qps: 1}\n---\nbudget: {qps: 2}", "holds 2 YAML documents"),
+        ("just words", "the top level: cannot be"),
+        ("budget: [5, 10]", "budget: cannot be a list; use keys"),
+        ("[]", "the top level: "),
+    ] {
+        let message = load(text).expect_err(text);
+        assert!(message.starts_with("c.yaml: ") && message.contains(expected), "{text}: {message}");
+    }
+}
+
+#[test]
+fn input_past_the_limits_is_refused() {
+    assert!(load(&"#".repeat(2 << 20)).unwrap_err().contains("larger than 1 MiB"));
+    assert!(load(&"[".repeat(100_000)).unwrap_err().contains("is not valid YAML"));
+}

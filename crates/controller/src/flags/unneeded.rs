@@ -1,0 +1,66 @@
+//! Argo's flags that have nothing to act on here. Each is accepted, with a notice that says why.
+
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+
+const NO_WORKERS: &str = "objects are worked on concurrently, and only the API budget limits them";
+const NO_ROUTER: &str = "its router is not built in; routers are plugins with settings of their own";
+
+/// Each flag that takes a value, and why it is not needed.
+const VALUED: [(&str, &str); 18] = [
+    ("rollout-resync", "changes and deadlines wake an object, so nothing is swept"),
+    ("rollout-threads", NO_WORKERS),
+    ("experiment-threads", NO_WORKERS),
+    ("analysis-threads", NO_WORKERS),
+    ("service-threads", NO_WORKERS),
+    ("ingress-threads", NO_WORKERS),
+    ("kloglevel", "there is no klog; --loglevel covers every line"),
+    ("istio-api-version", "the Istio plugin uses the version that the cluster serves"),
+    ("alb-ingress-classes", NO_ROUTER),
+    ("alb-tag-key-resource-id", NO_ROUTER),
+    ("aws-target-group-binding-api-version", NO_ROUTER),
+    ("nginx-ingress-classes", NO_ROUTER),
+    ("ingress-api-version", NO_ROUTER),
+    ("ambassador-api-version", NO_ROUTER),
+    ("traffic-split-api-version", NO_ROUTER),
+    ("traefik-api-group", NO_ROUTER),
+    ("traefik-api-version", NO_ROUTER),
+    ("appmesh-crd-version", NO_ROUTER),
+];
+
+/// The same for flags that may stand without a value.
+const SWITCHES: [(&str, &str); 3] = [
+    ("aws-verify-target-group", NO_ROUTER),
+    ("alb-verify-weight", NO_ROUTER),
+    ("self-service-notification-enabled", "Rollweir sends no notifications"),
+];
+
+/// Those that were given.
+#[derive(Debug)]
+pub struct Unneeded(Vec<(&'static str, &'static str)>);
+
+impl Unneeded {
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(flag, reason)| format!("--{flag} has no effect: {reason}"))
+    }
+}
+
+impl Args for Unneeded {
+    fn augment_args(command: Command) -> Command {
+        let hidden = |(flag, _): (&'static str, _)| Arg::new(flag).long(flag).hide(true);
+        command.args(VALUED.map(hidden)).args(SWITCHES.map(|flag| hidden(flag).num_args(0..=1)))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Unneeded {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(VALUED.into_iter().chain(SWITCHES).filter(|(flag, _)| matches.contains_id(flag)).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|given| *self = given)
+    }
+}

@@ -1,0 +1,100 @@
+//! Leader election on Argo's Lease, so that the two controllers can never run at once.
+//!
+//! The election publishes the instant until which this pod may write. The API client refuses writes after it and
+//! every plugin call ends before it, so nothing has to notice a failed renewal in time.
+
+mod campaign;
+mod contest;
+mod lease;
+
+use std::time::Duration;
+
+use kube::Client;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use self::campaign::Campaign;
+use self::lease::LeaseClient;
+use crate::flags::{ElectionFlags, Flags, controller_namespace};
+
+const FOR_EVER: Duration = Duration::from_secs(30 * 365 * 24 * 3600);
+
+/// The instant until which this pod may write.
+type Gate = watch::Sender<Option<Instant>>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LeaderError {
+    #[error(
+        "the leader election's durations must be in this order: 0 < --leader-election-retry-period < \
+         --leader-election-renew-deadline < --leader-election-lease-duration"
+    )]
+    Timing,
+    #[error(
+        "the Lease's namespace {0} does not exist; create it, name another in POD_NAMESPACE, or pass \
+         --leader-elect=false"
+    )]
+    NoNamespace(String),
+    #[error("cannot use the Lease {lease}, which takes the rights get, create and update: {reason}")]
+    Refused { lease: String, reason: String },
+    #[error("lost the Lease to {0}")]
+    Deposed(String),
+    #[error("the leader election has stopped")]
+    Stopped,
+}
+
+/// This process's part in the election, which runs in a task of its own.
+pub struct Leader {
+    gate: Gate,
+    resign: CancellationToken,
+    campaign: Option<JoinHandle<Result<(), LeaderError>>>,
+}
+
+impl Leader {
+    /// `client` must be in the lease lane, so that no backlog delays a renewal.
+    pub fn start(flags: &Flags, client: Client, gate: Gate, admin_port: u16) -> Result<Self, LeaderError> {
+        let (timing, resign) = (flags.election, CancellationToken::new());
+        if !timing.enabled {
+            gate.send_replace(Some(Instant::now() + FOR_EVER));
+            return Ok(Self { gate, resign, campaign: None });
+        }
+        check_timing(&timing)?;
+        let namespace = controller_namespace();
+        let lease = LeaseClient::new(client, namespace, &flags.instance_id, timing.lease_duration, admin_port);
+        let campaign = tokio::spawn(Campaign::new(lease, timing, gate.clone()).run(resign.clone()));
+        Ok(Self { gate, resign, campaign: Some(campaign) })
+    }
+
+    /// Waits until this process leads. Cancel-safe.
+    pub async fn elected(&mut self) -> Result<(), LeaderError> {
+        let mut validity = self.gate.subscribe();
+        tokio::select! {
+            _ = async { validity.wait_for(Option::is_some).await.is_ok() } => Ok(()),
+            error = self.lost() => Err(error),
+        }
+    }
+
+    /// Waits until this process can never lead again, and must exit. Cancel-safe.
+    pub async fn lost(&mut self) -> LeaderError {
+        let Some(campaign) = &mut self.campaign else { return std::future::pending().await };
+        let ended = campaign.await;
+        self.campaign = None;
+        self.gate.send_replace(None);
+        ended.ok().and_then(Result::err).unwrap_or(LeaderError::Stopped)
+    }
+
+    /// Forbids further writes, then gives the Lease up if it is held, so that a standby need not wait for it.
+    pub async fn release(self) {
+        self.resign.cancel();
+        if let Some(campaign) = self.campaign {
+            let _ = campaign.await;
+        }
+        self.gate.send_replace(None);
+    }
+}
+
+fn check_timing(timing: &ElectionFlags) -> Result<(), LeaderError> {
+    let order = [Duration::ZERO, timing.retry_period, timing.renew_deadline, timing.lease_duration];
+    if order.is_sorted_by(|shorter, longer| shorter < longer) { Ok(()) } else { Err(LeaderError::Timing) }
+}

@@ -1,0 +1,160 @@
+//! The controller's Prometheus metrics, under Argo's names where Argo has one.
+//!
+//! [`Metrics`] records what happens. What *is* (the objects in the caches, the budget) is read at each scrape, so it
+//! costs no memory and goes when the object does.
+
+mod activity;
+mod budget;
+mod exposition;
+mod merge;
+mod queue;
+mod requests;
+mod rollouts;
+mod scrape;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+use rollweir_budget::RequestObserver;
+use rollweir_plugin_host::CallObserver;
+
+use self::activity::Activity;
+pub use self::exposition::Rows;
+pub use self::queue::{QueueLoad, QueueMetrics};
+use self::requests::Requests;
+use crate::key::Key;
+
+/// The kinds of object that the controller drives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Driven {
+    Rollout,
+    AnalysisRun,
+    Experiment,
+}
+
+impl Driven {
+    const ALL: [Self; 3] = [Self::Rollout, Self::AnalysisRun, Self::Experiment];
+}
+
+/// A cheap handle to record into.
+#[derive(Clone, Debug, Default)]
+pub struct Metrics(Arc<Recorded>);
+
+type Histograms<const LABELS: usize> = Family<[(&'static str, String); LABELS], Histogram, fn() -> Histogram>;
+
+#[derive(Debug)]
+struct Recorded {
+    /// Collectors that read the caches.
+    objects: Mutex<Registry>,
+    activity: Arc<Mutex<Activity>>,
+    requests: Arc<Requests>,
+    queues: [QueueMetrics; 3],
+    events_shed: Counter,
+    lateness: Histogram,
+    plugin_calls: Histograms<3>,
+    update_total: Histograms<1>,
+    update_progression: Histograms<1>,
+    update_manual_pause: Histograms<1>,
+    config_refused: Gauge,
+}
+
+const LATENCY_BUCKETS: [f64; 12] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 10., 30.];
+const TOTAL_BUCKETS: [f64; 11] = [30., 60., 120., 300., 600., 1200., 1800., 3600., 7200., 14400., 28800.];
+const PROGRESSION_BUCKETS: [f64; 8] = [30., 60., 120., 300., 600., 900., 1800., 3600.];
+const MANUAL_PAUSE_BUCKETS: [f64; 9] = [0., 60., 300., 600., 1800., 3600., 7200., 14400., 28800.];
+
+impl Default for Recorded {
+    fn default() -> Self {
+        Self {
+            objects: Mutex::default(),
+            activity: Arc::default(),
+            requests: Arc::default(),
+            queues: Default::default(),
+            events_shed: Counter::default(),
+            lateness: Histogram::new(LATENCY_BUCKETS),
+            plugin_calls: Family::new_with_constructor(|| Histogram::new(LATENCY_BUCKETS)),
+            update_total: Family::new_with_constructor(|| Histogram::new(TOTAL_BUCKETS)),
+            update_progression: Family::new_with_constructor(|| Histogram::new(PROGRESSION_BUCKETS)),
+            update_manual_pause: Family::new_with_constructor(|| Histogram::new(MANUAL_PAUSE_BUCKETS)),
+            config_refused: Gauge::default(),
+        }
+    }
+}
+
+impl Metrics {
+    /// One pass over an object has ended.
+    pub fn pass(&self, kind: Driven, key: &Key, took: Duration) {
+        self.0.activity.lock().of(kind, key).add_pass(took);
+        self.queue(kind).worked(took);
+    }
+
+    /// A pass has failed, and will be tried again.
+    pub fn pass_failed(&self, kind: Driven, key: &Key) {
+        self.0.activity.lock().of(kind, key).add_error();
+        self.queue(kind).retried();
+    }
+
+    /// Something happened to an object, whether or not a Kubernetes Event reports it.
+    pub fn event(&self, kind: Driven, key: &Key, warning: bool, reason: &str) {
+        self.0.activity.lock().add_event(kind, key, warning, reason);
+    }
+
+    /// A Kubernetes Event was dropped to save budget.
+    pub fn event_shed(&self) {
+        self.0.events_shed.inc();
+    }
+
+    /// Drops an object's series, once it is deleted or finished.
+    pub fn forget(&self, kind: Driven, key: &Key) {
+        self.0.activity.lock().forget(kind, key);
+    }
+
+    pub fn queue(&self, kind: Driven) -> &QueueMetrics {
+        &self.0.queues[kind as usize]
+    }
+
+    /// A Rollout's update has ended with `status`, its `status.duration.completionStatus`.
+    pub fn update_finished(&self, status: &str, total: Duration, manual_pause: Duration) {
+        let labels = [("status", status.to_owned())];
+        let observe =
+            |family: &Histograms<1>, took: Duration| family.get_or_create(&labels).observe(took.as_secs_f64());
+        observe(&self.0.update_total, total);
+        observe(&self.0.update_progression, total.saturating_sub(manual_pause));
+        observe(&self.0.update_manual_pause, manual_pause);
+    }
+
+    /// A measurement has started, `late` after it was due.
+    pub fn measurement_started(&self, late: Duration) {
+        self.0.lateness.observe(late.as_secs_f64());
+    }
+
+    /// Counts the controller's own API requests.
+    pub fn request_observer(&self) -> RequestObserver {
+        let requests = self.0.requests.clone();
+        Arc::new(move |request| requests.add(request.resource, request.namespace, request.verb, request.status))
+    }
+
+    /// Times the calls to plugins.
+    pub fn call_observer(&self) -> CallObserver {
+        let calls = self.0.plugin_calls.clone();
+        Arc::new(move |call| {
+            let labels = [("plugin", call.router), ("call", call.method), ("outcome", call.outcome)];
+            calls
+                .get_or_create(&labels.map(|(key, value)| (key, value.to_owned())))
+                .observe(call.elapsed.as_secs_f64());
+        })
+    }
+
+    /// The config file has been read again.
+    pub fn config_read(&self, accepted: bool) {
+        self.0.config_refused.set(i64::from(!accepted));
+    }
+}
