@@ -1,0 +1,26 @@
+#!/bin/sh
+# Builds the release archive for this machine into dist/, and prints its path.
+# PROFILE=dev packs a debug build instead. CARGO_TARGET_DIR is honoured.
+set -eu
+cd "$(dirname "$0")/.."
+
+programs="rollweir rollweir-plugin-gateway-api rollweir-plugin-istio kubectl-rollweir"
+profile=${PROFILE:-release}
+built=${CARGO_TARGET_DIR:-target}/$(echo "$profile" | sed 's/^dev$/debug/')
+
+# With the whole workspace selected, dependencies have the features of any other build, and are not built again.
+# shellcheck disable=SC2046,SC2086
+cargo build --locked --profile "$profile" --workspace $(printf -- '--bin %s ' $programs) >&2
+
+name=rollweir-$("$built/rollweir" --version | cut -d ' ' -f 2)-$(rustc -vV | sed -n 's/^host: //p')
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+mkdir -p "$stage/$name/deploy" dist
+for program in $programs; do
+  cp "$built/$program" "$stage/$name"
+done
+cp -R LICENSE README.md docs "$stage/$name"
+cp -R deploy/helm deploy/kustomize deploy/monitoring "$stage/$name/deploy"
+
+tar -czf "dist/$name.tar.gz" -C "$stage" "$name"
+echo "$PWD/dist/$name.tar.gz"

@@ -1,0 +1,87 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "rollweir.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: {{- include "rollweir.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (include "rollweir.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
+    spec:
+      serviceAccountName: {{ include "rollweir.name" . }}
+      securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- if $value }}
+      {{ $key }}: {{ toJson $value }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: rollweir
+          image: {{ include "rollweir.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command: [rollweir]
+          args:
+            - --config=/etc/rollweir/config.yaml
+            - --loglevel={{ .Values.log.level }}
+            - --logformat={{ .Values.log.format }}
+            {{- if .Values.namespaced }}
+            - --namespaced
+            {{- end }}
+            {{- with .Values.instanceId }}
+            - --instance-id={{ . }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - name: POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - {name: healthz, containerPort: 8080}
+            - {name: metrics, containerPort: 8090}
+          livenessProbe:
+            httpGet: {path: /healthz, port: healthz}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: healthz}
+            periodSeconds: 5
+            timeoutSeconds: 4
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
+          volumeMounts:
+            # The whole directory: the kubelet never updates a subPath.
+            - {name: config, mountPath: /etc/rollweir, readOnly: true}
+            - {name: sockets, mountPath: /run/rollweir}
+            - {name: tmp, mountPath: /tmp}
+        {{- range $key, $plugin := include "rollweir.plugins" . | fromYaml }}
+        {{- if $plugin.socket }}
+        - name: {{ $key }}
+          image: {{ $plugin.image | default (include "rollweir.image" $) | quote }}
+          imagePullPolicy: {{ $.Values.image.pullPolicy }}
+          {{- with $plugin.command }}
+          command: {{ toJson . }}
+          {{- end }}
+          env:
+            - {name: ROLLWEIR_PLUGIN_SOCKET, value: {{ $plugin.socket }}}
+            - {name: ROLLWEIR_LOG_LEVEL, value: {{ quote $.Values.log.level }}}
+            - {name: ROLLWEIR_LOG_FORMAT, value: {{ quote $.Values.log.format }}}
+            {{- with $plugin.env }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          resources: {{- toYaml ($plugin.resources | default dict) | nindent 12 }}
+          securityContext: {{- toYaml $.Values.securityContext | nindent 12 }}
+          volumeMounts:
+            - {name: sockets, mountPath: /run/rollweir}
+            - {name: tmp, mountPath: /tmp}
+        {{- end }}
+        {{- end }}
+      volumes:
+        - {name: config, configMap: {name: {{ include "rollweir.name" . }}}}
+        - {name: sockets, emptyDir: {}}
+        - {name: tmp, emptyDir: {}}

@@ -1,0 +1,112 @@
+{{- $name := include "rollweir.name" . -}}
+{{- $role := ternary "Role" "ClusterRole" .Values.namespaced -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "rollweir.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $role }}
+metadata:
+  name: {{ $name }}
+  {{- if .Values.namespaced }}
+  namespace: {{ quote .Release.Namespace }}
+  {{- end }}
+  labels: {{- include "rollweir.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts/status]
+    verbs: [patch]
+  - apiGroups: [argoproj.io]
+    resources: [analysisruns, experiments]
+    verbs: [get, list, watch, create, patch, delete]
+  # Some clusters ask for this before an object may be made the owner of another.
+  - apiGroups: [argoproj.io]
+    resources: [rollouts/finalizers, analysisruns/finalizers, experiments/finalizers]
+    verbs: [update]
+  - apiGroups: [argoproj.io]
+    resources: [analysistemplates, clusteranalysistemplates]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [get, list, watch, create, patch, delete]
+  # workloadRef, and its scaleDown.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [get, list, watch]
+  # Experiments create and delete their own.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create, patch, delete]
+  # Ephemeral metadata and restarts.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [""]
+    resources: [pods/eviction, events]
+    verbs: [create]
+  # Analysis arguments, read one at a time by name.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch, create, delete]
+  {{- range include "rollweir.plugins" . | fromYaml }}
+  {{- with .rules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+  {{- end }}
+  {{- if not .Values.namespaced }}
+  # A plugin whose CRDs are absent waits for them.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $role }}Binding
+metadata:
+  name: {{ $name }}
+  {{- if .Values.namespaced }}
+  namespace: {{ quote .Release.Namespace }}
+  {{- end }}
+  labels: {{- include "rollweir.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $role }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}-leader
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "rollweir.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [argo-rollouts-controller-lock{{ with .Values.instanceId }}-{{ . }}{{ end }}]
+    verbs: [get, update]
+  # Read once, to name the entries that Rollweir does not act on.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [argo-rollouts-config]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}-leader
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "rollweir.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-leader}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}

@@ -1,0 +1,6 @@
+budget: {qps: 40, burst: 80}
+plugins:
+  - name: argoproj-labs/gatewayAPI
+    command: [rollweir-plugin-gateway-api]
+  - name: istio
+    command: [rollweir-plugin-istio]
