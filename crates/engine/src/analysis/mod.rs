@@ -1,0 +1,35 @@
+//! Analysis: what goes into a run, when it measures, and what its measurements add up to.
+//!
+//! [`plan_run`] decides; it hands out a [`Probe`] for each measurement that is due. The caller takes the measurement
+//! and puts the [`Outcome`] in the run's [`RunMemory`], and the next plan writes it to the status.
+
+mod expiry;
+mod field_ref;
+mod jobs;
+mod memory;
+mod placeholders;
+mod probe;
+mod references;
+mod rules;
+mod run;
+mod secrets;
+mod syntax;
+mod tally;
+mod templates;
+#[cfg(test)]
+mod tests;
+mod update;
+pub(crate) mod writes;
+
+pub use self::expiry::{expire, expires_at};
+pub use self::memory::RunMemory;
+pub use self::placeholders::PlaceholderError;
+pub(crate) use self::placeholders::fill_text;
+pub use self::probe::{Outcome, Prepared, Probe, Request};
+pub use self::references::validate_references;
+pub use self::rules::{SpecProblem, lacking_feature, validate_run, validate_template};
+pub use self::run::{RunPlan, RunSnapshot, plan_run};
+pub use self::secrets::Secrets;
+pub use self::templates::{TemplateError, Templates};
+pub use self::update::{RunPurpose, Update};
+pub use self::writes::cut_short;

@@ -1,0 +1,281 @@
+//! One pass over an AnalysisRun.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use rollweir_api::analysis::{AnalysisRunStatus, CachedRun, Job, LiveRun};
+use rollweir_api::{AnalysisPhase, Pod};
+
+use super::jobs::{self, JobSlot, JobState};
+use super::memory::RunMemory;
+use super::probe::Probe;
+use super::rules::{Rules, SpecProblem, rules_of};
+use super::tally::{self, Tally};
+use super::writes::{action, delete, event, later, patch_status, whole_seconds};
+use crate::plan::{Action, Event, EventLevel, Kind, Lane, Plan};
+
+/// The text that all of a run's measurements may take up, well below the most that etcd stores.
+const STATUS_BYTES: usize = 500_000;
+/// A metric goes on measuring while its writes wait, up to this many results.
+const MAX_UNSAVED: usize = 10;
+/// How long a failed run waits for its other metrics' replies. Any other verdict waits in full, as they could be worse.
+const STRAGGLER_GRACE: SignedDuration = SignedDuration::from_secs(1);
+
+#[derive(Clone, Copy)]
+pub struct RunSnapshot<'a> {
+    pub run: &'a CachedRun,
+    /// The Jobs whose annotations name this run.
+    pub jobs: &'a [Arc<Job>],
+    /// Those of their pods that have not started.
+    pub job_pods: &'a [Arc<Pod>],
+    /// Whether a Rollout owns the run, directly or through an Experiment.
+    pub serves_rollout: bool,
+    pub memory: &'a RunMemory,
+    /// Where Jobs go, if not beside their run.
+    pub job_namespace: Option<&'a str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunPlan {
+    pub plan: Plan,
+    /// To be started at once, whatever the plan's actions wait for.
+    pub probes: Vec<Probe>,
+}
+
+pub fn plan_run(snapshot: RunSnapshot<'_>, now: Timestamp) -> RunPlan {
+    let Some(live) = snapshot.run.live.as_deref().filter(|_| !snapshot.run.metadata.is_deleting()) else {
+        return RunPlan::default();
+    };
+    let started_at = live.status.started_at.unwrap_or(whole_seconds(snapshot.memory.started_at.unwrap_or(now)));
+    let mut pass = Pass { snapshot, live, now, started_at, tallies: Vec::new(), planned: RunPlan::default() };
+    match rules_of(&live.spec) {
+        Ok(rules) => {
+            let with_result = |rules: Rules| {
+                let saved = live.status.result(&rules.name);
+                Tally::new(rules, saved)
+            };
+            pass.tallies = rules.into_iter().map(with_result).collect();
+            pass.advance();
+        }
+        Err(problem) => pass.refuse(&problem),
+    }
+    pass.planned
+}
+
+struct Pass<'a> {
+    snapshot: RunSnapshot<'a>,
+    live: &'a LiveRun,
+    now: Timestamp,
+    started_at: Timestamp,
+    tallies: Vec<Tally>,
+    planned: RunPlan,
+}
+
+impl<'a> Pass<'a> {
+    fn advance(&mut self) {
+        for index in 0..self.tallies.len() {
+            self.take_in_measurements(index);
+            self.follow_job(index);
+        }
+        let verdict = self.verdict();
+        let (phase, message) = if verdict.is_none() && !self.live.spec.terminate {
+            self.start_due_measurements();
+            (AnalysisPhase::Running, String::new())
+        } else if self.awaits_replies(verdict.as_ref().map(|(phase, _)| *phase)) {
+            (AnalysisPhase::Running, String::new())
+        } else {
+            self.stop_metrics();
+            let ended = verdict.or_else(|| self.verdict()).filter(|(phase, _)| phase.is_bad());
+            let quietly = if self.live.spec.terminate { "Run Terminated" } else { "" };
+            ended.unwrap_or((AnalysisPhase::Successful, quietly.to_owned()))
+        };
+        let share = STATUS_BYTES / self.tallies.len();
+        self.tallies.iter_mut().for_each(|tally| tally.trim(share));
+        // A finished run is never looked at again, so its Jobs are tidied first.
+        if phase.is_final() {
+            self.delete_surplus_jobs(Lane::Measurement);
+        }
+        self.save(self.status(phase, message), EventLevel::Detail);
+        if !phase.is_final() {
+            self.delete_surplus_jobs(Lane::Housekeeping);
+        }
+    }
+
+    /// A Rollout is never aborted for a feature we lack: its run waits, while the Rollout is held as invalid.
+    fn refuse(&mut self, problem: &SpecProblem) {
+        let holds = matches!(problem, SpecProblem::Lacking { .. }) && self.snapshot.serves_rollout;
+        let phase = if holds && !self.live.spec.terminate { self.live.status.phase } else { AnalysisPhase::Error };
+        let status = AnalysisRunStatus {
+            phase,
+            message: problem.to_string(),
+            completed_at: phase.is_final().then(|| whole_seconds(self.now)),
+            ..self.live.status.clone()
+        };
+        self.planned.plan.waiting = (!phase.is_final()).then(|| status.message.clone());
+        self.save(status, EventLevel::Warning);
+    }
+
+    fn take_in_measurements(&mut self, index: usize) {
+        let tally = &mut self.tallies[index];
+        for unsaved in &self.snapshot.memory.unsaved {
+            if unsaved.metric == tally.rules.name && unsaved.is_news_to(&tally.result) {
+                tally.record(unsaved.measurement.clone());
+            }
+        }
+    }
+
+    fn follow_job(&mut self, index: usize) {
+        // A Job made just before a crash is in no status yet.
+        if let Some(slot) = self.next_job(index).filter(|_| self.tallies[index].due(self.started_at).is_some())
+            && let Some(job) = self.job(&slot.name)
+        {
+            self.tallies[index].record(slot.running(job.metadata.creation_timestamp.unwrap_or(self.now)));
+        }
+        let Some(measurement) = tally::unfinished(&self.tallies[index].result) else { return };
+        let job = self.job(jobs::job_name_of(measurement));
+        // We delete the Job of a run that is ending, so its absence is then no error.
+        if job.is_none() && (self.live.spec.terminate || self.verdict().is_some()) {
+            return;
+        }
+        match jobs::follow(measurement, job, self.snapshot.job_pods, self.now) {
+            JobState::Ended(ended) => self.tallies[index].record(ended),
+            JobState::Awaited(until) => self.wake_at(until),
+            JobState::Running => self.planned.plan.waiting = Some(format!("Job {}", jobs::job_name_of(measurement))),
+        }
+    }
+
+    /// The run's result, if its measurements already give one.
+    fn verdict(&self) -> Option<(AnalysisPhase, String)> {
+        let worst = tally::worst(&self.tallies).map(|tally| (tally.result.phase, tally.explanation()));
+        let fault = self.snapshot.memory.fault.clone().map(|message| (AnalysisPhase::Error, message));
+        let complete = !self.tallies.iter().any(Tally::is_open);
+        worst.max(fault).or_else(|| complete.then(|| (AnalysisPhase::Successful, String::new())))
+    }
+
+    /// Whether the run must not end yet. A Job being created is always awaited, or it would be left running.
+    fn awaits_replies(&mut self, verdict: Option<AnalysisPhase>) -> bool {
+        let in_flight = &self.snapshot.memory.in_flight;
+        let flying = || self.tallies.iter().filter_map(|tally| Some((tally, *in_flight.get(&tally.rules.name)?)));
+        let Some(latest) = flying().map(|(_, began)| began).max() else { return false };
+        if flying().any(|(tally, _)| tally.rules.is_job) {
+            return true;
+        }
+        if self.live.spec.terminate || verdict != Some(AnalysisPhase::Failed) {
+            return !self.live.spec.terminate;
+        }
+        let until = later(latest, STRAGGLER_GRACE);
+        self.wake_at(until);
+        self.now < until
+    }
+
+    fn stop_metrics(&mut self) {
+        for index in 0..self.tallies.len() {
+            if let Some(measurement) = tally::unfinished(&self.tallies[index].result) {
+                let job = self.job(jobs::job_name_of(measurement)).filter(|job| !job.metadata.is_deleting());
+                let deletion = job.map(|job| action(Lane::Measurement, delete(Kind::Job, &job.metadata)));
+                self.planned.plan.actions.extend(deletion);
+                let ended =
+                    jobs::end(measurement, AnalysisPhase::Inconclusive, "Metric Terminated".to_owned(), self.now);
+                self.tallies[index].record(ended);
+            }
+            self.tallies[index].stop();
+        }
+    }
+
+    fn start_due_measurements(&mut self) {
+        let memory = self.snapshot.memory;
+        for index in 0..self.tallies.len() {
+            let Tally { rules, result } = &self.tallies[index];
+            let unsaved = memory.unsaved.iter().filter(|unsaved| unsaved.metric == rules.name).count();
+            let is_free = unsaved < MAX_UNSAVED && !memory.in_flight.contains_key(&rules.name);
+            match self.tallies[index].due(self.started_at).filter(|_| is_free) {
+                Some(due) if due <= self.now => self.planned.probes.push(Probe {
+                    metric: rules.name.clone(),
+                    // A first measurement has no schedule to be late for.
+                    due: if result.measurements.is_empty() && rules.initial_delay.is_zero() { self.now } else { due },
+                    secrets: rules.secrets.clone(),
+                    index,
+                    sequence: tally::sequence(result),
+                    written: rules.written.clone(),
+                    args: self.live.spec.args.clone(),
+                    job: self.next_job(index),
+                }),
+                Some(due) => self.wake_at(due),
+                None => {}
+            }
+        }
+    }
+
+    fn delete_surplus_jobs(&mut self, lane: Lane) {
+        let kept = || self.tallies.iter().flat_map(|tally| &tally.result.measurements).map(jobs::job_name_of);
+        for metadata in self.snapshot.jobs.iter().map(|job| &job.metadata) {
+            let is_ours = metadata.name.starts_with(&self.snapshot.run.metadata.uid);
+            if is_ours && !metadata.is_deleting() && !kept().any(|name| name == metadata.name) {
+                self.planned.plan.actions.push(action(lane, delete(Kind::Job, metadata)));
+            }
+        }
+    }
+
+    fn status(&self, phase: AnalysisPhase, message: String) -> AnalysisRunStatus {
+        let started = self.tallies.iter().filter(|tally| tally.has_started());
+        AnalysisRunStatus {
+            phase,
+            message,
+            metric_results: started.map(|tally| tally.result.clone()).collect(),
+            started_at: Some(self.started_at),
+            completed_at: phase.is_final().then(|| whole_seconds(self.now)),
+            run_summary: tally::summary(&self.tallies, false),
+            dry_run_summary: tally::summary(&self.tallies, true),
+        }
+    }
+
+    fn save(&mut self, mut status: AnalysisRunStatus, level: EventLevel) {
+        let saved = &self.live.status;
+        // Argo lists results in the order they came, and a takeover has no reason to change that.
+        let position = |name: &str| saved.metric_results.iter().position(|result| result.name == name);
+        status.metric_results.sort_by_key(|result| position(&result.name).unwrap_or(usize::MAX));
+        // That the run has started can wait for the write of its first result.
+        let measuring = !self.planned.probes.is_empty() || !self.snapshot.memory.in_flight.is_empty();
+        let can_wait = measuring && status.metric_results.is_empty() && !status.phase.is_final();
+        if status != *saved && !can_wait {
+            let write = patch_status(Kind::AnalysisRun, &self.snapshot.run.metadata, saved, &status);
+            let events = endings(saved, &status, level);
+            self.planned.plan.actions.push(Action { events, ..action(Lane::Measurement, write) });
+        }
+    }
+
+    fn next_job(&self, index: usize) -> Option<JobSlot> {
+        let Tally { rules, result } = Some(&self.tallies[index]).filter(|tally| tally.rules.is_job)?;
+        let run = &self.snapshot.run.metadata;
+        let earlier: Vec<&str> = self.tallies[..index].iter().map(|tally| tally.rules.name.as_str()).collect();
+        Some(JobSlot {
+            run: run.clone(),
+            metric: rules.name.clone(),
+            namespace: self.snapshot.job_namespace.unwrap_or(&run.namespace).to_owned(),
+            name: jobs::job_name(&run.uid, &earlier, &rules.name, tally::sequence(result)),
+        })
+    }
+
+    fn job(&self, name: &str) -> Option<&'a Job> {
+        self.snapshot.jobs.iter().map(Arc::as_ref).find(|job| job.metadata.name == name)
+    }
+
+    fn wake_at(&mut self, time: Timestamp) {
+        let wake_at = &mut self.planned.plan.wake_at;
+        *wake_at = wake_at.iter().copied().chain(Some(time).filter(|time| *time > self.now)).min();
+    }
+}
+
+/// A measured ending is only a detail: as a Kubernetes Event it would cost its measurement a second write.
+fn endings(saved: &AnalysisRunStatus, next: &AnalysisRunStatus, level: EventLevel) -> Vec<Event> {
+    let was_open = |name: &str| saved.result(name).is_none_or(|result| !result.phase.is_final());
+    let metrics = next.metric_results.iter().filter(|it| it.phase.is_final() && was_open(&it.name)).map(|result| {
+        let message = format!("Metric '{}' Completed. Result: {}", result.name, result.phase);
+        event(EventLevel::Detail, format!("Metric{}", result.phase), message)
+    });
+    let run = next.phase.is_final().then(|| {
+        let message = format!("Analysis Completed. Result: {}. {}", next.phase, next.message);
+        event(level, format!("AnalysisRun{}", next.phase), message.trim_end())
+    });
+    metrics.chain(run).collect()
+}

@@ -1,0 +1,81 @@
+//! The Secret values that one measurement uses, and how they are kept out of what it reports.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use percent_encoding::utf8_percent_encode;
+use rollweir_api::analysis::{Argument, SecretKeyRef};
+
+use super::placeholders::{PlaceholderError, Values};
+use super::syntax::{URL_TEXT, inside_code_string, inside_json_string};
+
+const MASK: &str = "*****";
+
+/// Held only while a measurement is taken, and never printed.
+#[derive(Clone, Default)]
+pub struct Secrets {
+    values: BTreeMap<SecretKeyRef, String>,
+    /// Every way in which a value may come back to us, longest first.
+    spellings: Vec<String>,
+}
+
+impl Secrets {
+    pub fn insert(&mut self, reference: SecretKeyRef, value: String) {
+        for text in [value.as_str(), value.trim()] {
+            let json = inside_json_string(text);
+            let url = utf8_percent_encode(text, URL_TEXT).to_string();
+            self.hide(json.replace('&', "\\u0026").replace('<', "\\u003c").replace('>', "\\u003e"));
+            self.hide(url.replace("%20", "+"));
+            self.hide(inside_code_string(text, '"'));
+            self.hide(text.escape_debug().to_string());
+            [json, url, text.to_owned()].into_iter().for_each(|spelling| self.hide(spelling));
+        }
+        self.values.insert(reference, value);
+    }
+
+    pub(super) fn hide(&mut self, spelling: String) {
+        if !spelling.is_empty() && !self.spellings.contains(&spelling) {
+            self.spellings.push(spelling);
+            self.spellings.sort_by_key(|spelling| Reverse(spelling.len()));
+        }
+    }
+
+    pub(super) fn appear_in(&self, text: &str) -> bool {
+        self.spellings.iter().any(|spelling| text.contains(spelling))
+    }
+
+    pub(super) fn mask(&self, text: &str) -> String {
+        // A stand-in that no spelling holds, so that a Secret made of `*` cannot grow the text at each round.
+        let hidden = self.spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, "\u{fffc}"));
+        hidden.replace('\u{fffc}', MASK)
+    }
+
+    /// The values of `args` by placeholder. A Secret that has not been read stands masked.
+    pub(super) fn values_of(&self, args: &[Argument]) -> Result<Values, PlaceholderError> {
+        let entry = |arg: &Argument| {
+            let secret = arg.secret().map(|reference| self.values.get(reference).map_or(MASK, String::as_str));
+            let value =
+                secret.or(arg.value.as_deref()).ok_or_else(|| PlaceholderError::NotSupplied(arg.name.clone()))?;
+            Ok((placeholder(arg), value.to_owned()))
+        };
+        args.iter().map(entry).collect()
+    }
+}
+
+pub(super) fn placeholder(arg: &Argument) -> String {
+    format!("args.{}", arg.name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_a_value_however_it_was_escaped() {
+        let mut secrets = Secrets::default();
+        secrets.insert(SecretKeyRef::default(), "p&ss \"word\"\n".to_owned());
+        for echo in [r#"p&ss "word""#, r#"p\u0026ss \"word\""#, r#"p&ss \"word\"\n"#, "p%26ss+%22word%22%0A"] {
+            assert_eq!(secrets.mask(&format!("got {echo}.")), "got *****.");
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The AnalysisRuns that a Rollout makes for an update.
+
+use rollweir_api::analysis::Argument;
+use rollweir_api::{
+    HashSource, ObjectMeta, OwnerReference, ReplicaSet, Rollout, RolloutAnalysis, RolloutArgument, StringMap, names,
+};
+
+use super::field_ref::field_of;
+use super::templates::{TemplateError, Templates};
+use super::writes::create;
+use crate::plan::{Kind, Write};
+
+/// A Rollout on its way from one revision to another.
+#[derive(Clone, Copy)]
+pub struct Update<'a> {
+    pub rollout: &'a Rollout,
+    pub stable: &'a ReplicaSet,
+    pub latest: &'a ReplicaSet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunPurpose {
+    Step(i32),
+    Background,
+    PrePromotion,
+    PostPromotion,
+}
+
+impl Update<'_> {
+    /// The name of the first run for this purpose.
+    pub fn run_name(&self, purpose: RunPurpose) -> String {
+        let suffix = match purpose {
+            RunPurpose::Step(index) => format!("-{index}"),
+            RunPurpose::Background => String::new(),
+            RunPurpose::PrePromotion => "-pre".to_owned(),
+            RunPurpose::PostPromotion => "-post".to_owned(),
+        };
+        format!("{}-{}-{}{suffix}", self.rollout.metadata.name, self.latest.hash(), self.revision())
+    }
+
+    pub fn new_run(
+        &self,
+        purpose: RunPurpose,
+        analysis: &RolloutAnalysis,
+        templates: &Templates,
+        name: &str,
+    ) -> Result<Write, TemplateError> {
+        let args = self.arguments(&analysis.args)?;
+        let spec =
+            templates.flatten_with(&analysis.templates, &args, &analysis.dry_run, &analysis.measurement_retention)?;
+        let extra = analysis.analysis_run_metadata.clone().unwrap_or_default();
+        let mut labels = extra.labels;
+        labels.extend(self.rollout.spec.selector.iter().flat_map(|selector| selector.match_labels.iter()));
+        let kind = match purpose {
+            RunPurpose::Step(index) => {
+                labels.insert(names::STEP_INDEX_LABEL, index.to_string());
+                "Step"
+            }
+            RunPurpose::Background => "Background",
+            RunPurpose::PrePromotion => "PrePromotion",
+            RunPurpose::PostPromotion => "PostPromotion",
+        };
+        labels.insert(names::ROLLOUT_TYPE_LABEL, kind);
+        Ok(create(Kind::AnalysisRun, self.child_metadata(name, labels, extra.annotations), spec))
+    }
+
+    /// Adds what ties a run or an Experiment to this Rollout, revision and controller.
+    pub(crate) fn child_metadata(&self, name: &str, mut labels: StringMap, mut annotations: StringMap) -> ObjectMeta {
+        let owner = &self.rollout.metadata;
+        labels.insert(names::HASH_LABEL, self.latest.hash());
+        labels.extend(owner.labels.get(names::INSTANCE_LABEL).map(|instance| (names::INSTANCE_LABEL, instance)));
+        annotations.insert(names::REVISION_ANNOTATION, self.revision().to_string());
+        ObjectMeta {
+            name: name.to_owned(),
+            namespace: owner.namespace.clone(),
+            labels,
+            annotations,
+            owner_references: vec![OwnerReference::controlled_by("Rollout", owner)],
+            ..ObjectMeta::default()
+        }
+    }
+
+    pub(crate) fn arguments(&self, args: &[RolloutArgument]) -> Result<Vec<Argument>, TemplateError> {
+        let resolve = |arg: &RolloutArgument| match self.value_of(arg) {
+            Ok(value) => Ok(Argument::with_value(&arg.name, value)),
+            Err(detail) => Err(TemplateError::Argument { name: arg.name.clone(), detail }),
+        };
+        args.iter().map(resolve).collect()
+    }
+
+    fn value_of(&self, arg: &RolloutArgument) -> Result<String, String> {
+        let source = arg.value_from.clone().unwrap_or_default();
+        match (source.pod_template_hash_value, source.field_ref) {
+            (Some(HashSource::Stable), _) => Ok(self.stable.hash().to_owned()),
+            (Some(HashSource::Latest), _) => Ok(self.latest.hash().to_owned()),
+            (Some(HashSource::Other(other)), _) => {
+                Err(format!("podTemplateHashValue is '{other}', not Stable or Latest"))
+            }
+            (None, Some(field)) if self.rollout.spec.template.is_empty() => {
+                // With `workloadRef`, the template is not in the Rollout.
+                let mut rollout = self.rollout.clone();
+                rollout.spec.template = self.latest.spec.template.clone();
+                field_of(&rollout, &field.field_path)
+            }
+            (None, Some(field)) => field_of(self.rollout, &field.field_path),
+            (None, None) => Ok(arg.value.clone()),
+        }
+    }
+
+    fn revision(&self) -> i64 {
+        self.latest.metadata.revision().or(self.rollout.metadata.revision()).unwrap_or(1)
+    }
+}

@@ -1,0 +1,79 @@
+//! The ReplicaSet and the Service of one template.
+
+use std::collections::BTreeSet;
+
+use rollweir_api::experiment::{Experiment, ExperimentTemplate};
+use rollweir_api::{ObjectMeta, OwnerReference, PodTemplate, ReplicaSet, ReplicaSetSpec, StringMap, names};
+use serde_json::{Value, json};
+
+use crate::analysis::writes::create;
+use crate::plan::{Kind, Write};
+
+pub(super) fn is_of_template(metadata: &ObjectMeta, experiment: &Experiment, template: &str) -> bool {
+    metadata.is_controlled_by(&experiment.metadata)
+        && metadata.annotations.get(names::EXPERIMENT_TEMPLATE_ANNOTATION) == Some(template)
+}
+
+pub(super) fn new_replica_set(
+    experiment: &Experiment,
+    template: &ExperimentTemplate,
+    collisions: Option<i32>,
+) -> Write {
+    let with_hash = |hash: Option<&str>| {
+        let mut pod = template.template.to_value();
+        json_patch::merge(&mut pod, &json!({"metadata": {"labels": {names::HASH_LABEL: hash}}}));
+        PodTemplate::from(&pod)
+    };
+    // A hash of its own keeps these pods out of the Services of the revision that they copy.
+    let hash = with_hash(None).hash(collisions);
+    let spec = ReplicaSetSpec {
+        replicas: template.replicas(),
+        min_ready_seconds: template.min_ready_seconds,
+        selector: template.selector.with_label(names::HASH_LABEL, &hash),
+        template: with_hash(Some(&hash)),
+    };
+    let name = format!("{}-{}", experiment.metadata.name, template.name);
+    let metadata = ObjectMeta { labels: spec.template.labels().clone(), ..metadata(experiment, template, name) };
+    create(Kind::ReplicaSet, metadata, spec)
+}
+
+/// None if no container has a port.
+pub(super) fn new_service(experiment: &Experiment, template: &ExperimentTemplate, pods: &ReplicaSet) -> Option<Write> {
+    let ports = Some(service_ports(&pods.spec.template.to_value())).filter(|ports| !ports.is_empty())?;
+    let chosen = template.service.as_ref().map(|service| &service.name).filter(|name| !name.is_empty());
+    let metadata = metadata(experiment, template, chosen.unwrap_or(&pods.metadata.name).clone());
+    Some(create(Kind::Service, metadata, json!({"selector": pods.metadata.labels, "ports": ports})))
+}
+
+fn service_ports(pod: &Value) -> Vec<Value> {
+    let containers = pod["spec"]["containers"].as_array().into_iter().flatten();
+    let declared = containers.flat_map(|container| container["ports"].as_array().into_iter().flatten());
+    let mut seen = BTreeSet::new();
+    let ports: Vec<_> = declared
+        .map(|port| (port["containerPort"].as_i64(), port["protocol"].as_str().unwrap_or("TCP"), port["name"].as_str()))
+        .filter(|(number, protocol, _)| seen.insert((*number, *protocol)))
+        .collect();
+    let port = |&(number, protocol, name): &(Option<i64>, &str, Option<&str>)| {
+        // A Service with several ports must name them all.
+        let made_up = (ports.len() > 1).then(|| format!("port-{}-{}", number.unwrap_or(0), protocol.to_lowercase()));
+        json!({"name": name.or(made_up.as_deref()).unwrap_or(""), "protocol": protocol, "port": number, "targetPort": number})
+    };
+    ports.iter().map(port).collect()
+}
+
+fn metadata(experiment: &Experiment, template: &ExperimentTemplate, name: String) -> ObjectMeta {
+    let annotations = StringMap::from([
+        (names::EXPERIMENT_NAME_ANNOTATION, &experiment.metadata.name),
+        (names::EXPERIMENT_TEMPLATE_ANNOTATION, &template.name),
+    ]);
+    ObjectMeta { annotations, ..owned_by(experiment, name) }
+}
+
+pub(super) fn owned_by(experiment: &Experiment, name: String) -> ObjectMeta {
+    ObjectMeta {
+        name,
+        namespace: experiment.metadata.namespace.clone(),
+        owner_references: vec![OwnerReference::controlled_by("Experiment", &experiment.metadata)],
+        ..ObjectMeta::default()
+    }
+}
