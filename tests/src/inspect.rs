@@ -2,6 +2,8 @@
 
 use crate::{OrFail, Value, items};
 
+pub const HASH_LABEL: &str = "rollouts-pod-template-hash";
+
 /// The documents of a YAML stream, without the empty ones.
 pub fn from_yaml(text: &str) -> Vec<Value> {
     let mut documents: Vec<Value> = serde_saphyr::from_multiple(text).or_fail();

@@ -18,13 +18,14 @@ mod inspect;
 mod reference;
 mod relay;
 mod steady;
+pub mod svg;
 mod waits;
 mod world;
 
 pub use app::{App, SERVICE_PORT};
 pub use controller::{Controller, Launcher};
 pub use gateway::{Answer, Gateway, Tally};
-pub use inspect::{canary_weight, condition, from_yaml, is_observed, is_promoted};
+pub use inspect::{HASH_LABEL, canary_weight, condition, from_yaml, is_observed, is_promoted};
 pub use nix::sys::signal::Signal;
 pub use reference::reference_data;
 pub use relay::Relay;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rollweir_sandbox::poll;
 
-use crate::{Change, OrFail, Value, World, condition, is_observed, is_promoted, name_of};
+use crate::{OrFail, Value, World, condition, is_observed, is_promoted};
 
 /// Calls `probe` until it gives a value: `eventually("x", || async { ready().await.then_some(()) })`.
 pub async fn eventually<T, F: Future<Output = Option<T>>>(what: &str, probe: impl FnMut() -> F) -> T {
@@ -65,12 +65,7 @@ impl World {
         let mut objects = Objects::new();
         let deadline = tokio::time::Instant::now() + self.patience;
         while let Ok(Some(change)) = tokio::time::timeout_at(deadline, changes.recv()).await {
-            match &change {
-                Change::Listed(_) => objects.clear(),
-                Change::Deleted(object) => drop(objects.remove(name_of(object))),
-                Change::Put(_) => {}
-            }
-            objects.extend(change.into_present().into_iter().map(|object| (name_of(&object).to_owned(), object)));
+            change.apply_to(&mut objects);
             if test(&objects) {
                 return objects;
             }

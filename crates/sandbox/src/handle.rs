@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::audit::AuditLog;
 use crate::client::checked;
 use crate::error::During;
-use crate::identity::owned_by_namespace;
+use crate::identity::{kubeconfig, owned_by_namespace};
 use crate::manifest::{Manifest, loopback_url};
 use crate::{Answered, Cluster, Error, Result, http_client, sibling_binary};
 
@@ -88,6 +88,12 @@ impl Sandbox {
     /// The administrator's kubeconfig.
     pub fn kubeconfig(&self) -> PathBuf {
         self.manifest.kubeconfig()
+    }
+
+    /// Writes an administrator's kubeconfig whose context selects `namespace`.
+    pub fn admin_kubeconfig(&self, namespace: &str) -> Result<PathBuf> {
+        let text = kubeconfig(&self.manifest, &self.manifest.admin_token, namespace);
+        self.manifest.write(&format!("{namespace}.kubeconfig"), &text)
     }
 
     pub fn api_port(&self) -> u16 {

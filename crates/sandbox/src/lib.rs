@@ -26,3 +26,6 @@ pub use wait::{PATIENCE, poll};
 
 /// The name of the Gateway that Traefik serves, and of its namespace. It accepts routes from every namespace.
 pub const GATEWAY: &str = "sandbox";
+
+/// The user of the control plane's programs, the stand-ins and a test's own requests.
+pub const ADMIN: &str = "sandbox-admin";

@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::credentials::ADMIN;
 use super::programs::Programs;
 use super::tools::{API_SERVER, CONTROLLER_MANAGER, ETCD};
-use crate::Result;
 use crate::manifest::{Manifest, loopback_url};
 use crate::net::ServiceRange;
+use crate::{ADMIN, Result};
 
 /// No endpoint controllers run: pod IPs are labels only, and nothing must learn to dial them.
 const CONTROLLERS: &str = "replicaset,deployment,job,garbagecollector,namespace,serviceaccount,disruption,\

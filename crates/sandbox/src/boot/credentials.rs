@@ -7,13 +7,10 @@ use rcgen::{BasicConstraints, Certificate, CertificateParams, DnType, IsCa, Issu
 use rustls::pki_types::PrivateKeyDer;
 use tempfile::TempDir;
 
-use crate::Result;
 use crate::identity::kubeconfig;
 use crate::manifest::Manifest;
 use crate::net::crypto;
-
-/// The user of the control plane's programs, the stand-ins and a test's own requests.
-pub const ADMIN: &str = "sandbox-admin";
+use crate::{ADMIN, Result};
 
 pub struct Credentials {
     pub ca_pem: String,

@@ -1,12 +1,13 @@
 //! Following a kind of object, across broken connections and API server restarts.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use reqwest::Method;
 use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::{Cluster, checked, take_items};
+use super::{Cluster, checked, name_of, take_items};
 use crate::Result;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(300);
@@ -20,6 +21,16 @@ pub enum Change {
 }
 
 impl Change {
+    /// Keeps a map of one namespace's objects, by name, up to date.
+    pub fn apply_to(self, objects: &mut BTreeMap<String, Value>) {
+        match &self {
+            Self::Listed(_) => objects.clear(),
+            Self::Deleted(object) => drop(objects.remove(name_of(object))),
+            Self::Put(_) => {}
+        }
+        objects.extend(self.into_present().into_iter().map(|object| (name_of(&object).to_owned(), object)));
+    }
+
     /// The objects that this shows to exist.
     pub fn into_present(self) -> Vec<Value> {
         match self {

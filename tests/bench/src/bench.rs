@@ -1,0 +1,124 @@
+//! What every scenario stands on: a fresh sandbox, a way to start the controller, and progress lines.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use futures::{StreamExt, TryStreamExt};
+use jiff::Timestamp;
+use rollweir_sandbox::Options;
+use rollweir_tests::{App, AuditLog, Bound, Cluster, Request, Sandbox, Value, World, json};
+
+use crate::Settings;
+use crate::scenarios::Selection;
+use crate::subject::{Running, Subject};
+
+/// More than the control plane can take, for set-up and for scenarios that the budget must not limit.
+pub const AMPLE: Bound = Bound { qps: 1000.0, burst: 1000.0 };
+pub const CONCURRENT_REQUESTS: usize = 16;
+
+const PATIENCE: Duration = Duration::from_secs(3600);
+/// With no request for this long, a controller counts as at rest.
+const QUIET: Duration = Duration::from_secs(3);
+/// An empty Rollout, by which any controller shows that it has begun to work.
+const SENTINEL: &str = "sentinel";
+
+pub struct Bench {
+    /// The controller's own namespace.
+    pub world: World,
+    /// Addresses all namespaces.
+    pub cluster: Cluster,
+    pub settings: Settings,
+    subject: Subject,
+    label: String,
+    began: Instant,
+}
+
+/// How a controller started.
+pub struct Start {
+    pub seconds: f64,
+    pub seconds_after_lists: f64,
+    /// All but the lease, the watches and the sentinel's, until it came to rest.
+    pub requests: Vec<Request>,
+}
+
+impl Bench {
+    pub async fn start(selection: Selection, subject: &Subject, settings: &Settings) -> Result<Self> {
+        let (label, began) = (format!("{selection}, {}", subject.name), Instant::now());
+        eprintln!("[{label}] starting a sandbox");
+        let sandbox = Arc::new(Sandbox::start(&Options { no_gateway: true, ..Options::default() })?);
+        let cluster = sandbox.cluster()?;
+        let mut world = World::in_sandbox(sandbox, "bench").await;
+        world.patience = PATIENCE;
+        if let Some(path) = &settings.setup {
+            let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+            world.create_yaml(&text).await;
+        }
+        world.create_app(&App::plain(SENTINEL).replicas(0)).await;
+        Ok(Self { world, cluster, settings: settings.clone(), subject: subject.clone(), label, began })
+    }
+
+    pub fn budget(&self) -> Bound {
+        Bound { qps: self.settings.qps, burst: self.settings.burst.into() }
+    }
+
+    pub fn say(&self, progress: &str) {
+        eprintln!("[{}, {:>4} s] {progress}", self.label, self.began.elapsed().as_secs());
+    }
+
+    /// Starts the controller, and waits until it works. Drop the previous one first.
+    pub async fn launch(&self, budget: Bound, flags: &[&str]) -> Result<Running> {
+        // Otherwise it would wait for its killed predecessor's lease to run out.
+        self.world.delete("Lease").await;
+        let address = format!("Rollout/{SENTINEL}");
+        let generation = self.world.get(&address).await["metadata"]["generation"].as_u64().unwrap_or_default();
+        self.world.patch_spec(SENTINEL, json!({"progressDeadlineSeconds": 1000 + generation})).await;
+
+        let mut running = self.subject.spawn(&self.world, budget, flags);
+        let mut working = std::pin::pin!(self.world.until_promoted(SENTINEL));
+        while tokio::time::timeout(Duration::from_secs(1), &mut working).await.is_err() {
+            if let Some(status) = running.process.exit_status() {
+                bail!("{} ended with {status}:\n{}", self.subject.name, running.process.log_tail(20));
+            }
+        }
+        Ok(running)
+    }
+
+    /// Like `launch`, but waits until it rests.
+    pub async fn launch_to_rest(&self, budget: Bound) -> Result<(Running, Start)> {
+        self.say("starting the controller");
+        let (mut audit, spawned) = (self.world.audit(), Timestamp::now());
+        let running = self.launch(budget, &[]).await?;
+        let working = Timestamp::now();
+        let mut requests = self.until_quiet(&mut audit).await?;
+        let last_list = requests.iter().rfind(|request| request.verb == "list" && request.at < working);
+        let seconds_after_lists = seconds_between(last_list.map_or(spawned, |request| request.at), working);
+        requests.retain(|request| !request.is_upkeep() && !request.name.starts_with(SENTINEL));
+        Ok((running, Start { seconds: seconds_between(spawned, working), seconds_after_lists, requests }))
+    }
+
+    /// Waits until the controller rests, and returns all requests of `audit`. One that never rests gets a minute.
+    pub async fn until_quiet(&self, audit: &mut AuditLog) -> Result<Vec<Request>> {
+        let work = |requests: &[Request]| requests.iter().filter(|request| !request.is_upkeep()).count();
+        let mut requests = audit.requests()?;
+        for _ in 0..20 {
+            let before = work(&requests);
+            tokio::time::sleep(QUIET).await;
+            requests = audit.requests()?;
+            if work(&requests) == before {
+                break;
+            }
+        }
+        Ok(requests)
+    }
+
+    /// Creates objects, which name their namespaces, many at a time.
+    pub async fn create_all(&self, objects: &[Value]) -> Result<()> {
+        let creations = futures::stream::iter(objects).map(|object| self.cluster.ensure(object));
+        Ok(creations.buffer_unordered(CONCURRENT_REQUESTS).try_collect().await?)
+    }
+}
+
+pub fn seconds_between(earlier: Timestamp, later: Timestamp) -> f64 {
+    later.duration_since(earlier).as_secs_f64()
+}

@@ -1,0 +1,111 @@
+//! The scenarios, by name. Each is a function from a bench and a size to a report.
+
+mod fleet;
+mod fleet_plots;
+mod idle;
+mod relabel;
+mod rounds;
+mod single;
+mod unrelated;
+mod urgent;
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+
+use crate::bench::Bench;
+use crate::report::Report;
+
+struct Scenario {
+    name: &'static str,
+    full_size: usize,
+    about: &'static str,
+    run: for<'a> fn(&'a Bench, usize) -> LocalBoxFuture<'a, Result<Report>>,
+}
+
+const SCENARIOS: &[Scenario] = &[
+    Scenario {
+        name: "single",
+        full_size: 6,
+        about: "reference updates, one after another on an idle cluster",
+        run: |bench, size| single::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "fleet",
+        full_size: 800,
+        about: "reference updates at once, an abort and a scaling amid them, and then rest",
+        run: |bench, size| fleet::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "rounds",
+        full_size: 20,
+        about: "Rollouts updated ten times over, for memory",
+        run: |bench, size| rounds::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "idle",
+        full_size: 8000,
+        about: "empty Rollouts at rest: a restart, and one update among them",
+        run: |bench, size| idle::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "unrelated",
+        full_size: 5000,
+        about: "Services, ReplicaSets and routes that no Rollout uses",
+        run: |bench, size| unrelated::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "relabel",
+        full_size: 500,
+        about: "pods relabelled behind a 100 ms admission webhook",
+        run: |bench, size| relabel::run(bench, size).boxed_local(),
+    },
+];
+
+/// A scenario at a size.
+#[derive(Clone, Copy)]
+pub struct Selection {
+    scenario: &'static Scenario,
+    pub size: usize,
+}
+
+impl Selection {
+    pub fn all() -> Vec<Self> {
+        SCENARIOS.iter().map(|scenario| Self { scenario, size: scenario.full_size }).collect()
+    }
+
+    pub fn name(self) -> &'static str {
+        self.scenario.name
+    }
+
+    pub async fn run(self, bench: &Bench) -> Result<Report> {
+        (self.scenario.run)(bench, self.size).await
+    }
+}
+
+impl FromStr for Selection {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, size) = text.split_once('=').map_or((text, None), |(name, size)| (name, Some(size)));
+        let scenario = SCENARIOS.iter().find(|scenario| scenario.name == name);
+        let scenario = scenario.with_context(|| format!("there is no such scenario\n\n{}", help()))?;
+        let size = size.map(NonZeroUsize::from_str).transpose().context("the size must be a whole number above 0")?;
+        Ok(Self { scenario, size: size.map_or(scenario.full_size, NonZeroUsize::get) })
+    }
+}
+
+impl fmt::Display for Selection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.scenario.name, self.size)
+    }
+}
+
+pub fn help() -> String {
+    let line = |Scenario { name, full_size, about, .. }: &Scenario| format!("\n  {name:<10}{full_size:>6} {about}");
+    format!("Scenarios, with their full sizes:{}", SCENARIOS.iter().map(line).collect::<String>())
+}
