@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use crate::ledger::{AccountId, Outcome};
-use crate::{PERMIT_LIFETIME, Pool, Priority};
+use crate::{Lane, PERMIT_LIFETIME, Pool, Priority};
 
 /// A source of permits.
 #[derive(Clone)]
@@ -59,6 +59,11 @@ impl Permit {
     /// How much longer a request may start on it.
     pub fn time_left(&self) -> Duration {
         self.expires.saturating_duration_since(Instant::now())
+    }
+
+    /// The lease's permits never expire: one request cannot bunch, and a busy process must still renew.
+    pub(crate) fn has_expired(&self) -> bool {
+        self.priority.lane != Lane::Lease && self.time_left().is_zero()
     }
 
     /// Records that a request is sent on it.

@@ -19,7 +19,7 @@ use crate::plugin::{Link, Plugin, Status};
 
 const LONGEST_CALL: Duration = Duration::from_secs(10);
 
-/// How long a call waits for a plugin's first session, which outlasts every time limit of the handshake but one.
+/// How long a call waits for a plugin that is starting.
 const LONGEST_START: Duration = Duration::from_secs(12);
 
 /// A call's deadline comes this long before the end of the lease's validity.

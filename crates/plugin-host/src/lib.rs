@@ -16,6 +16,8 @@ mod process;
 mod session;
 mod stream;
 mod supervisor;
+#[cfg(test)]
+mod tests;
 
 pub use calls::{CallError, CallObserver, CallRecord};
 pub use config::{PluginConfig, ProcessConfig, validate};

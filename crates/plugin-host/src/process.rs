@@ -27,7 +27,7 @@ pub(crate) struct Process {
     group: Pid,
     socket: PathBuf,
     /// Closes when the controller dies, which is how a plugin on any system can tell.
-    _stdin: Option<ChildStdin>,
+    stdin: Option<ChildStdin>,
     _directory: TempDir,
 }
 
@@ -57,7 +57,7 @@ impl Process {
         let mut child = command.spawn()?;
         let id = child.id().and_then(|id| i32::try_from(id).ok()).ok_or(io::ErrorKind::NotFound)?;
         tracing::info!(pid = id, "spawned the plugin");
-        Ok(Self { _stdin: child.stdin.take(), child, group: Pid::from_raw(id), socket, _directory: directory })
+        Ok(Self { stdin: child.stdin.take(), child, group: Pid::from_raw(id), socket, _directory: directory })
     }
 
     pub fn socket(&self) -> &Path {
@@ -78,7 +78,12 @@ impl Process {
         }
     }
 
-    fn signal(&self, signal: Signal) {
+    /// What the plugin sees when the controller dies.
+    pub fn close_input(&mut self) {
+        self.stdin = None;
+    }
+
+    pub fn signal(&self, signal: Signal) {
         // It fails only when the whole group has already gone.
         let _ = killpg(self.group, signal);
     }

@@ -94,9 +94,10 @@ impl Stream {
     }
 
     /// Ends the stream, and gives the plugin a moment to stop sending before its budget or the lease passes on.
-    pub async fn close(mut self) {
+    /// Returns whether it confirmed.
+    pub async fn close(mut self) -> bool {
         self.ended.cancel();
-        let _ = timeout(FAREWELL, self.lost()).await;
+        timeout(FAREWELL, self.lost()).await.is_ok()
     }
 }
 

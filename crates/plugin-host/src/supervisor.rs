@@ -22,7 +22,7 @@ use crate::stream::Stream;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
 /// For a sidecar, which costs nothing to try, and for a plugin that did work before it failed.
-const SHORT_PAUSE: Duration = Duration::from_secs(2);
+const SHORT_PAUSE: Duration = Duration::from_secs(1);
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
@@ -99,11 +99,12 @@ impl Supervisor {
 
     /// The grant goes last, when the plugin can no longer use it.
     async fn clear_up(&mut self, loss: &Loss) {
-        if let Some(stream) = self.sessions.stream.take().filter(|_| *loss != Loss::Hung) {
-            stream.close().await;
+        let mut is_silent = *loss == Loss::Hung;
+        if let Some(stream) = self.sessions.stream.take().filter(|_| !is_silent) {
+            is_silent = !stream.close().await;
         }
         // A sidecar cannot be killed, and may wake with a reserved limiter that is full.
-        let may_wake = self.process.is_none() && *loss == Loss::Hung;
+        let may_wake = self.process.is_none() && is_silent;
         if let Some((_, process)) = self.process.take_if(|_| *loss != Loss::Regrant) {
             process.terminate().await;
         }

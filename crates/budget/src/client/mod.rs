@@ -100,7 +100,7 @@ impl Cluster {
         let (priority, started) = (scope::priority().unwrap_or(priority.into()), Instant::now());
         loop {
             let permit = self.0.meter.acquire(priority).await;
-            if !permit.time_left().is_zero() {
+            if !permit.has_expired() {
                 scope::waited_since(started);
                 return permit;
             }
@@ -109,7 +109,7 @@ impl Cluster {
 
     /// Sends one request, once, and reads the whole answer, whatever its status. An expired permit is replaced first.
     pub async fn send(&self, mut permit: Permit, request: Request<Vec<u8>>) -> Result<Response<Bytes>, kube::Error> {
-        if permit.time_left().is_zero() {
+        if permit.has_expired() {
             let priority = permit.priority();
             drop(permit);
             permit = self.reserve(priority).await;

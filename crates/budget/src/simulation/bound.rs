@@ -1,7 +1,10 @@
 //! The promise: whatever the demand, delays, crashes and grants, no interval holds more than `burst + qps × t`.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
 use super::{PLUGIN_LANES, Server, any_terms, seconds};
 use crate::{Account, Lane, MAX_UNANSWERED, Meter, Mode, Pool, Priority, Rate, Terms};
@@ -27,7 +30,7 @@ impl Process {
         let mut requests = JoinSet::new();
         loop {
             let frozen_for = if self.random.u8(..4) == 0 { self.random.f64() * 8.0 } else { 0.0 };
-            let thaw = tokio::time::Instant::now() + std::time::Duration::from_secs_f64(frozen_for);
+            let thaw = Instant::now() + Duration::from_secs_f64(frozen_for);
             for _ in 0..self.random.usize(1..60) {
                 requests.spawn(self.fork().request(meter.clone(), thaw));
             }
@@ -39,16 +42,16 @@ impl Process {
         }
     }
 
-    async fn request(mut self, meter: Meter, thaw: tokio::time::Instant) {
+    async fn request(mut self, meter: Meter, thaw: Instant) {
         let priority = Priority { lane: PLUGIN_LANES[self.random.usize(..4)], rank: self.random.u64(..5) };
         loop {
             let mut permit = meter.acquire(priority).await;
-            tokio::time::sleep_until(thaw).await;
+            sleep_until(thaw).await;
             seconds(self.random.f64().powi(4) * 0.3).await;
             if self.random.u8(..10) == 0 {
                 return;
             }
-            if !permit.time_left().is_zero() {
+            if !permit.has_expired() {
                 permit.spend();
                 self.server.receive(self.index, priority);
                 return seconds(self.random.f64().powi(4) * 2.0).await;
@@ -107,20 +110,20 @@ async fn the_total_and_each_ceiling_hold_under_any_demand_delay_and_crashes() {
 async fn requests_held_up_on_the_way_arrive_within_the_bound_without_any_allowance() {
     let total = Rate { qps: 20.0, burst: 40 };
     let (pool, server, mut requests) = (Pool::full(total), Server::default(), JoinSet::new());
-    let stall_ends = tokio::time::Instant::now() + std::time::Duration::from_secs(5);
+    let stall_ends = Instant::now() + Duration::from_secs(5);
     for _ in 0..200 {
         let (meter, server) = (pool.meter(), server.clone());
         requests.spawn(async move {
             let mut permit = meter.acquire(Lane::Progress.into()).await;
             permit.spend();
-            tokio::time::sleep_until(stall_ends).await;
+            sleep_until(stall_ends).await;
             server.receive(0, permit.priority());
         });
     }
     seconds(4.0).await;
     assert_eq!(pool.report().accounts[0].unanswered, MAX_UNANSWERED);
     pool.meter().acquire(Lane::Lease.into()).await;
-    assert!(tokio::time::Instant::now() < stall_ends, "the lease waited behind the cap");
+    assert!(Instant::now() < stall_ends, "the lease waited behind the cap");
     requests.join_all().await;
     assert!(server.excess(total, 0.0, |_| true) <= 0.0);
 }
