@@ -75,6 +75,7 @@ impl Probe {
             }
             (MetricProvider { prometheus: Some(prometheus), .. }, _) => {
                 hide_credentials(&mut secrets, &prometheus.authentication);
+                secrets.hide_words_in(&prometheus.query);
                 Request::Prometheus(prometheus)
             }
             (MetricProvider { web, .. }, _) => {

@@ -10,6 +10,7 @@ use super::placeholders::{PlaceholderError, Values};
 use super::syntax::{URL_TEXT, inside_code_string, inside_json_string};
 
 const MASK: &str = "*****";
+const SHORTEST_WORD: usize = 4;
 
 /// Held only while a measurement is taken, and never printed.
 #[derive(Clone, Default)]
@@ -38,6 +39,14 @@ impl Secrets {
             self.spellings.push(spelling);
             self.spellings.sort_by_key(|spelling| Reverse(spelling.len()));
         }
+    }
+
+    /// A parser quotes single tokens, so a Secret that is part of a query can come back in pieces.
+    pub(super) fn hide_words_in(&mut self, query: &str) {
+        let in_query = self.spellings.iter().filter(|spelling| query.contains(*spelling));
+        let words = in_query.flat_map(|spelling| spelling.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        let words: Vec<String> = words.filter(|word| word.len() >= SHORTEST_WORD).map(str::to_owned).collect();
+        words.into_iter().for_each(|word| self.hide(word));
     }
 
     pub(super) fn appear_in(&self, text: &str) -> bool {

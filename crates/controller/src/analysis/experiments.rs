@@ -1,0 +1,157 @@
+//! Drives Experiments.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rollweir_api::analysis::AnalysisTemplate;
+use rollweir_api::experiment::{Experiment, ExperimentAnalysis};
+use rollweir_api::{ObjectMeta, Rollout};
+use rollweir_engine::analysis::Templates;
+use rollweir_engine::experiment::{ExperimentMemory, ExperimentSnapshot, plan_experiment};
+use rollweir_engine::plan::{Action, Effect, Plan, WriteError};
+
+use super::backoff::Backoff;
+use super::listen;
+use crate::cache::{Cached, Caches, Change, Reference, Resource, Store, WatchError, owner_of};
+use crate::context::Context;
+use crate::executor::{Driver, Pass, Subject};
+use crate::key::Key;
+use crate::metrics::Driven;
+use crate::queue::{Queue, Urgency};
+
+pub struct Experiments {
+    context: Context,
+    queue: Arc<Queue>,
+    /// Those that are not over, or not yet taken down.
+    tracked: Mutex<HashMap<Key, Tracked>>,
+}
+
+#[derive(Default)]
+struct Tracked {
+    uid: String,
+    memory: ExperimentMemory,
+    backoff: Backoff,
+}
+
+impl Experiments {
+    pub fn new(context: &Context) -> Arc<Self> {
+        let queue = Queue::new(context.executor.metrics.queue(Driven::Experiment));
+        Arc::new(Self { context: context.clone(), queue, tracked: Mutex::default() })
+    }
+
+    pub async fn serve(self: Arc<Self>) {
+        let caches = &self.context.caches;
+        listen(&self, &caches.experiments, |this, change| this.queue.wake(&change.key, Urgency::Normal));
+        self.wake_owners_in(&caches.replica_sets, |pods| &pods.metadata);
+        self.wake_owners_in(&caches.services, |service| &service.metadata);
+        self.wake_owners_in(&caches.runs, |run| &run.metadata);
+        listen(&self, &caches.rollouts, Self::rollout_changed);
+        listen(&self, &caches.templates, Self::template_changed);
+        listen(&self, &caches.cluster_templates, Self::template_changed);
+        caches.experiments.keys().iter().for_each(|key| self.queue.wake(key, Urgency::Startup));
+        self.context.executor.serve(&self.queue, &self).await;
+    }
+
+    fn wake_owners_in<T: Cached>(self: &Arc<Self>, store: &Store<T>, metadata: fn(&T) -> &ObjectMeta) {
+        listen(self, store, move |this, change| {
+            for key in change.sides().filter_map(|owned| owner_of(metadata(owned), Resource::EXPERIMENT)) {
+                this.queue.wake(&key, Urgency::Normal);
+            }
+        });
+    }
+
+    /// An Experiment's pods wait for the routes to let go of them.
+    fn rollout_changed(&self, change: &Change<Rollout>) {
+        let [old, new] = [&change.old, &change.new].map(|side| side.as_ref().map(|it| &it.status.canary.weights));
+        if old != new {
+            let owner = Reference::to(Resource::ROLLOUT, change.key.clone());
+            let owned = self.context.caches.experiments.keys_referring_to(&owner);
+            let tracked = self.tracked.lock();
+            owned.iter().filter(|key| tracked.contains_key(key)).for_each(|key| self.queue.wake(key, Urgency::Normal));
+        }
+    }
+
+    fn template_changed(&self, change: &Change<AnalysisTemplate>) {
+        let may_use_it = |key: &&Key| ["", key.namespace()].contains(&change.key.namespace());
+        self.tracked.lock().keys().filter(may_use_it).for_each(|key| self.queue.wake(key, Urgency::Normal));
+    }
+
+    fn forget(&self, key: &Key) -> Pass {
+        self.tracked.lock().remove(key);
+        self.context.executor.metrics.forget(Self::KIND, key);
+        Pass::default()
+    }
+}
+
+impl Driver for Experiments {
+    const KIND: Driven = Driven::Experiment;
+
+    async fn prepare(&self, key: &Key) -> Result<(), WatchError> {
+        match self.context.caches.experiments.get(key) {
+            Some(experiment) => open_caches(&self.context.caches, &experiment).await,
+            None => Ok(()),
+        }
+    }
+
+    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
+        let began = Instant::now();
+        let Some(experiment) = self.context.caches.experiments.get(key) else { return self.forget(key) };
+        let mut all = self.tracked.lock();
+        let tracked = all.entry(key.clone()).or_default();
+        if tracked.uid != experiment.metadata.uid {
+            *tracked = Tracked { uid: experiment.metadata.uid.clone(), ..Tracked::default() };
+        }
+        tracked.memory.seen(now);
+        let plan = plan(&self.context.caches, &experiment, &tracked.memory, now);
+        if experiment.status.phase.is_final() && plan == Plan::default() {
+            drop(all);
+            return self.forget(key);
+        }
+        self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
+        tracked.backoff.pass(plan, Subject::new(Self::KIND, &experiment.metadata), now)
+    }
+
+    fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {
+        if let (Some(tracked), Effect::Write(write)) = (self.tracked.lock().get_mut(key), &action.effect) {
+            let now = Timestamp::now();
+            tracked.memory.record(write, &outcome, now);
+            tracked.backoff.record(&outcome, now);
+        }
+    }
+}
+
+pub async fn open_caches(caches: &Caches, experiment: &Experiment) -> Result<(), WatchError> {
+    if experiment.spec.analyses.is_empty() || experiment.status.phase.is_final() {
+        return Ok(());
+    }
+    caches.open_templates(|| templates(caches, experiment)).await
+}
+
+fn templates(caches: &Caches, experiment: &Experiment) -> Templates {
+    let named = experiment.spec.analyses.iter().map(ExperimentAnalysis::template);
+    Templates::gather(named, |reference| caches.template(&experiment.metadata.namespace, reference))
+}
+
+pub fn plan(caches: &Caches, experiment: &Experiment, memory: &ExperimentMemory, now: Timestamp) -> Plan {
+    let owner = Reference::to(Resource::EXPERIMENT, Key::of(&experiment.metadata));
+    // What an earlier Experiment of this name owned may still be there.
+    let is_owned = |metadata: &ObjectMeta| metadata.is_controlled_by(&experiment.metadata);
+    let mut replica_sets = caches.replica_sets.referring_to(&owner);
+    replica_sets.retain(|pods| is_owned(&pods.metadata));
+    let mut runs = caches.runs.referring_to(&owner);
+    runs.retain(|run| is_owned(&run.metadata));
+    let rollout = owner_of(&experiment.metadata, Resource::ROLLOUT).and_then(|key| caches.rollouts.get(&key));
+    let snapshot = ExperimentSnapshot {
+        experiment,
+        replica_sets: &replica_sets,
+        services: &caches.services.referring_to(&owner),
+        runs: &runs,
+        templates: &templates(caches, experiment),
+        rollout: rollout.as_deref(),
+        memory,
+    };
+    plan_experiment(snapshot, now)
+}

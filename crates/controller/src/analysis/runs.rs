@@ -1,0 +1,192 @@
+//! Drives the runs that have not finished. A finished run never enters the queue.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::FutureExt;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rollweir_api::analysis::{CachedRun, Job};
+use rollweir_api::{Pod, RawJson};
+use rollweir_engine::analysis::{Probe, RunMemory, RunPlan, RunSnapshot, plan_run};
+use rollweir_engine::plan::{Action, WriteError};
+use rollweir_providers::Providers;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::backoff::Backoff;
+use super::{listen, measure};
+use crate::cache::{Caches, Change, Reference, Resource, WatchError, owner_of};
+use crate::context::Context;
+use crate::executor::{Driver, Pass, Subject};
+use crate::key::Key;
+use crate::metrics::Driven;
+use crate::queue::{Queue, Urgency};
+
+/// A finished run keeps its metric series this long, so that a scrape or two sees how it ended.
+const SHOWN_AFTER_END: Duration = Duration::from_secs(600);
+const MAX_SHOWN_AFTER_END: usize = 100;
+
+pub struct Runs {
+    context: Context,
+    queue: Arc<Queue>,
+    providers: Providers,
+    job_namespace: Option<String>,
+    tracked: Mutex<HashMap<Key, Box<Tracked>>>,
+    just_ended: Mutex<VecDeque<(Key, Instant)>>,
+}
+
+#[derive(Default)]
+struct Tracked {
+    uid: String,
+    memory: RunMemory,
+    backoff: Backoff,
+    /// Each metric's latest measurement. They stop when the run ends or goes.
+    measuring: HashMap<String, AbortOnDropHandle<()>>,
+}
+
+impl Runs {
+    pub fn new(context: &Context) -> Arc<Self> {
+        Arc::new(Self {
+            context: context.clone(),
+            queue: Queue::new(context.executor.metrics.queue(Driven::AnalysisRun)),
+            providers: Providers::from_env(),
+            job_namespace: super::job_namespace(),
+            tracked: Mutex::default(),
+            just_ended: Mutex::default(),
+        })
+    }
+
+    pub async fn serve(self: &Arc<Self>) {
+        let caches = &self.context.caches;
+        listen(self, &caches.runs, Self::run_changed);
+        listen(self, &caches.jobs, |this, change| change.sides().for_each(|job| this.wake_run_of(job)));
+        listen(self, &caches.job_pods, Self::job_pod_changed);
+        caches.runs.keys().iter().for_each(|key| self.wake_if_live(key, Urgency::Startup));
+        self.context.executor.serve(&self.queue, self).await;
+    }
+
+    /// The runs that have metric series.
+    pub fn shown(&self) -> Vec<Key> {
+        let mut keys: Vec<Key> = self.tracked.lock().keys().cloned().collect();
+        let just_ended = self.just_ended.lock();
+        keys.extend(just_ended.iter().filter(|(_, at)| at.elapsed() < SHOWN_AFTER_END).map(|(key, _)| key.clone()));
+        keys.sort();
+        keys.dedup();
+        keys
+    }
+
+    fn run_changed(&self, change: &Change<CachedRun>) {
+        // A run that has just ended gets one more pass, which forgets it.
+        if change.sides().any(|run| run.live.is_some()) {
+            self.queue.wake(&change.key, Urgency::Normal);
+        }
+    }
+
+    fn job_pod_changed(&self, change: &Change<Pod>) {
+        let waiting = change.new.iter().filter(|pod| pod.waits().next().is_some());
+        let jobs = waiting.filter_map(|pod| self.context.caches.jobs.get(&owner_of(&pod.metadata, Resource::JOB)?));
+        jobs.for_each(|job| self.wake_run_of(&job));
+    }
+
+    fn wake_run_of(&self, job: &Job) {
+        if let Some((namespace, name)) = job.run() {
+            self.wake_if_live(&Key::new(namespace, name), Urgency::Normal);
+        }
+    }
+
+    fn wake_if_live(&self, key: &Key, urgency: Urgency) {
+        if self.live(key).is_some() {
+            self.queue.wake(key, urgency);
+        }
+    }
+
+    fn live(&self, key: &Key) -> Option<Arc<CachedRun>> {
+        self.context.caches.runs.get(key).filter(|run| run.live.is_some())
+    }
+
+    fn start(self: &Arc<Self>, key: &Key, tracked: &mut Tracked, probe: Probe, now: Timestamp) {
+        self.context.executor.metrics.measurement_started(now.duration_since(probe.due).unsigned_abs());
+        tracked.memory.begin(&probe, now);
+        let (this, key, uid, metric) = (self.clone(), key.clone(), tracked.uid.clone(), probe.metric.clone());
+        let measurement = async move {
+            let outcome = measure::take(&this.context.executor.writer, &this.providers, key.namespace(), &probe).await;
+            if let Some(tracked) = this.tracked.lock().get_mut(&key).filter(|tracked| tracked.uid == uid) {
+                tracked.memory.finish(&probe, outcome);
+            }
+            this.wake_if_live(&key, Urgency::Normal);
+        };
+        // Boxed, or the handle would hold on to the space of an HTTP exchange until the next measurement.
+        tracked.measuring.insert(metric, AbortOnDropHandle::new(tokio::spawn(measurement.boxed())));
+    }
+
+    fn forget(&self, key: &Key) {
+        self.context.executor.metrics.forget(Self::KIND, key);
+        if self.tracked.lock().remove(key).is_some() {
+            let mut just_ended = self.just_ended.lock();
+            just_ended.push_front((key.clone(), Instant::now()));
+            just_ended.truncate(MAX_SHOWN_AFTER_END);
+        }
+    }
+}
+
+impl Driver for Runs {
+    const KIND: Driven = Driven::AnalysisRun;
+
+    async fn prepare(&self, key: &Key) -> Result<(), WatchError> {
+        match self.live(key) {
+            Some(run) => open_caches(&self.context.caches, &run).await,
+            None => Ok(()),
+        }
+    }
+
+    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
+        let began = Instant::now();
+        let Some(run) = self.live(key) else {
+            self.forget(key);
+            return Pass::default();
+        };
+        let mut all = self.tracked.lock();
+        let tracked = all.entry(key.clone()).or_default();
+        if tracked.uid != run.metadata.uid {
+            **tracked = Tracked { uid: run.metadata.uid.clone(), ..Tracked::default() };
+        }
+        run.live.iter().for_each(|live| tracked.memory.forget_saved(&live.status));
+        let RunPlan { plan, probes } =
+            plan(&self.context.caches, &run, &tracked.memory, self.job_namespace.as_deref(), now);
+        probes.into_iter().for_each(|probe| self.start(key, tracked, probe, now));
+        self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
+        tracked.backoff.pass(plan, Subject::new(Self::KIND, &run.metadata), now)
+    }
+
+    fn finished(&self, key: &Key, _action: &Action, outcome: Result<(), WriteError>) {
+        if let Some(tracked) = self.tracked.lock().get_mut(key) {
+            tracked.backoff.record(&outcome, Timestamp::now());
+        }
+    }
+}
+
+/// Jobs are watched from the first run that has one. Their pods only hasten a verdict, so we can do without them.
+pub async fn open_caches(caches: &Caches, run: &CachedRun) -> Result<(), WatchError> {
+    let is_job = |metric: &RawJson| metric.to_value()["provider"]["job"].is_object();
+    if caches.jobs.is_listed() || !run.live.iter().flat_map(|live| &live.spec.metrics).any(is_job) {
+        return Ok(());
+    }
+    tokio::join!(caches.jobs.open(), caches.job_pods.open()).0
+}
+
+pub fn plan(
+    caches: &Caches,
+    run: &CachedRun,
+    memory: &RunMemory,
+    job_namespace: Option<&str>,
+    now: Timestamp,
+) -> RunPlan {
+    let jobs = caches.jobs.referring_to(&Reference::to(Resource::ANALYSIS_RUN, Key::of(&run.metadata)));
+    let pods_of = |job: &Arc<Job>| caches.job_pods.referring_to(&Reference::to(Resource::JOB, Key::of(&job.metadata)));
+    let job_pods: Vec<_> = jobs.iter().filter(|job| job.succeeded().is_none()).flat_map(pods_of).collect();
+    let experiment = owner_of(&run.metadata, Resource::EXPERIMENT).and_then(|key| caches.experiments.get(&key));
+    let owned = experiment.as_ref().map_or(&run.metadata, |experiment| &experiment.metadata);
+    let serves_rollout = owner_of(owned, Resource::ROLLOUT).is_some();
+    plan_run(RunSnapshot { run, jobs: &jobs, job_pods: &job_pods, serves_rollout, memory, job_namespace }, now)
+}

@@ -1,0 +1,58 @@
+//! A Secret reaches the request and nothing else.
+
+use super::*;
+
+const SECRET: &str = "hunter2-swordfish";
+
+fn prepare(metric: Value) -> (Bench, Probe, Prepared) {
+    let token = json!({"name": "token", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}});
+    let unused = json!({"name": "unused", "valueFrom": {"secretKeyRef": {"name": "other", "key": "k"}}});
+    let mut bench = Bench::new(json!({"metrics": [web("m", metric)], "args": [token, unused]}));
+    let probe = bench.begin().remove(0);
+    let mut secrets = Secrets::default();
+    assert_eq!(probe.secrets.len(), 1);
+    probe.secrets.iter().for_each(|reference| secrets.insert(reference.clone(), format!("{SECRET}\n")));
+    let prepared = probe.prepare(secrets, START).unwrap();
+    (bench, probe, prepared)
+}
+
+fn saved(mut bench: Bench, probe: &Probe, outcome: Outcome) -> String {
+    bench.memory.finish(probe, outcome);
+    bench.write();
+    let status = bench.status().to_string();
+    assert!(!status.contains("hunter2") && !status.contains("swordfish"), "{status}");
+    status
+}
+
+#[test]
+fn an_echoed_header_is_masked_even_where_the_value_is_cut() {
+    let headers = json!([{"key": "Authorization", "value": "Bearer {{args.token}}"}]);
+    let (bench, probe, prepared) = prepare(json!({"provider": {"web": {"headers": headers}}}));
+    let Request::Web(request) = &prepared.request else { panic!("not a web request") };
+    assert_eq!(request.headers[0].value, format!("Bearer {SECRET}"));
+    let echo = MetricValue::Text(format!("{}{SECRET}", "x".repeat(4088)));
+    let outcome = prepared.judge(&echo, [("warnings", SECRET)].into(), START);
+    assert!(saved(bench, &probe, outcome).contains("x*****"));
+}
+
+#[test]
+fn a_query_and_the_pieces_that_a_parser_quotes_are_masked() {
+    let provider = json!({"web": null, "prometheus": {"query": "up{{args.token}}"}});
+    let (bench, probe, prepared) = prepare(json!({"provider": provider}));
+    let outcome = prepared.failed("parse error: unexpected identifier \"swordfish\"", START);
+    assert!(saved(bench, &probe, outcome).contains(r#""ResolvedPrometheusQuery":"up*****""#));
+}
+
+#[test]
+fn an_error_in_a_condition_that_holds_a_secret_gives_no_detail() {
+    let (bench, probe, prepared) = prepare(json!({"successCondition": "result == {{args.token}}"}));
+    let outcome = prepared.judge(&MetricValue::Float(1.0), StringMap::new(), START);
+    assert!(saved(bench, &probe, outcome).contains("could not evaluate successCondition"));
+}
+
+#[test]
+fn a_missing_secret_ends_the_run() {
+    let (mut bench, probe, _) = prepare(json!({"successCondition": "result == {{args.token}}"}));
+    bench.memory.finish(&probe, Outcome::missing_secret("secret 's' not found"));
+    assert_eq!(bench.finish(), ("Error", "Unable to resolve metric arguments: secret 's' not found"));
+}
