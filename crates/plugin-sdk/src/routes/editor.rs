@@ -1,0 +1,158 @@
+//! What a plugin implements: pure functions from an object and a wanted state to the edited object.
+
+use std::collections::BTreeSet;
+
+use super::kind::{Key, Kind};
+use super::marks::{self, Mark, RolloutName};
+use super::object::Object;
+use super::selector::Selector;
+use crate::v1::{Backend, Capability, HeaderRule, MirrorRule, Traffic};
+
+/// The part of a plugin that knows one router's objects. None of it does I/O.
+pub trait RouteEditor: 'static {
+    /// The binary's name.
+    const NAME: &'static str;
+    const VERSION: &'static str;
+    const CAPABILITIES: &'static [Capability];
+    const KINDS: &'static [&'static Kind];
+
+    /// What the router's config says about one object.
+    type Settings: Send + Sync;
+
+    /// The objects that a config names. Where two targets pick the same object, the first counts.
+    fn targets(config_json: &str, wanted: &Wanted) -> Result<Vec<Target<Self::Settings>>, Problem>;
+
+    /// Brings the draft to the wanted state, leaves in `draft.own` what the Rollout has now added, and returns what
+    /// the object held before. Editing the result again must change nothing.
+    fn edit(draft: &mut Draft, settings: &Self::Settings, wanted: &Wanted) -> Result<Seen, Problem>;
+
+    /// Takes away what `draft.own` lists.
+    fn release(draft: &mut Draft);
+
+    /// Whether a data plane has taken up the object as it now is.
+    fn acknowledgement(_object: &Object, _wanted: &Wanted) -> Acknowledgement {
+        Acknowledgement::Unreported
+    }
+
+    /// The answer when a named object does not exist.
+    fn missing(key: &Key, _settings: &Self::Settings) -> Problem {
+        Problem::Blocked(format!("{key} does not exist"))
+    }
+}
+
+/// One Rollout's wanted state.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    pub rollout: RolloutName,
+    pub stable: Backend,
+    pub canary: Backend,
+    pub additional: Vec<Backend>,
+    pub retired_services: Vec<String>,
+    pub managed_routes: Vec<String>,
+    pub header_rules: Vec<HeaderRule>,
+    pub mirror_rules: Vec<MirrorRule>,
+}
+
+impl Wanted {
+    pub(super) fn new(rollout: RolloutName, traffic: Traffic) -> Self {
+        Self {
+            rollout,
+            stable: traffic.stable.unwrap_or_default(),
+            canary: traffic.canary.unwrap_or_default(),
+            additional: traffic.additional,
+            retired_services: traffic.retired_services,
+            managed_routes: traffic.managed_routes,
+            header_rules: traffic.header_rules,
+            mirror_rules: traffic.mirror_rules,
+        }
+    }
+
+    pub fn additional_backend(&self, service: &str) -> Option<&Backend> {
+        self.additional.iter().find(|backend| backend.service == service)
+    }
+}
+
+/// One or more objects of one kind, and what to do with them.
+pub struct Target<Settings> {
+    pub kind: &'static Kind,
+    pub namespace: String,
+    pub pick: Pick,
+    pub settings: Settings,
+    /// Written only once all other targets hold the wanted state.
+    pub goes_last: bool,
+}
+
+pub enum Pick {
+    Name(String),
+    Labels(Selector),
+}
+
+/// An object being edited for one Rollout. Changes to its spec, labels and annotations are written.
+pub struct Draft {
+    pub rollout: RolloutName,
+    pub key: Key,
+    pub object: Object,
+    /// What this Rollout has added.
+    pub own: Mark,
+    /// What other Rollouts have added.
+    pub others: Mark,
+    /// Whether the object itself bears `own`. It does not after a takeover, until the first write that is needed.
+    pub is_recorded: bool,
+}
+
+impl Draft {
+    /// The Rollout that Argo's mark names.
+    pub fn manager(&self) -> Option<RolloutName> {
+        marks::manager(&self.object.metadata)
+    }
+}
+
+/// What one object holds for one Rollout.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Seen {
+    pub weights: Option<Split<u32>>,
+    pub hashes: Option<Split<String>>,
+    /// The `managedRoutes` entries that have a rule.
+    pub rules: BTreeSet<String>,
+}
+
+impl Seen {
+    /// Keeps the highest weight found for each side.
+    pub fn add_weights(&mut self, stable: u32, canary: u32) {
+        let weights = self.weights.get_or_insert_default();
+        weights.stable = weights.stable.max(stable);
+        weights.canary = weights.canary.max(canary);
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Split<T> {
+    pub stable: T,
+    pub canary: T,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Acknowledgement {
+    /// Nothing reports on the object, so the Rollout goes ahead unverified.
+    #[default]
+    Unreported,
+    Accepted,
+    /// With the reason, which follows the object's name in the Rollout's status.
+    Pending(String),
+}
+
+/// Why the wanted state cannot be had.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+pub enum Problem {
+    #[error("{0}")]
+    Blocked(String),
+    /// `field` is the path within the router's config.
+    #[error("{field}: {reason}")]
+    Invalid { field: String, reason: String },
+}
+
+impl Problem {
+    pub fn invalid(field: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self::Invalid { field: field.into(), reason: reason.into() }
+    }
+}

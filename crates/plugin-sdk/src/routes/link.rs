@@ -1,0 +1,98 @@
+//! All that the keeper needs of the world: the API server and the controller.
+
+use kube::api::{GetParams, Patch, PatchParams};
+use kube::core::{DynamicObject, Request, Resource, Status};
+
+use super::kind::Key;
+use super::object::Object;
+use super::state::Message;
+use crate::{Permit, Session};
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("{0}")]
+    NotFound(String),
+    /// The object has changed since we read it, or so it seems.
+    #[error("{0}")]
+    Conflict(String),
+    /// Certainly not written.
+    #[error("{0}")]
+    Refused(String),
+    /// Perhaps written.
+    #[error("{0}")]
+    Unanswered(String),
+}
+
+pub(super) trait Link: Send + Sync {
+    type Permit: Send;
+
+    /// Waits for the budget of one request.
+    fn reserve(&self) -> impl Future<Output = Self::Permit> + Send;
+
+    /// Applies the JSON Patch, or without one reads the object.
+    fn request(
+        &self,
+        permit: Self::Permit,
+        key: &Key,
+        api_version: &str,
+        patch: Option<&json_patch::Patch>,
+    ) -> impl Future<Output = Result<Object, Failure>> + Send;
+
+    fn tell(&self, message: Message);
+}
+
+pub(super) struct SessionLink {
+    pub session: Session,
+    pub field_manager: &'static str,
+}
+
+impl Link for SessionLink {
+    type Permit = Permit;
+
+    async fn reserve(&self) -> Permit {
+        self.session.reserve().await
+    }
+
+    async fn request(
+        &self,
+        permit: Permit,
+        key: &Key,
+        version: &str,
+        patch: Option<&json_patch::Patch>,
+    ) -> Result<Object, Failure> {
+        let requests = Request::new(DynamicObject::url_path(&key.kind.resource(version), Some(&key.namespace)));
+        let params = PatchParams { field_manager: Some(self.field_manager.into()), ..PatchParams::default() };
+        let request = match patch {
+            Some(patch) => requests.patch(&key.name, &params, &Patch::<()>::Json(patch.clone())),
+            None => requests.get(&key.name, &GetParams::default()),
+        };
+        let request = request.map_err(|error| Failure::Refused(error.to_string()))?;
+        let response = self.session.send(permit, request).await;
+        let response = response.map_err(|error| Failure::Unanswered(error.to_string()))?;
+        if !response.status().is_success() {
+            return Err(failure(response.status().as_u16(), response.body()));
+        }
+        serde_json::from_slice(response.body()).map_err(|error| Failure::Unanswered(error.to_string()))
+    }
+
+    fn tell(&self, message: Message) {
+        match message {
+            Message::Notice(rollout) => self.session.notify(rollout),
+            Message::Unclaimed(rollout, objects) => self.session.report_unclaimed(rollout, objects),
+        }
+    }
+}
+
+fn failure(code: u16, body: &[u8]) -> Failure {
+    let status: Option<Status> = serde_json::from_slice(body).ok();
+    // A failed `test` of a JSON Patch is a 422 that, unlike a failed validation, lists no causes.
+    let has_causes = status.iter().flat_map(|status| &status.details).any(|details| !details.causes.is_empty());
+    let message = status.map_or_else(|| format!("the API server answered {code}"), |status| status.message);
+    match code {
+        404 => Failure::NotFound(message),
+        409 => Failure::Conflict(message),
+        422 if !has_causes => Failure::Conflict(message),
+        400..500 => Failure::Refused(message),
+        _ => Failure::Unanswered(message),
+    }
+}

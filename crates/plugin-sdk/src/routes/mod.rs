@@ -1,0 +1,44 @@
+//! Cached reads and guarded writes, for a plugin that shifts traffic by editing objects in the cluster.
+//!
+//! The plugin implements [`RouteEditor`], a few pure functions over JSON, and runs as [`Routes`]. This module does
+//! the rest:
+//!
+//! ```text
+//! watch ──→ store ──→ review: (object, wanted state) → RouteEditor → patch ──→ keeper ──→ API server
+//!             ▲          │                                                       │
+//!             │          └─→ claims: a notice when an answer would now differ    │
+//!             └─────────────────────────── the server's reply ───────────────────┘
+//! ```
+
+mod answer;
+mod claims;
+mod config;
+mod editor;
+mod errand;
+pub mod json;
+mod keeper;
+mod kind;
+mod link;
+mod listed;
+mod marks;
+mod names;
+mod object;
+mod patch;
+mod review;
+mod selector;
+mod service;
+mod state;
+mod store;
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+pub use config::parse_config;
+pub use editor::{Acknowledgement, Draft, Pick, Problem, RouteEditor, Seen, Split, Target, Wanted};
+pub use kind::{Key, Kind};
+pub use marks::{MANAGED_BY_ANNOTATION, MARKS_ANNOTATION, Mark, RolloutName};
+pub use names::RuleNames;
+pub use object::{Metadata, Object};
+pub use selector::Selector;
+pub use service::Routes;

@@ -1,0 +1,45 @@
+//! Makes a plugin of a [`RouteEditor`].
+
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+
+use super::editor::RouteEditor;
+use super::keeper::Keeper;
+use super::link::SessionLink;
+use super::state::State;
+use super::watch::Follower;
+use crate::v1::{ApplyRequest, ApplyResponse, Capability, ReleaseRequest, ReleaseResponse};
+use crate::{Router, Session};
+
+/// The [`Router`] of a plugin that edits objects: `rollweir_plugin_sdk::run::<Routes<MyEditor>>()`.
+pub struct Routes<E: RouteEditor> {
+    keeper: Arc<Keeper<E, SessionLink>>,
+    /// They end when this is dropped, with the session.
+    _watches: JoinSet<()>,
+}
+
+impl<E: RouteEditor> Router for Routes<E> {
+    const NAME: &'static str = E::NAME;
+    const VERSION: &'static str = E::VERSION;
+    const CAPABILITIES: &'static [Capability] = E::CAPABILITIES;
+
+    fn start(session: Session) -> Self {
+        let scope = session.namespace().map(str::to_owned);
+        let keeper = Arc::new(Keeper::new(SessionLink { session, field_manager: E::NAME }, scope));
+        let watches = E::KINDS.iter().map(|kind| Follower { keeper: Arc::clone(&keeper), kind }.run());
+        Self { _watches: watches.collect(), keeper }
+    }
+
+    async fn apply(&self, request: ApplyRequest) -> ApplyResponse {
+        self.keeper.apply(request).await
+    }
+
+    async fn release(&self, request: ReleaseRequest) -> ReleaseResponse {
+        self.keeper.release(request).await
+    }
+
+    async fn replay_done(&self) {
+        self.keeper.with(State::end_replay);
+    }
+}

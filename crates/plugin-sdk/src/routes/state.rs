@@ -1,0 +1,195 @@
+//! The cache and the claims together: what a Rollout's objects need, and who must hear of a change. No I/O.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::claims::{Claim, Claims, Hold};
+use super::editor::{Pick, Problem, RouteEditor};
+use super::kind::{Key, Kind};
+use super::marks::RolloutName;
+use super::object::Packed;
+use super::review::{Review, Reviewer};
+use super::store::{Availability, Store};
+use crate::v1::{ObjectRef, RolloutRef};
+
+/// For the controller.
+#[derive(Debug, PartialEq)]
+pub enum Message {
+    Notice(RolloutRef),
+    Unclaimed(RolloutRef, Vec<ObjectRef>),
+}
+
+pub(super) struct State<E: RouteEditor> {
+    pub store: Store,
+    pub claims: Claims<E::Settings>,
+    /// The objects to which a write is on its way, and whose it is.
+    pub writing: HashMap<Key, RolloutName>,
+    /// The objects whose cached state may be older than a write of ours, or than one that ours ran into.
+    pub in_doubt: BTreeSet<Key>,
+    pub outbox: Vec<Message>,
+    is_replayed: bool,
+}
+
+impl<E: RouteEditor> State<E> {
+    pub fn new(scope: Option<String>) -> Self {
+        Self {
+            store: Store::new(scope),
+            claims: Claims::new(),
+            writing: HashMap::new(),
+            in_doubt: BTreeSet::new(),
+            outbox: Vec::new(),
+            is_replayed: false,
+        }
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        E::KINDS.iter().all(|kind| self.store.availability(kind).is_some())
+    }
+
+    /// The objects that the Rollout picks, holds or has marked, and any selector that could not be resolved.
+    pub fn objects_of(&self, rollout: &RolloutName) -> (BTreeSet<Key>, Vec<Problem>) {
+        let (mut keys, mut problems) = (BTreeSet::new(), Vec::new());
+        if let Some(claim) = self.claims.get(rollout) {
+            for target in &claim.targets {
+                match &target.pick {
+                    Pick::Name(name) => keys.extend([Key::new(target.kind, &target.namespace, name)]),
+                    Pick::Labels(selector) => match self.store.select(target.kind, &target.namespace, selector) {
+                        Ok(selected) => keys.extend(selected),
+                        Err(problem) => problems.push(problem),
+                    },
+                }
+            }
+            if keys.is_empty() && problems.is_empty() {
+                problems.push(nothing_selected(claim));
+            }
+        }
+        keys.extend(self.claims.held_by(rollout).iter().chain(self.store.marked_by(rollout)).cloned());
+        (keys, problems)
+    }
+
+    /// Reviews the object and remembers the result as what the controller knows.
+    pub fn review(&mut self, rollout: &RolloutName, key: &Key) -> Review {
+        let review = Reviewer::<E> { store: &self.store, claims: &self.claims, rollout, key }.review();
+        let settled = review.outcome.as_ref().ok().filter(|finding| finding.write.is_none());
+        let held = self.claims.hold(rollout, key).filter(|_| self.store.get(key).is_some());
+        if review.is_targeted || (held.is_some() && settled.is_none()) {
+            let mark = settled.map(|finding| &finding.mark).or(held.map(|hold| &hold.mark));
+            let mark = mark.cloned().unwrap_or_default();
+            self.claims.set_hold(key, Hold { rollout: rollout.clone(), mark, standing: review.standing() });
+        } else {
+            self.claims.drop_hold(rollout, key);
+        }
+        review
+    }
+
+    pub fn put(&mut self, key: &Key, packed: Packed) {
+        let marked_before = self.store.get(key).map(|old| old.marked_by.clone()).unwrap_or_default();
+        let marked_by = packed.marked_by.clone();
+        // What a first list brings is dealt with at its end.
+        if !self.store.put(key, packed) || self.store.version(key.kind, &key.namespace).is_err() {
+            return;
+        }
+        self.tell_concerned(key);
+        for rollout in marked_by.iter().filter(|rollout| !marked_before.contains(rollout)) {
+            self.report_strays(rollout);
+        }
+    }
+
+    /// Stores the server's reply, unless the watch has meanwhile seen the object go.
+    pub fn put_reply(&mut self, key: &Key, packed: Packed) {
+        self.in_doubt.remove(key);
+        if self.store.get(key).is_some() {
+            self.put(key, packed);
+        }
+    }
+
+    /// The Rollout's objects that are in doubt, each with its API version and cached resource version.
+    pub fn doubts_of(&self, rollout: &RolloutName) -> Vec<(Key, &'static str, u64)> {
+        let keys = self.claims.held_by(rollout).iter().chain(self.store.marked_by(rollout));
+        let doubts: BTreeSet<&Key> = keys.filter(|key| self.in_doubt.contains(key)).collect();
+        let with_versions = |key: &Key| {
+            Some((
+                key.clone(),
+                self.store.version(key.kind, &key.namespace).ok()?,
+                self.store.get(key)?.resource_version,
+            ))
+        };
+        doubts.into_iter().filter_map(with_versions).collect()
+    }
+
+    /// Removes the object, unless the cache holds a newer one of that name.
+    pub fn remove(&mut self, key: &Key, resource_version: u64) {
+        if self.store.get(key).is_some_and(|cached| cached.resource_version <= resource_version) {
+            self.store.remove(key);
+            self.in_doubt.remove(key);
+            self.tell_concerned(key);
+        }
+    }
+
+    /// Drops what the list did not hold.
+    pub fn end_listing(&mut self, kind: &'static Kind, availability: Availability) {
+        self.set_availability(kind, availability);
+        self.store.unlisted(kind).iter().for_each(|key| self.remove(key, u64::MAX));
+    }
+
+    pub fn set_availability(&mut self, kind: &'static Kind, availability: Availability) {
+        if self.store.set_availability(kind, availability) {
+            self.outbox.extend(self.claims.wanting(kind).map(notice));
+            self.report_all_strays();
+        }
+    }
+
+    pub fn end_replay(&mut self) {
+        self.is_replayed = true;
+        self.report_all_strays();
+    }
+
+    fn tell_concerned(&mut self, key: &Key) {
+        // The writer goes first, so that the others see what it now holds. Its call is still open: it needs no notice.
+        let writer = self.writing.get(key).cloned();
+        if let Some(writer) = &writer {
+            self.review(writer, key);
+        }
+        let concerned: BTreeSet<RolloutName> = self.claims.concerned_with(key).cloned().collect();
+        for rollout in concerned.iter().filter(|rollout| Some(*rollout) != writer.as_ref()) {
+            if self.has_news_for(rollout, key) {
+                self.outbox.extend(self.claims.get(rollout).map(notice));
+            }
+        }
+    }
+
+    fn has_news_for(&mut self, rollout: &RolloutName, key: &Key) -> bool {
+        let Some(known) = self.claims.hold(rollout, key).map(|hold| hold.standing.clone()) else {
+            let claim = self.claims.get(rollout);
+            return claim.is_some_and(|claim| claim.target_of(key, self.store.get(key)).is_some());
+        };
+        let has_news = known.is_outdated_by(&self.review(rollout, key).standing());
+        if !has_news {
+            self.claims.set_standing(rollout, key, known);
+        }
+        has_news
+    }
+
+    fn report_all_strays(&mut self) {
+        self.store.marking_rollouts().iter().for_each(|rollout| self.report_strays(rollout));
+    }
+
+    /// Objects that bear the Rollout's mark and that it does not hold. Its next Apply lets them go, if there is one.
+    fn report_strays(&mut self, rollout: &RolloutName) {
+        let strays = self.store.marked_by(rollout).filter(|key| self.claims.hold(rollout, key).is_none());
+        let strays: Vec<ObjectRef> = strays.map(Key::to_ref).collect();
+        if self.is_replayed && self.is_loaded() && !strays.is_empty() {
+            let unclaimed = || Message::Unclaimed(rollout.to_ref(""), strays);
+            self.outbox.push(self.claims.get(rollout).map_or_else(unclaimed, notice));
+        }
+    }
+}
+
+fn notice<Settings>(claim: &Claim<Settings>) -> Message {
+    Message::Notice(claim.wanted.rollout.to_ref(&claim.uid))
+}
+
+fn nothing_selected<Settings>(claim: &Claim<Settings>) -> Problem {
+    let places =
+        claim.targets.iter().map(|target| format!("{} in the namespace {}", target.kind.name, target.namespace));
+    Problem::Blocked(format!("the selector matches no {}", Vec::from_iter(places).join(" and no ")))
+}

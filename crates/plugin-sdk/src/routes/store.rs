@@ -1,0 +1,131 @@
+//! The cache of every object in scope. It never goes back to a state older than one it has held.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::editor::Problem;
+use super::kind::{Key, Kind};
+use super::marks::RolloutName;
+use super::object::{Object, Packed};
+use super::selector::Selector;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Availability {
+    /// Listed, at this version.
+    Served(&'static str),
+    /// With the reason.
+    Unavailable(String),
+}
+
+struct Entry {
+    packed: Packed,
+    /// How many lists of its kind had begun when it was stored.
+    listing: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Store {
+    /// The one namespace that is watched.
+    scope: Option<String>,
+    /// A kind is absent until its first list has ended, well or badly.
+    availability: HashMap<&'static Kind, Availability>,
+    listings: HashMap<&'static Kind, u32>,
+    entries: BTreeMap<Key, Entry>,
+    marked: HashMap<RolloutName, BTreeSet<Key>>,
+}
+
+impl Store {
+    pub fn new(scope: Option<String>) -> Self {
+        Self { scope, ..Self::default() }
+    }
+
+    pub fn availability(&self, kind: &'static Kind) -> Option<&Availability> {
+        self.availability.get(kind)
+    }
+
+    /// Returns whether that is news.
+    pub fn set_availability(&mut self, kind: &'static Kind, availability: Availability) -> bool {
+        self.availability.insert(kind, availability.clone()) != Some(availability)
+    }
+
+    /// The API version at which the kind is served, if the cache can speak for it in this namespace.
+    pub fn version(&self, kind: &'static Kind, namespace: &str) -> Result<&'static str, String> {
+        if let Some(scope) = self.scope.as_deref().filter(|scope| *scope != namespace) {
+            return Err(format!("the controller runs with --namespaced and sees only the namespace {scope}"));
+        }
+        match self.availability(kind) {
+            Some(Availability::Served(version)) => Ok(version),
+            Some(Availability::Unavailable(reason)) => Err(reason.clone()),
+            None => Err(format!("{} have not been listed yet", kind.definition())),
+        }
+    }
+
+    pub fn get(&self, key: &Key) -> Option<&Packed> {
+        self.entries.get(key).map(|entry| &entry.packed)
+    }
+
+    pub fn unpack(&self, key: &Key) -> Option<Object> {
+        self.get(key).map(|packed| packed.unpack(&key.namespace, &key.name))
+    }
+
+    pub fn select(&self, kind: &'static Kind, namespace: &str, selector: &Selector) -> Result<Vec<Key>, Problem> {
+        self.version(kind, namespace).map_err(|reason| {
+            Problem::Blocked(format!("{}s in the namespace {namespace} cannot be read: {reason}", kind.name))
+        })?;
+        let onwards = self.entries.range(Key::of_namespace(kind, namespace)..);
+        let candidates = onwards.take_while(|(key, _)| key.kind == kind && *key.namespace == *namespace);
+        let selected = candidates.filter(|(_, entry)| selector.matches(&entry.packed.labels()));
+        Ok(selected.map(|(key, _)| key.clone()).collect())
+    }
+
+    pub fn marked_by(&self, rollout: &RolloutName) -> impl Iterator<Item = &Key> {
+        self.marked.get(rollout).into_iter().flatten()
+    }
+
+    pub fn marking_rollouts(&self) -> Vec<RolloutName> {
+        self.marked.keys().cloned().collect()
+    }
+
+    /// Returns false if the cache holds a newer state. What was stored before the last list began always yields,
+    /// because resource versions start lower after a restore from backup.
+    pub fn put(&mut self, key: &Key, packed: Packed) -> bool {
+        let listing = self.listing(key.kind);
+        let is_newer =
+            |entry: &Entry| entry.listing == listing && entry.packed.resource_version > packed.resource_version;
+        if self.entries.get(key).is_some_and(is_newer) {
+            return false;
+        }
+        self.remove(key);
+        for rollout in &packed.marked_by {
+            self.marked.entry(rollout.clone()).or_default().insert(key.clone());
+        }
+        self.entries.insert(key.clone(), Entry { packed, listing });
+        true
+    }
+
+    pub fn remove(&mut self, key: &Key) {
+        let Some(entry) = self.entries.remove(key) else { return };
+        for rollout in &entry.packed.marked_by {
+            if let Some(keys) = self.marked.get_mut(rollout) {
+                keys.remove(key);
+                if keys.is_empty() {
+                    self.marked.remove(rollout);
+                }
+            }
+        }
+    }
+
+    pub fn begin_listing(&mut self, kind: &'static Kind) {
+        *self.listings.entry(kind).or_default() += 1;
+    }
+
+    /// The objects of the kind that have not been seen since its last list began.
+    pub fn unlisted(&self, kind: &'static Kind) -> Vec<Key> {
+        let listing = self.listing(kind);
+        let unlisted = self.entries.iter().filter(|(key, entry)| key.kind == kind && entry.listing != listing);
+        unlisted.map(|(key, _)| key.clone()).collect()
+    }
+
+    fn listing(&self, kind: &'static Kind) -> u32 {
+        self.listings.get(kind).copied().unwrap_or_default()
+    }
+}

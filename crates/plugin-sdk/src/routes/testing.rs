@@ -1,0 +1,198 @@
+//! Runs a [`RouteEditor`] against objects in memory, for a plugin's unit tests.
+
+use std::collections::BTreeMap;
+
+use futures::executor::block_on;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::editor::RouteEditor;
+use super::keeper::Keeper;
+use super::kind::{Key, Kind};
+use super::link::{Failure, Link};
+use super::object::{Object, Packed};
+pub use super::state::Message;
+use super::state::State;
+use super::store::Availability;
+use crate::v1::string_match::Kind as MatchKind;
+use crate::v1::{
+    ApplyRequest, ApplyResponse, Backend, HeaderMatch, HeaderRule, ReleaseRequest, ReleaseResponse, RolloutRef,
+    StringMatch, Traffic,
+};
+
+/// The namespace of Rollouts, and of objects that name none.
+pub const NAMESPACE: &str = "shop";
+
+/// A plugin's session, and the API server that it talks to.
+pub struct Rehearsal<E: RouteEditor> {
+    pub(super) keeper: Keeper<E, Memory>,
+}
+
+impl<E: RouteEditor> Default for Rehearsal<E> {
+    fn default() -> Self {
+        Self::start(Server::default(), None)
+    }
+}
+
+impl<E: RouteEditor> Rehearsal<E> {
+    pub(super) fn start(server: Server, scope: Option<String>) -> Self {
+        let objects = server.objects.clone();
+        let rehearsal = Self { keeper: Keeper::new(Memory(Mutex::new(server)), scope) };
+        objects.keys().for_each(|key| rehearsal.deliver(key));
+        for kind in E::KINDS {
+            rehearsal.keeper.with(|state| state.end_listing(kind, Availability::Served(kind.versions[0])));
+        }
+        rehearsal
+    }
+
+    /// A new session over the same objects.
+    pub fn restart(&mut self) {
+        let server = std::mem::take(&mut *self.server());
+        *self = Self::start(server, None);
+    }
+
+    /// Creates or replaces an object from outside, and delivers the watch event.
+    pub fn put(&self, kind: &'static Kind, object: Value) {
+        let namespace = object["metadata"]["namespace"].as_str().unwrap_or(NAMESPACE);
+        let key = Key::new(kind, namespace, super::json::text(&object["metadata"]["name"]));
+        self.server().store(&key, object);
+        self.deliver(&key);
+    }
+
+    /// The object as the server holds it, or null. `name` may be `namespace/name`.
+    pub fn get(&self, kind: &'static Kind, name: &str) -> Value {
+        let (namespace, name) = name.split_once('/').unwrap_or((NAMESPACE, name));
+        self.server().objects.get(&Key::new(kind, namespace, name)).cloned().unwrap_or_default()
+    }
+
+    /// Edits an object from outside, and delivers the watch event.
+    pub fn edit(&self, kind: &'static Kind, name: &str, edit: impl FnOnce(&mut Value)) {
+        let mut object = self.get(kind, name);
+        edit(&mut object);
+        self.put(kind, object);
+    }
+
+    pub fn apply(&self, rollout: &str, config: &Value, traffic: &Traffic) -> ApplyResponse {
+        block_on(self.keeper.apply(apply_request(rollout, config, traffic)))
+    }
+
+    pub fn release(&self, rollout: &str) -> ReleaseResponse {
+        block_on(self.keeper.release(ReleaseRequest { rollout: Some(rollout_ref(rollout)), ..Default::default() }))
+    }
+
+    pub fn end_replay(&self) {
+        self.keeper.with(State::end_replay);
+    }
+
+    /// What the controller was told since this was last asked.
+    pub fn messages(&self) -> Vec<Message> {
+        std::mem::take(&mut self.server().messages)
+    }
+
+    pub(super) fn server(&self) -> parking_lot::MutexGuard<'_, Server> {
+        self.keeper.link.0.lock()
+    }
+
+    pub(super) fn deliver(&self, key: &Key) {
+        let object = self.server().read(key);
+        self.keeper.with(|state| match object {
+            Ok(object) => state.put(key, Packed::new(object)),
+            Err(_) => state.remove(key, u64::MAX),
+        });
+    }
+}
+
+pub fn rollout_ref(name: &str) -> RolloutRef {
+    RolloutRef { namespace: NAMESPACE.into(), name: name.into(), uid: format!("uid-of-{name}") }
+}
+
+pub(super) fn apply_request(rollout: &str, config: &Value, traffic: &Traffic) -> ApplyRequest {
+    let (rollout, traffic) = (Some(rollout_ref(rollout)), Some(traffic.clone()));
+    ApplyRequest { call: None, rollout, config_json: config.to_string(), traffic }
+}
+
+/// A backend whose pods' hash is its Service's name with `-hash`, and whose port is 8080.
+pub fn backend(service: &str, weight: u32) -> Backend {
+    Backend { service: service.into(), pod_template_hash: format!("{service}-hash"), weight, port: 8080 }
+}
+
+/// A split of 100 between the Services `stable` and `canary`.
+pub fn split(canary_weight: u32) -> Traffic {
+    let (stable, canary) = (Some(backend("stable", 100 - canary_weight)), Some(backend("canary", canary_weight)));
+    Traffic { stable, canary, total_weight: 100, ..Traffic::default() }
+}
+
+pub fn exact(text: &str) -> Option<StringMatch> {
+    Some(StringMatch { kind: Some(MatchKind::Exact(text.into())) })
+}
+
+pub fn prefix(text: &str) -> Option<StringMatch> {
+    Some(StringMatch { kind: Some(MatchKind::Prefix(text.into())) })
+}
+
+pub fn header_rule(name: &str, header: &str, value: Option<StringMatch>) -> HeaderRule {
+    HeaderRule { name: name.into(), matches: vec![HeaderMatch { name: header.into(), value }] }
+}
+
+#[derive(Default)]
+pub(super) struct Server {
+    pub objects: BTreeMap<Key, Value>,
+    /// Their verbs.
+    pub requests: Vec<&'static str>,
+    /// What becomes of each patch instead of a plain reply.
+    pub mishap: Option<fn(&mut Server, &Key) -> Option<Failure>>,
+    messages: Vec<Message>,
+    resource_version: u64,
+}
+
+impl Server {
+    pub fn store(&mut self, key: &Key, mut object: Value) {
+        let old = self.objects.get(key).unwrap_or(&Value::Null);
+        let generation = old["metadata"]["generation"].as_i64().unwrap_or_default();
+        let generation = generation + i64::from(old["spec"] != object["spec"]);
+        self.resource_version += 1;
+        let metadata = &mut object["metadata"];
+        metadata["namespace"] = json!(key.namespace);
+        metadata["uid"] = json!(key.name);
+        metadata["generation"] = json!(generation);
+        metadata["resourceVersion"] = json!(self.resource_version.to_string());
+        if let Some(metadata) = metadata.as_object_mut() {
+            metadata.retain(|_, field| *field != json!({}));
+        }
+        self.objects.insert(key.clone(), object);
+    }
+
+    fn read(&self, key: &Key) -> Result<Object, Failure> {
+        let object = self.objects.get(key).ok_or_else(|| Failure::NotFound("not found".into()))?;
+        serde_json::from_value(object.clone()).map_err(|error| Failure::Refused(error.to_string()))
+    }
+
+    fn patch(&mut self, key: &Key, patch: &json_patch::Patch) -> Result<(), Failure> {
+        let resource_version = self.read(key)?.metadata.resource_version;
+        let mut object = self.objects[key].clone();
+        if json_patch::patch(&mut object, patch).is_err() || object["metadata"]["resourceVersion"] != resource_version {
+            return Err(Failure::Conflict("the object has been modified".into()));
+        }
+        self.store(key, object);
+        self.mishap.and_then(|mishap| mishap(self, key)).map_or(Ok(()), Err)
+    }
+}
+
+pub(super) struct Memory(Mutex<Server>);
+
+impl Link for Memory {
+    type Permit = ();
+
+    async fn reserve(&self) {}
+
+    async fn request(&self, (): (), key: &Key, _: &str, patch: Option<&json_patch::Patch>) -> Result<Object, Failure> {
+        let mut server = self.0.lock();
+        server.requests.push(if patch.is_some() { "patch" } else { "get" });
+        patch.map_or(Ok(()), |patch| server.patch(key, patch))?;
+        server.read(key)
+    }
+
+    fn tell(&self, message: Message) {
+        self.0.lock().messages.push(message);
+    }
+}

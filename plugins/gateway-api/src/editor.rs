@@ -1,0 +1,105 @@
+//! Brings one route to a Rollout's wanted state.
+
+use rollweir_plugin_sdk::routes::{
+    Acknowledgement, Draft, Kind, Object, Problem, RouteEditor, RuleNames, Seen, Target, Wanted, json,
+};
+use rollweir_plugin_sdk::v1::Capability;
+use serde_json::{Value, json};
+
+use crate::backends::{self, Services};
+use crate::config::{self, Settings};
+use crate::kinds::{GRPC_ROUTE, HTTP_ROUTE, TCP_ROUTE, TLS_ROUTE};
+use crate::rules::{Managed, Rules};
+use crate::{header, label, mirror, status};
+
+pub struct GatewayApi;
+
+impl RouteEditor for GatewayApi {
+    const NAME: &'static str = env!("CARGO_PKG_NAME");
+    const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+    const CAPABILITIES: &'static [Capability] =
+        &[Capability::HeaderRules, Capability::MirrorRules, Capability::AdditionalBackends];
+    const KINDS: &'static [&'static Kind] = &[&HTTP_ROUTE, &GRPC_ROUTE, &TCP_ROUTE, &TLS_ROUTE];
+
+    type Settings = Settings;
+
+    fn targets(config_json: &str, wanted: &Wanted) -> Result<Vec<Target<Settings>>, Problem> {
+        config::targets(config_json, wanted)
+    }
+
+    fn edit(draft: &mut Draft, settings: &Settings, wanted: &Wanted) -> Result<Seen, Problem> {
+        let mut rules = Rules::read(draft, Some(wanted));
+        let services = Services::find(&rules, &draft.key, wanted)?;
+        let mut seen = services.read_weights(&rules);
+        let mut retired = std::mem::take(&mut draft.own.backends);
+        retired.extend(wanted.retired_services.iter().cloned());
+        draft.own.backends = services.set_weights(&mut rules, retired, settings.takes_additional_backends);
+
+        let managed = managed_rules(draft, &mut rules, &services, settings, wanted)?;
+        let entries = rules.own_names().filter_map(|name| RuleNames::entry_of(&wanted.managed_routes, name));
+        seen.rules = entries.map(str::to_owned).collect();
+        draft.own.rules = managed.iter().flat_map(Managed::records).collect();
+        let rules = rules.with_managed(managed);
+
+        let labels_before = draft.object.metadata.labels.clone();
+        label::remove_own(draft);
+        if let Some(label) = &settings.label {
+            label.set(draft, wanted.canary.weight > 0);
+        }
+        let is_takeover = !draft.is_recorded && draft.object.metadata.labels == labels_before;
+        if !(is_takeover && same_to_argo(&rules, json::items(&draft.object.spec["rules"]))) {
+            draft.object.spec["rules"] = Value::Array(rules);
+        }
+        Ok(seen)
+    }
+
+    fn release(draft: &mut Draft) {
+        label::remove_own(draft);
+        let mut rules = Rules::read(draft, None);
+        rules.users_mut().for_each(|rule| backends::remove(rule, &draft.own.backends));
+        if let Some(list) = json::list_mut(&mut draft.object.spec, "rules") {
+            *list = rules.with_managed(Vec::new());
+        }
+    }
+
+    fn acknowledgement(route: &Object, wanted: &Wanted) -> Acknowledgement {
+        status::acknowledgement(route, wanted)
+    }
+}
+
+fn managed_rules(
+    draft: &Draft,
+    rules: &mut Rules,
+    services: &Services,
+    settings: &Settings,
+    wanted: &Wanted,
+) -> Result<Vec<Managed>, Problem> {
+    let mut names = RuleNames::new(&wanted.managed_routes, rules.foreign_names().chain(draft.others.rules.clone()));
+    let mut headers = Vec::new();
+    if settings.takes_header_rules {
+        for rule in &wanted.header_rules {
+            headers.extend(header::rules_for(rule, draft.key.kind, rules, services, &mut names));
+        }
+        rules.adopt_unnamed(&headers);
+    }
+    let mut mirrors = Vec::new();
+    for rule in wanted.mirror_rules.iter().filter(|_| *draft.key.kind == HTTP_ROUTE) {
+        let built = mirror::rules_for(rule, rules, &headers, services, &mut names);
+        let refusal =
+            |cause| Problem::Blocked(format!("{} cannot take the mirror route {}: {cause}", draft.key, rule.name));
+        mirrors.extend(built.map_err(refusal)?);
+    }
+    headers.extend(mirrors);
+    Ok(headers)
+}
+
+/// Whether the rules differ only in what Argo's plugin leaves out of a header rule, so that a takeover need not write.
+fn same_to_argo(ours: &[Value], theirs: &[Value]) -> bool {
+    let essence = |rule: &Value| {
+        let backends = backends::of(rule).iter();
+        let backends = backends.map(|backend| json!([backend["name"], backend["port"], backends::weight(backend)]));
+        let unescaped_matches = rule["matches"].to_string().replace('\\', "");
+        json!([rule["name"], unescaped_matches, rule["filters"], Vec::from_iter(backends)])
+    };
+    ours.iter().map(essence).eq(theirs.iter().map(essence))
+}

@@ -1,1 +1,0 @@
-//! Shifts a Rollout's traffic on Gateway API routes.

@@ -1,1 +1,0 @@
-//! Shifts a Rollout's traffic on Istio VirtualServices and DestinationRules.
