@@ -1,1 +1,7 @@
 //! Every decision about rollouts, analysis and experiments, as pure functions.
+
+pub mod analysis;
+pub mod experiment;
+pub mod plan;
+pub mod rollout;
+pub mod traffic;

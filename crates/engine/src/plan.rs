@@ -1,5 +1,7 @@
 //! What a decision looks like: data that an executor, a dry run or a simulator carries out.
 
+use std::fmt;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -45,7 +47,9 @@ pub enum Effect {
     /// A call to a traffic plugin, made in the background. It cancels an unanswered call to the same router.
     Route(RouteCall),
     /// Lets go of the routes of a router that the Rollout no longer names, in the background.
-    Release { router: String },
+    Release {
+        router: String,
+    },
 }
 
 /// One request that changes the cluster.
@@ -57,6 +61,19 @@ pub struct Write {
     pub verb: Verb,
 }
 
+impl fmt::Display for Write {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = match self.verb {
+            Verb::Create(_) => "create",
+            Verb::Patch(_) => "patch",
+            Verb::PatchStatus(_) => "patch the status of",
+            Verb::Delete { .. } => "delete",
+            Verb::Evict { .. } => "evict",
+        };
+        write!(formatter, "{verb} {:?} {}", self.kind, self.name)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verb {
     /// The whole object.
@@ -65,9 +82,13 @@ pub enum Verb {
     Patch(Value),
     /// The same, sent to the status subresource.
     PatchStatus(Value),
-    Delete { uid: String },
+    Delete {
+        uid: String,
+    },
     /// Evicts a pod, which a disruption budget may refuse.
-    Evict { uid: String },
+    Evict {
+        uid: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,17 +104,23 @@ pub enum Kind {
 }
 
 /// Why a write did not happen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum WriteError {
     /// The object changed after we read it. Never a verdict: plan again from the newer one.
+    #[error("it has changed since it was read")]
     Conflict,
+    #[error("it already exists")]
     AlreadyExists,
+    #[error("it does not exist")]
     NotFound,
     /// The server's validation refused the object, in these words.
+    #[error("{0}")]
     Invalid(String),
     /// Admission, a quota, RBAC or a disruption budget said no.
+    #[error("{0}")]
     Refused(String),
     /// No answer, or the server is overloaded. The write may or may not have happened.
+    #[error("{0}")]
     Unavailable(String),
 }
 
@@ -102,6 +129,12 @@ pub struct Event {
     pub level: EventLevel,
     pub reason: String,
     pub message: String,
+}
+
+impl Event {
+    pub fn new(level: EventLevel, reason: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { level, reason: reason.into(), message: message.into() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

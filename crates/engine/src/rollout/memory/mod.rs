@@ -1,0 +1,111 @@
+//! What the controller knows of one Rollout beyond the cluster. Losing it costs a short wait, and never safety.
+
+mod aliases;
+mod failures;
+mod link;
+mod loads;
+mod routes;
+mod timers;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+pub(super) use self::aliases::{ALIASES_ANNOTATION, Aliases};
+pub(super) use self::failures::Failures;
+pub(super) use self::link::Link;
+pub(super) use self::loads::{ANY_REVISION, Loads};
+pub(super) use self::routes::Routes;
+pub(super) use self::timers::{Timers, after};
+use super::commands::FirstSight;
+use crate::plan::{Action, Effect, Verb, Write, WriteError};
+use crate::traffic::{Answer, RouteCall};
+
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    pub(super) aliases: Aliases,
+    pub(super) failures: Failures,
+    pub(super) routes: Routes,
+    pub(super) loads: Loads,
+    pub(super) timers: Timers,
+    pub(super) first_sight: Option<FirstSight>,
+    /// The UIDs of evicted pods, which the cache may still show as running.
+    pub(super) evicted: Vec<String>,
+    pub(super) batch_open: bool,
+    /// Time spent waiting for budget since `last_progress`.
+    budget_wait: Duration,
+    last_progress: Option<Timestamp>,
+}
+
+impl Memory {
+    /// Call this before carrying out an action.
+    pub fn started(&mut self, action: &Action, _now: Timestamp) {
+        match &action.effect {
+            Effect::Write(_) => {}
+            Effect::Batch(_) => self.batch_open = true,
+            Effect::Route(call) => self.routes.called(call),
+            Effect::Release { router } => self.routes.on_link(router, Link::releasing),
+        }
+    }
+
+    /// After `AlreadyExists`, the next snapshot must hold the existing object if it is this Rollout's.
+    pub fn write_finished(&mut self, write: &Write, outcome: Result<(), WriteError>, now: Timestamp) {
+        if let (Verb::Evict { uid }, Ok(())) = (&write.verb, &outcome) {
+            self.evicted.push(uid.clone());
+        }
+        self.failures.record(write, outcome, now);
+    }
+
+    pub fn batch_finished(&mut self, failures: Vec<(Write, WriteError)>, now: Timestamp) {
+        self.batch_open = false;
+        for (write, error) in failures {
+            self.failures.record(&write, Err(error), now);
+        }
+    }
+
+    /// The answer to a call that a later one has replaced is ignored.
+    pub fn answered(&mut self, call: &RouteCall, answer: Answer, now: Timestamp) {
+        self.budget_wait += answer.budget_wait;
+        if answer.changed && self.routes.is_confirmed(call) {
+            // Someone else had edited the routes, so any revision may have had traffic until now.
+            self.loads.forget();
+        }
+        self.routes.on_link(&call.router, |link| link.answered(call, answer, now));
+    }
+
+    pub fn released(&mut self, router: &str, succeeded: bool, now: Timestamp) {
+        self.routes.released(router, succeeded, now);
+    }
+
+    /// A router's last answer may no longer hold: it sent a notice, or its session began or ended.
+    pub fn route_changed(&mut self, router: &str) {
+        self.routes.on_link(router, Link::doubt);
+    }
+
+    /// What holds up a router's open call, if that is known.
+    pub fn set_router_note(&mut self, router: &str, note: Option<String>) {
+        self.routes.on_link(router, |link| link.note = note);
+    }
+
+    pub fn waited_for_budget(&mut self, wait: Duration) {
+        self.budget_wait += wait;
+    }
+
+    /// The routers that were called and have not been released.
+    pub fn routers(&self) -> impl Iterator<Item = &str> {
+        self.routes.links().iter().map(Link::router)
+    }
+
+    /// Whether a call to this router has ended since the last [`Memory::route_changed`].
+    pub fn is_replayed(&self, router: &str) -> bool {
+        self.routes.link(router).is_some_and(Link::is_fresh)
+    }
+
+    /// The time that does not count towards a deadline running from `last_progress`.
+    pub(super) fn budget_wait_since(&mut self, last_progress: Timestamp) -> Duration {
+        if self.last_progress.replace(last_progress).is_some_and(|earlier| earlier != last_progress) {
+            self.budget_wait = Duration::ZERO;
+        }
+        self.budget_wait
+    }
+}

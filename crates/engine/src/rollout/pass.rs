@@ -1,0 +1,128 @@
+//! One pass over a Rollout.
+
+use jiff::Timestamp;
+use rollweir_api::ConditionType;
+
+use super::draft::Draft;
+use super::memory::Failures;
+use super::retirement::Sizes;
+use super::revisions::Revisions;
+use super::view::{View, selector_of, template_of};
+use super::writes::{history, pod_metadata, replica_sets, restart, rollout_metadata, services, workload};
+use super::{Memory, Snapshot, blue_green, canary, commands, gates, routing, status, validity};
+use crate::plan::{Kind, Lane, Plan};
+
+/// What a strategy wants of the ReplicaSets, and whether its Services and routes have come to rest.
+pub struct Steering {
+    pub sizes: Sizes,
+    pub traffic_at_rest: bool,
+}
+
+pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
+    if snapshot.rollout.metadata.is_deleting() {
+        return Plan::default();
+    }
+    // The draft reads the failures while the rest of the memory changes.
+    let mut failures = std::mem::take(&mut memory.failures);
+    memory.aliases.load(&snapshot.rollout.metadata);
+    memory.evicted.retain(|uid| snapshot.pods.iter().any(|pod| pod.metadata.uid == *uid));
+    let all = Revisions::gather(snapshot, selector_of(snapshot), &memory.evicted);
+    all.iter().for_each(|revision| failures.created(Kind::ReplicaSet, revision.name()));
+
+    let plan = match validity::check(snapshot) {
+        Err(error) => {
+            let view = View::new(snapshot, Revisions::as_stored(snapshot, all), now);
+            let message = error.condition_message(&view.metadata.name);
+            hold(&view, memory, Draft::new(&view, &failures), message)
+        }
+        Ok(()) => {
+            let revisions =
+                Revisions::for_template(snapshot, all, template_of(snapshot), &mut memory.aliases, &failures);
+            plan_valid_spec(&View::new(snapshot, revisions, now), memory, &failures)
+        }
+    };
+    memory.aliases.sealed = true;
+    memory.failures = failures;
+    memory.timers.end_pass();
+    plan
+}
+
+/// The spec looks right, but the routers and the API server have their say too.
+fn plan_valid_spec(view: &View, memory: &mut Memory, failures: &Failures) -> Plan {
+    let mut draft = Draft::new(view, failures);
+    commands::vouch_for_steps(view, &mut memory.aliases);
+    let stored_view =
+        || View::new(view.snapshot, Revisions::as_stored(view.snapshot, view.revisions.all.clone()), view.now);
+    if let Some(message) = validity::routing_objection(view, &memory.routes) {
+        let view = stored_view();
+        if !can_abort(&view) {
+            routing::probe(&view, memory, &mut draft);
+        }
+        return hold(&view, memory, draft, message);
+    }
+    if let Some(message) = validity::template_objection(view, failures) {
+        replica_sets::create(view, 0, &mut draft);
+        return hold(&stored_view(), memory, draft, message);
+    }
+    if view.revisions.new.is_none() && routing::awaits_first_answer(view, memory, &mut draft) {
+        commands::note_first_sight(view, memory);
+        routing::probe(view, memory, &mut draft);
+        return draft.into_plan();
+    }
+    draft.status.conditions.retain(|condition| condition.kind != ConditionType::InvalidSpec);
+    advance(view, memory, draft)
+}
+
+fn advance(view: &View, memory: &mut Memory, mut draft: Draft) -> Plan {
+    commands::accept(view, memory, &mut draft);
+    let resumed = draft.is_resumed();
+    gates::judge(view, &mut draft);
+    if draft.status.abort || commands::is_rolling_back(view) {
+        draft.lane = Lane::Recovery;
+    }
+    let steering = steer(view, memory, &mut draft, resumed);
+    routing::release_dropped(view, &mut memory.routes, &mut draft);
+    replica_sets::reconcile(view, &steering.sizes, &mut draft);
+    rollout_metadata::reconcile(view, &memory.aliases, &mut draft);
+    services::release_unnamed(view, &mut draft);
+    gates::run(view, &mut draft);
+    restart::reconcile(view, &memory.evicted, &mut draft);
+    workload::scale_down(view, steering.traffic_at_rest, &mut draft);
+    if !memory.batch_open {
+        pod_metadata::relabel(view, &mut draft);
+    }
+    history::prune(view, &memory.loads, &mut draft);
+    status::report(view, memory, steering.traffic_at_rest, &mut draft);
+    draft.into_plan()
+}
+
+fn steer(view: &View, memory: &mut Memory, draft: &mut Draft, resumed: bool) -> Steering {
+    match (view.spec.canary(), view.spec.blue_green()) {
+        (Some(strategy), _) => canary::steer(view, strategy, memory, draft, resumed),
+        (None, Some(strategy)) => blue_green::steer(view, strategy, memory, draft),
+        (None, None) => Steering { sizes: Sizes::default(), traffic_at_rest: false },
+    }
+}
+
+/// Holds an invalid Rollout where it is. Only an abort still acts (rule C).
+fn hold(view: &View, memory: &mut Memory, mut draft: Draft, message: String) -> Plan {
+    if can_abort(view) {
+        draft.lane = Lane::Recovery;
+        commands::abort(view, &mut draft);
+        let steering = steer(view, memory, &mut draft, false);
+        replica_sets::resize(view, &steering.sizes, &mut draft);
+        gates::stop_unnamed(view, &mut draft);
+    }
+    status::report_invalid(view, memory, message, &mut draft);
+    draft.into_plan()
+}
+
+fn can_abort(view: &View) -> bool {
+    let one_strategy = view.spec.canary().is_some() != view.spec.blue_green().is_some();
+    let sizes_make_sense = view.replicas() >= 0 && view.spec.max_traffic_weight() > 0;
+    view.stored.abort
+        && view.revisions.new.is_some()
+        && !view.revisions.is_promoted()
+        && one_strategy
+        && sizes_make_sense
+}

@@ -1,0 +1,83 @@
+//! What the routes hold when we first meet a Rollout, as its routers tell us or else as its status does (rule K).
+
+use rollweir_api::{RolloutStatus, WeightDestination};
+
+use super::routers;
+use crate::rollout::canary::ServicePair;
+use crate::rollout::gates;
+use crate::rollout::memory::Routes;
+use crate::rollout::steps::Rules;
+use crate::rollout::view::View;
+use crate::traffic::{Backend, HeaderRule, Observed, Traffic};
+
+/// The traffic that the status and the Services describe.
+pub fn assume(view: &View, pair: ServicePair, status: &RolloutStatus) -> Traffic {
+    let weights = view.stored.canary.weights.clone().unwrap_or_default();
+    let total_weight = view.spec.max_traffic_weight().unsigned_abs();
+    let backend = |name: &str, stored: WeightDestination, weight: u32| {
+        let selected = view.service(name).map(|service| service.selected_hash().unwrap_or_default().to_owned());
+        Backend {
+            service: name.to_owned(),
+            pod_template_hash: selected.unwrap_or(stored.pod_template_hash),
+            weight,
+            port: 0,
+        }
+    };
+    let mut additional = gates::experiment_backends(view, status);
+    additional.retain(|backend| weights.additional.iter().any(|listed| listed.service_name == backend.service));
+    let canary_weight = weights.canary.weight.max(0).unsigned_abs().min(total_weight);
+    let left =
+        additional.iter().fold(total_weight - canary_weight, |left, backend| left.saturating_sub(backend.weight));
+
+    let is_updating = !view.stored.abort && !view.stored.promote_full && !view.stored.is_fully_promoted();
+    let last_completed = view.stored.current_step_index.and_then(|index| usize::try_from(index).ok()?.checked_sub(1));
+    let rules =
+        last_completed.filter(|_| is_updating).map(|index| Rules::at(view.spec.steps(), index)).unwrap_or_default();
+    let managed_routes = view.spec.traffic_routing().into_iter().flat_map(|routing| &routing.managed_routes);
+    Traffic {
+        stable: backend(pair.stable, weights.stable, left),
+        canary: backend(pair.canary, weights.canary, canary_weight),
+        additional,
+        total_weight,
+        managed_routes: managed_routes.map(|route| route.name.clone()).collect(),
+        header_rules: rules.header,
+        mirror_rules: rules.mirror,
+        retired_services: Vec::new(),
+    }
+}
+
+/// Once every router has looked at its routes, takes what they found as the place to start from.
+pub fn learn(view: &View, pair: ServicePair, routes: &mut Routes, status: &RolloutStatus) {
+    let has_looked = |name: &str, config: &str| routes.link(name).is_some_and(|link| link.finding(config).is_some());
+    if !routes.possible().is_empty() || !routers(view).all(|router| has_looked(router.name, router.config.as_str())) {
+        return;
+    }
+    let mut traffic = assume(view, pair, status);
+    let found: Vec<_> = routers(view).filter_map(|router| routes.link(router.name)?.observed()).collect();
+    if !found.is_empty() {
+        correct(view, &mut traffic, &found);
+    }
+    routes.suppose(traffic);
+}
+
+fn correct(view: &View, traffic: &mut Traffic, found: &[&Observed]) {
+    // The weights of a route that no controller has written yet mean nothing.
+    let is_ours = view.stored.canary.weights.is_some() || !view.stored.is_fully_promoted();
+    let highest = found.iter().map(|observed| observed.canary_weight).max().filter(|_| is_ours);
+    traffic.canary.weight = highest.unwrap_or(0).min(traffic.total_weight);
+    let left = traffic.total_weight - traffic.canary.weight;
+    traffic.stable.weight = traffic.additional.iter().fold(left, |left, backend| left.saturating_sub(backend.weight));
+
+    let stable_hash = found.iter().map(|observed| &observed.stable_hash).find(|hash| !hash.is_empty());
+    let canary_hash = found.iter().map(|observed| &observed.canary_hash).find(|hash| !hash.is_empty());
+    for (backend, hash) in [(&mut traffic.stable, stable_hash), (&mut traffic.canary, canary_hash)] {
+        if hash.is_some() || (backend.service.is_empty() && backend.weight == 0) {
+            backend.pod_template_hash = hash.cloned().unwrap_or_default();
+        }
+    }
+
+    // Only the names matter: rules are always sent as the steps define them.
+    let names = found.iter().flat_map(|observed| &observed.managed_rules);
+    traffic.header_rules = names.map(|name| HeaderRule { name: name.clone(), matches: Vec::new() }).collect();
+    traffic.mirror_rules.clear();
+}

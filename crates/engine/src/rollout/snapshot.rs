@@ -1,0 +1,110 @@
+//! What a pass is given, and what the controller must cache for it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rollweir_api::analysis::CachedRun;
+use rollweir_api::experiment::Experiment;
+use rollweir_api::{
+    AnalysisTemplateRef, Pod, ReplicaSet, Rollout, RolloutSpec, Service, SpecError, Workload, WorkloadKind, names,
+    parse_duration,
+};
+
+use super::writes::pod_metadata;
+use crate::analysis::Templates;
+
+pub const SETTLE_ANNOTATION: &str = "rollweir.io/settle";
+pub const DRAIN_ANNOTATION: &str = "rollweir.io/drain";
+
+/// One Rollout and the objects around it. None may be older than our own last write to it.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub rollout: Arc<Rollout>,
+    pub workload: Option<Arc<Workload>>,
+    /// Its own, and those of its namespace that nobody controls.
+    pub replica_sets: Vec<Arc<ReplicaSet>>,
+    /// Those it names, those marked with its name, and those of its Experiments.
+    pub services: Vec<Arc<Service>>,
+    /// Those of its ReplicaSets, if [`needs_pods`].
+    pub pods: Vec<Arc<Pod>>,
+    pub runs: Vec<Arc<CachedRun>>,
+    pub experiments: Vec<Arc<Experiment>>,
+    pub templates: Templates,
+    pub settings: Settings,
+    /// Whether requests are queueing for budget.
+    pub backlog: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// From a selector's move to the first weight that follows it.
+    pub settle: Duration,
+    /// From a route letting go of pods to their removal, where no scale-down delay applies.
+    pub drain: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { settle: Duration::from_secs(1), drain: Duration::from_secs(5) }
+    }
+}
+
+impl Settings {
+    /// These settings under a Rollout's annotations.
+    pub(super) fn for_rollout(self, rollout: &Rollout) -> Result<Self, SpecError> {
+        let read = |key: &str, default: Duration| {
+            let Some(text) = rollout.metadata.annotations.get(key).map(str::trim) else { return Ok(default) };
+            let seconds = text.parse::<u32>().ok().map(|seconds| Duration::from_secs(seconds.into()));
+            seconds.or_else(|| parse_duration(text).ok()?.try_into().ok()).ok_or_else(|| {
+                SpecError::new(format!("metadata.annotations[{key}]"), format!("{text:?} is not a duration such as 2s"))
+            })
+        };
+        Ok(Self { settle: read(SETTLE_ANNOTATION, self.settle)?, drain: read(DRAIN_ANNOTATION, self.drain)? })
+    }
+}
+
+/// The objects that a Rollout names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct References {
+    pub services: Vec<String>,
+    pub workload: Option<(WorkloadKind, String)>,
+    /// Without those that these templates name in turn.
+    pub templates: Vec<AnalysisTemplateRef>,
+}
+
+pub fn references(rollout: &Rollout) -> References {
+    let workload = rollout.spec.workload_ref.as_ref();
+    References {
+        services: named_services(&rollout.spec).map(|(_, name)| name.to_owned()).collect(),
+        workload: workload.and_then(|workload| Some((workload.workload_kind()?, workload.name.clone()))),
+        templates: Templates::for_rollout(rollout, |_| None).references().collect(),
+    }
+}
+
+/// Each Service that the strategy names, after its path below `spec.strategy`.
+pub(super) fn named_services(spec: &RolloutSpec) -> impl Iterator<Item = (&'static str, &str)> {
+    let canary = spec.canary().map(|canary| {
+        [("canary.stableService", &canary.stable_service), ("canary.canaryService", &canary.canary_service)]
+    });
+    let ping_pong = spec.canary().and_then(|canary| canary.ping_pong.as_ref()).map(|pair| {
+        [("canary.pingPong.pingService", &pair.ping_service), ("canary.pingPong.pongService", &pair.pong_service)]
+    });
+    let blue_green = spec.blue_green().map(|pair| {
+        [("blueGreen.activeService", &pair.active_service), ("blueGreen.previewService", &pair.preview_service)]
+    });
+    let all = [canary, ping_pong, blue_green].into_iter().flatten().flatten();
+    all.map(|(path, name)| (path, name.as_str())).filter(|(_, name)| !name.is_empty())
+}
+
+/// Whether a pass reads pods: for a restart, or for ephemeral metadata.
+pub fn needs_pods(rollout: &Rollout, replica_sets: &[Arc<ReplicaSet>]) -> bool {
+    let relabelled =
+        |set: &Arc<ReplicaSet>| set.metadata.annotations.contains_key(names::EPHEMERAL_METADATA_ANNOTATION);
+    is_restarting(rollout)
+        || pod_metadata::configured(&rollout.spec).iter().any(Option::is_some)
+        || replica_sets.iter().any(relabelled)
+}
+
+pub(super) fn is_restarting(rollout: &Rollout) -> bool {
+    rollout.spec.restart_at.is_some() && rollout.spec.restart_at != rollout.status.restarted_at
+}

@@ -1,0 +1,68 @@
+//! The InvalidSpec rules that need more than the Rollout itself.
+
+use rollweir_api::{ConditionType, SpecError, names, validate};
+
+use super::Snapshot;
+use super::memory::{Failures, Routes};
+use super::routing;
+use super::snapshot::named_services;
+use super::view::{View, template_of};
+use crate::analysis::validate_references;
+use crate::plan::{Kind, WriteError};
+use crate::traffic::Verdict;
+
+pub fn check(snapshot: &Snapshot) -> Result<(), SpecError> {
+    let rollout = &snapshot.rollout;
+    if let Some(error) = validate(rollout, snapshot.workload.as_deref()).into_iter().next() {
+        return Err(error);
+    }
+    snapshot.settings.for_rollout(rollout)?;
+    for (path, name) in named_services(&rollout.spec) {
+        if let Some(problem) = service_problem(snapshot, name) {
+            return Err(SpecError::new(format!("spec.strategy.{path}"), format!("Invalid value: {name:?}: {problem}")));
+        }
+    }
+    validate_references(rollout, &snapshot.templates)
+}
+
+fn service_problem(snapshot: &Snapshot, name: &str) -> Option<String> {
+    let Some(service) = snapshot.services.iter().find(|service| service.metadata.name == name) else {
+        return Some(format!("service {name:?} not found"));
+    };
+    if let Some(manager) = service.managed_by().filter(|manager| *manager != snapshot.rollout.metadata.name) {
+        return Some(format!("Service {name:?} is managed by another Rollout, {manager:?}"));
+    }
+    let labels = template_of(snapshot).labels();
+    let mut selector = service.spec.selector.iter();
+    let (key, value) = selector.find(|(key, value)| *key != names::HASH_LABEL && labels.get(key) != Some(value))?;
+    Some(format!("Service {name:?} selects {key}={value}, which is not among the pod template's labels"))
+}
+
+/// The InvalidSpec message of a router that refuses its config. A stored one stands until that router answers.
+pub fn routing_objection(view: &View, routes: &Routes) -> Option<String> {
+    routing::routers(view).find_map(|router| {
+        match routes.link(router.name).and_then(|link| link.finding(router.config.as_str())) {
+            Some(Verdict::Invalid { field, reason }) => {
+                let dot = if field.is_empty() { "" } else { "." };
+                let error = SpecError::new(format!("{}{dot}{field}", router.field_path()), reason);
+                Some(error.condition_message(&view.metadata.name))
+            }
+            Some(_) => None,
+            None => {
+                let stored = view.stored.condition(&ConditionType::InvalidSpec)?;
+                stored.message.contains(&router.field_path()).then(|| stored.message.clone())
+            }
+        }
+    })
+}
+
+/// The InvalidSpec message of a pod template that the API server refused.
+pub fn template_objection(view: &View, failures: &Failures) -> Option<String> {
+    let WriteError::Invalid(refusal) = failures.to_create(Kind::ReplicaSet, &view.revisions.name)? else { return None };
+    let causes = refusal.split_once(" is invalid: ").map_or(refusal.as_str(), |(_, causes)| causes);
+    let error = match causes.split_once(": ") {
+        Some((path, detail)) if path.starts_with("spec.") => SpecError::new(path, detail),
+        _ => SpecError::new("spec.template", causes),
+    };
+    Some(error.condition_message(&view.metadata.name))
+}

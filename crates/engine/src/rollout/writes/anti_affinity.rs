@@ -1,0 +1,57 @@
+//! The pod anti-affinity term that keeps a new revision off the stable one's nodes.
+
+use rollweir_api::names;
+use serde_json::{Value, json};
+
+use super::Patch;
+use crate::rollout::revisions::Revision;
+use crate::rollout::view::View;
+
+const PATH: [&str; 5] = ["spec", "template", "spec", "affinity", "podAntiAffinity"];
+const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+
+pub fn add_to_new(view: &View, body: &mut Patch) {
+    let template = body.0["spec"]["template"].clone();
+    if let Some((list, term)) = term(view) {
+        let mut terms = own_terms(&template, list);
+        terms.push(term);
+        body.set(&[&PATH[..], &[list]].concat(), terms);
+    }
+}
+
+/// A ReplicaSet that is used again still repels the revision that was stable in its day.
+pub fn retarget(view: &View, revision: Revision, patch: &mut Patch) {
+    let Some((wanted_list, term)) = term(view) else { return };
+    let template = revision.set.spec.template.to_value();
+    for list in [PREFERRED, REQUIRED] {
+        let mut terms = own_terms(&template, list);
+        terms.extend((list == wanted_list).then(|| term.clone()));
+        patch.set(&[&PATH[..], &[list]].concat(), (!terms.is_empty()).then_some(terms));
+    }
+}
+
+/// The list that the term goes in, and the term.
+fn term(view: &View) -> Option<(&'static str, Value)> {
+    let anti_affinity = view.spec.anti_affinity()?;
+    let stable = view.revisions.stable.filter(|_| !view.revisions.is_promoted())?;
+    let term = json!({
+        "labelSelector": {"matchExpressions": [{"key": names::HASH_LABEL, "operator": "In", "values": [stable.hash()]}]},
+        "namespaces": [view.metadata.namespace],
+        "topologyKey": names::HOSTNAME_TOPOLOGY,
+    });
+    Some(match &anti_affinity.preferred {
+        Some(preferred) => (PREFERRED, json!({"weight": preferred.weight, "podAffinityTerm": term})),
+        None => (REQUIRED, term),
+    })
+}
+
+/// The terms of a list that the user wrote.
+fn own_terms(template: &Value, list: &str) -> Vec<Value> {
+    let is_injected = |term: &&Value| {
+        let term = term.get("podAffinityTerm").unwrap_or(term);
+        term["labelSelector"]["matchExpressions"][0]["key"] == names::HASH_LABEL
+    };
+    let terms = template["spec"]["affinity"]["podAntiAffinity"][list].as_array();
+    terms.into_iter().flatten().filter(|term| !is_injected(term)).cloned().collect()
+}

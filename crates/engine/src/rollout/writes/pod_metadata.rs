@@ -1,0 +1,135 @@
+//! Ephemeral metadata: the labels and annotations that a pod has while it is canary, stable, preview or active.
+
+use rollweir_api::{PodMetadata, PodTemplate, RolloutSpec, StringMap, names};
+use serde_json::json;
+
+use super::Patch;
+use crate::plan::{Effect, Kind, Lane};
+use crate::rollout::draft::Draft;
+use crate::rollout::revisions::Revision;
+use crate::rollout::view::View;
+
+/// Labels or annotations: the field's name, and where to read it.
+struct Field {
+    name: &'static str,
+    of_set: fn(&PodMetadata) -> &StringMap,
+    of_template: fn(&PodTemplate) -> &StringMap,
+    of_pod: fn(&rollweir_api::ObjectMeta) -> &StringMap,
+}
+
+const FIELDS: [Field; 2] = [
+    Field { name: "labels", of_set: |it| &it.labels, of_template: PodTemplate::labels, of_pod: |it| &it.labels },
+    Field {
+        name: "annotations",
+        of_set: |it| &it.annotations,
+        of_template: PodTemplate::annotations,
+        of_pod: |it| &it.annotations,
+    },
+];
+
+/// The metadata of the stable revision, then that of the new one.
+pub fn configured(spec: &RolloutSpec) -> [Option<&PodMetadata>; 2] {
+    match (spec.canary(), spec.blue_green()) {
+        (Some(canary), _) => [canary.stable_metadata.as_ref(), canary.canary_metadata.as_ref()],
+        (None, Some(blue_green)) => [blue_green.active_metadata.as_ref(), blue_green.preview_metadata.as_ref()],
+        (None, None) => [None, None],
+    }
+}
+
+/// What a revision should have; `None` stands for a new one that does not exist yet.
+fn wanted<'a>(view: &View<'a>, revision: Option<Revision>) -> Option<&'a PodMetadata> {
+    let [of_stable, of_new] = configured(view.spec);
+    let wanted =
+        if revision == view.revisions.stable { of_stable } else { of_new.filter(|_| revision == view.revisions.new) };
+    wanted.filter(|wanted| **wanted != PodMetadata::default())
+}
+
+pub(super) fn add_to_new(view: &View, body: &mut Patch) {
+    let Some(wanted) = wanted(view, None) else { return };
+    for field in FIELDS {
+        for (key, value) in (field.of_set)(wanted).iter() {
+            body.set(&["spec", "template", "metadata", field.name, key], value);
+        }
+    }
+    body.set(&["metadata", "annotations", names::EPHEMERAL_METADATA_ANNOTATION], json!(wanted).to_string());
+}
+
+/// The value that each key we may ever have set should have on this revision's template and pods.
+struct Values<'a> {
+    view: &'a View<'a>,
+    revision: Revision<'a>,
+    recorded: PodMetadata,
+}
+
+impl<'a> Values<'a> {
+    fn of(view: &'a View<'a>, revision: Revision<'a>) -> Self {
+        Self { view, revision, recorded: revision.set.ephemeral_metadata() }
+    }
+
+    fn iter(&self, field: &Field) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let (of_set, of_template) = (field.of_set, field.of_template);
+        let sets = configured(self.view.spec).into_iter().flatten().chain([&self.recorded]);
+        sets.flat_map(move |set| of_set(set).keys()).filter(|key| *key != names::HASH_LABEL).map(move |key| {
+            // A key that we overrode goes back to what the Rollout's template says.
+            let was_set = of_set(&self.recorded).contains_key(key);
+            let template = if was_set { self.view.template() } else { &self.revision.set.spec.template };
+            let wanted = wanted(self.view, Some(self.revision)).and_then(|wanted| of_set(wanted).get(key));
+            (key, wanted.or(of_template(template).get(key)))
+        })
+    }
+
+    /// Whether a pod still has a key that only the ReplicaSet's record would tell us to remove.
+    fn is_record_needed(&self) -> bool {
+        FIELDS.iter().any(|field| {
+            let is_configured =
+                |key: &str| configured(self.view.spec).iter().flatten().any(|it| (field.of_set)(it).contains_key(key));
+            self.iter(field).filter(|(key, _)| !is_configured(key)).any(|(key, value)| {
+                self.revision
+                    .live_pods(self.view.snapshot, &[])
+                    .any(|pod| (field.of_pod)(&pod.metadata).get(key) != value)
+            })
+        })
+    }
+}
+
+pub(super) fn patch_template(view: &View, revision: Revision, patch: &mut Patch) {
+    let (values, wanted) = (Values::of(view, revision), wanted(view, Some(revision)));
+    if wanted.unwrap_or(&PodMetadata::default()) == &values.recorded || values.is_record_needed() {
+        return;
+    }
+    for field in &FIELDS {
+        let current = (field.of_template)(&revision.set.spec.template);
+        for (key, value) in values.iter(field) {
+            patch.ensure(&["spec", "template", "metadata", field.name], current, key, value);
+        }
+    }
+    if !patch.is_empty() || values.recorded != PodMetadata::default() {
+        let record = wanted.map(|wanted| json!(wanted).to_string());
+        patch.annotate(&revision.set.metadata, names::EPHEMERAL_METADATA_ANNOTATION, record.as_deref());
+    }
+}
+
+/// Patches the live pods that differ, in one background batch.
+pub fn relabel(view: &View, draft: &mut Draft) {
+    // The templates go first, or new pods would keep arriving with the old metadata.
+    if view.snapshot.pods.is_empty() || draft.writes_to(Kind::ReplicaSet) {
+        return;
+    }
+    let mut writes = Vec::new();
+    for revision in view.revisions.all.iter().filter(|revision| revision.size() > 0) {
+        let values = Values::of(view, *revision);
+        for pod in revision.live_pods(view.snapshot, &[]) {
+            let mut patch = Patch::default();
+            for field in &FIELDS {
+                for (key, value) in values.iter(field) {
+                    patch.ensure(&["metadata", field.name], (field.of_pod)(&pod.metadata), key, value);
+                }
+            }
+            writes.extend(patch.for_object(&pod.metadata).map(|verb| view.write(Kind::Pod, &pod.metadata.name, verb)));
+        }
+    }
+    writes.retain(|write| draft.may_try(Lane::Bulk, write));
+    if !writes.is_empty() {
+        draft.act(Lane::Bulk, Effect::Batch(writes), Vec::new());
+    }
+}

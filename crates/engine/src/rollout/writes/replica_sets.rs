@@ -1,0 +1,155 @@
+//! Creates, adopts, sizes and annotates ReplicaSets, with one request for all that one of them needs.
+
+use rollweir_api::{ObjectMeta, OwnerReference, StringMap, names};
+use serde_json::json;
+
+use super::{Patch, anti_affinity, pod_metadata};
+use crate::plan::{Event, EventLevel, Kind, Lane, Verb};
+use crate::rollout::draft::Draft;
+use crate::rollout::memory::ALIASES_ANNOTATION;
+use crate::rollout::retirement::{Size, Sizes};
+use crate::rollout::revisions::Revision;
+use crate::rollout::view::View;
+
+/// The Rollout's annotations that its ReplicaSet does not inherit.
+const NOT_INHERITED: [&str; 7] = [
+    names::REVISION_ANNOTATION,
+    names::REVISION_HISTORY_ANNOTATION,
+    names::DESIRED_REPLICAS_ANNOTATION,
+    names::EPHEMERAL_METADATA_ANNOTATION,
+    names::SCALE_DOWN_DEADLINE_ANNOTATION,
+    names::NOTIFIED_ANNOTATION,
+    ALIASES_ANNOTATION,
+];
+
+pub fn reconcile(view: &View, sizes: &Sizes, draft: &mut Draft) {
+    let revisions = &view.revisions;
+    if revisions.new.is_none() {
+        create(view, sizes.get(&revisions.name).map_or(0, |size| size.replicas), draft);
+    }
+    // The new one comes first: its revision number must be stored before another's can depend on it.
+    for revision in
+        revisions.new.into_iter().chain(revisions.all.iter().copied().filter(|it| Some(*it) != revisions.new))
+    {
+        if revision.set.metadata.controller().is_none() {
+            adopt(view, revision, draft);
+            continue;
+        }
+        let mut patch = Patch::default();
+        pod_metadata::patch_template(view, revision, &mut patch);
+        if Some(revision) == revisions.new {
+            keep_up_with_rollout(view, revision, &mut patch);
+        }
+        write(view, revision, sizes.get(revision.name()), patch, draft);
+    }
+}
+
+/// Changes sizes and nothing else.
+pub fn resize(view: &View, sizes: &Sizes, draft: &mut Draft) {
+    for revision in view.revisions.all.iter().filter(|revision| revision.set.metadata.controller().is_some()) {
+        write(view, *revision, sizes.get(revision.name()), Patch::default(), draft);
+    }
+}
+
+pub fn create(view: &View, replicas: i32, draft: &mut Draft) {
+    let (revisions, name) = (&view.revisions, &view.revisions.name);
+    let mut labels = view.template().labels().clone();
+    labels.insert(names::HASH_LABEL, &revisions.hash);
+    let mut annotations = inherited_annotations(view);
+    annotations.insert(names::REVISION_ANNOTATION, revisions.number.to_string());
+    annotations.insert(names::DESIRED_REPLICAS_ANNOTATION, view.replicas().to_string());
+    let metadata = ObjectMeta {
+        name: name.clone(),
+        namespace: view.metadata.namespace.clone(),
+        labels,
+        annotations,
+        owner_references: vec![OwnerReference::controlled_by("Rollout", view.metadata)],
+        ..ObjectMeta::default()
+    };
+    let selector = view.selector().cloned().unwrap_or_default().with_label(names::HASH_LABEL, &revisions.hash);
+    let mut body = Patch(json!({
+        "apiVersion": "apps/v1",
+        "kind": "ReplicaSet",
+        "metadata": metadata,
+        "spec": {
+            "replicas": replicas,
+            "minReadySeconds": view.spec.min_ready_seconds,
+            "selector": selector,
+            "template": view.template().to_value(),
+        },
+    }));
+    body.set(&["spec", "template", "metadata", "labels", names::HASH_LABEL], revisions.hash.as_str());
+    pod_metadata::add_to_new(view, &mut body);
+    anti_affinity::add_to_new(view, &mut body);
+    let message = format!("Created ReplicaSet {name} (revision {})", revisions.number);
+    let created = Event::new(EventLevel::Detail, "NewReplicaSetCreated", message);
+    draft.write(view.write(Kind::ReplicaSet, name, Verb::Create(body.0)), vec![created]);
+}
+
+fn inherited_annotations(view: &View) -> StringMap {
+    let mut annotations = view.metadata.annotations.clone();
+    annotations.retain(|key, _| !NOT_INHERITED.contains(&key));
+    if let Some(workload) = &view.snapshot.workload {
+        annotations.insert(names::WORKLOAD_GENERATION_ANNOTATION, workload.metadata.generation.to_string());
+    }
+    annotations
+}
+
+fn adopt(view: &View, orphan: Revision, draft: &mut Draft) {
+    let metadata = &orphan.set.metadata;
+    let mut owners = metadata.owner_references.clone();
+    owners.push(OwnerReference::controlled_by("Rollout", view.metadata));
+    // The version keeps two Rollouts from both adopting it.
+    let patch = json!({"metadata": {"resourceVersion": metadata.resource_version, "ownerReferences": owners}});
+    draft.write(view.write(Kind::ReplicaSet, orphan.name(), Verb::Patch(patch)), Vec::new());
+}
+
+fn keep_up_with_rollout(view: &View, new: Revision, patch: &mut Patch) {
+    let metadata = &new.set.metadata;
+    for (key, value) in inherited_annotations(view).iter() {
+        patch.annotate(metadata, key, Some(value));
+    }
+    if new.set.spec.min_ready_seconds != view.spec.min_ready_seconds {
+        patch.set(&["spec", "minReadySeconds"], view.spec.min_ready_seconds);
+    }
+    if new.number() != view.revisions.number {
+        patch.annotate(metadata, names::REVISION_ANNOTATION, Some(&view.revisions.number.to_string()));
+        let earlier = metadata.annotations.get(names::REVISION_ANNOTATION);
+        let history = new.history().into_iter().chain(earlier).collect::<Vec<_>>().join(",");
+        patch.annotate(
+            metadata,
+            names::REVISION_HISTORY_ANNOTATION,
+            Some(history.as_str()).filter(|it| !it.is_empty()),
+        );
+        anti_affinity::retarget(view, new, patch);
+    }
+}
+
+fn write(view: &View, revision: Revision, size: Option<Size>, mut patch: Patch, draft: &mut Draft) {
+    let (metadata, from) = (&revision.set.metadata, revision.size());
+    let (mut lane, mut events) = (draft.lane, Vec::new());
+    if let Some(size) = size.filter(|size| size.replicas > 0 || from > 0) {
+        // Until its status has caught up with a scale-down, growing would make removed pods count as available.
+        let to = if revision.is_shrinking() { size.replicas.min(from) } else { size.replicas };
+        if to != from {
+            patch.set(&["spec", "replicas"], to);
+            let (way, name, number) = (if to > from { "up" } else { "down" }, revision.name(), revision.number());
+            let message = format!("Scaled {way} ReplicaSet {name} (revision {number}) from {from} to {to}");
+            events.push(Event::new(EventLevel::Detail, "ScalingReplicaSet", message));
+        }
+        let is_live = view.revisions.old().all(|old| old != revision);
+        if is_live || to != from {
+            patch.annotate(metadata, names::DESIRED_REPLICAS_ANNOTATION, Some(&view.replicas().to_string()));
+        }
+        if is_live && revision.was_sized_for_other_than(view.replicas()) {
+            lane = Lane::Recovery;
+        }
+        if size.deadline != revision.set.scale_down_deadline() {
+            let deadline = size.deadline.map(|deadline| deadline.to_string());
+            patch.annotate(metadata, names::SCALE_DOWN_DEADLINE_ANNOTATION, deadline.as_deref());
+        }
+    }
+    if let Some(verb) = patch.for_object(metadata) {
+        draft.write_in(lane, view.write(Kind::ReplicaSet, revision.name(), verb), events);
+    }
+}
