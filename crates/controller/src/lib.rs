@@ -1,1 +1,28 @@
-//! The Rollweir progressive-delivery controller.
+//! The Rollweir controller: everything between the cluster and the engine's decisions.
+//!
+//! ```text
+//! watches → cache → queue → rollouts, analysis (the engine) → executor → API server, plugins
+//! ```
+//!
+//! [`run`] wires these together once `leader` has won the Lease.
+
+pub mod config;
+pub mod dry_run;
+pub mod flags;
+
+mod admin;
+mod analysis;
+mod cache;
+mod context;
+mod executor;
+mod key;
+mod lacking;
+mod leader;
+mod metrics;
+mod parts;
+mod preflight;
+mod queue;
+mod rollouts;
+mod run;
+
+pub use crate::run::run;

@@ -1,0 +1,164 @@
+//! The cache of one kind: a table, the watch that fills it, and those who want to hear of its changes.
+
+use std::sync::{Arc, Once};
+
+use futures::StreamExt;
+use kube::runtime::watcher::Event;
+use parking_lot::RwLock;
+use serde::de::DeserializeOwned;
+use tokio::sync::{Notify, watch};
+
+use super::raw::RawObject;
+use super::source::{Source, WatchError};
+use super::table::{Change, Decoded, Indexed, Reference, Table};
+use crate::key::Key;
+
+pub trait Cached: Indexed + DeserializeOwned + Send + Sync + 'static {}
+
+impl<T: Indexed + DeserializeOwned + Send + Sync + 'static> Cached for T {}
+
+type Subscriber<T> = Box<dyn Fn(&Change<T>) + Send + Sync>;
+
+pub struct Store<T> {
+    source: Source,
+    table: RwLock<Table<T>>,
+    subscribers: RwLock<Vec<Subscriber<T>>>,
+    changed: Notify,
+    started: Once,
+    /// How the first list went; a failure gives way to success once a retry succeeds.
+    listed: watch::Sender<Option<Result<(), WatchError>>>,
+}
+
+impl<T: Cached> Store<T> {
+    pub fn new(source: Source) -> Arc<Self> {
+        Arc::new(Self {
+            source,
+            table: RwLock::default(),
+            subscribers: RwLock::default(),
+            changed: Notify::new(),
+            started: Once::new(),
+            listed: watch::Sender::new(None),
+        })
+    }
+
+    /// Starts the watch if this is its first use, and waits until a list has arrived or failed.
+    pub async fn open(self: &Arc<Self>) -> Result<(), WatchError> {
+        self.started.call_once(|| drop(tokio::spawn(self.clone().follow())));
+        let mut listed = self.listed.subscribe();
+        let outcome = listed.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
+        outcome.unwrap_or(Ok(()))
+    }
+
+    /// Whether the cache holds a whole list, so that an object's absence means something.
+    pub fn is_listed(&self) -> bool {
+        matches!(*self.listed.borrow(), Some(Ok(())))
+    }
+
+    /// Calls `subscriber` after each change, our own writes included and their echoes not.
+    pub fn subscribe(&self, subscriber: impl Fn(&Change<T>) + Send + Sync + 'static) {
+        self.subscribers.write().push(Box::new(subscriber));
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Arc<T>> {
+        self.decoded(key)?.ok()
+    }
+
+    /// Like [`Store::get`], but tells an object that could not be read from one that is absent.
+    pub fn decoded(&self, key: &Key) -> Option<Decoded<T>> {
+        self.table.read().get(key).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Arc<T>> {
+        self.table.read().iter().filter_map(|(_, object)| object.clone().ok()).collect()
+    }
+
+    pub fn keys(&self) -> Vec<Key> {
+        self.table.read().iter().map(|(key, _)| key.clone()).collect()
+    }
+
+    pub fn keys_in(&self, namespace: &str) -> Vec<Key> {
+        self.table.read().keys_in(namespace).cloned().collect()
+    }
+
+    pub fn keys_referring_to(&self, target: &Reference) -> Vec<Key> {
+        self.table.read().keys_referring_to(target).cloned().collect()
+    }
+
+    pub fn referring_to(&self, target: &Reference) -> Vec<Arc<T>> {
+        let table = self.table.read();
+        table.keys_referring_to(target).filter_map(|key| table.get(key)?.clone().ok()).collect()
+    }
+
+    async fn follow(self: Arc<Self>) {
+        let mut events = self.source.events();
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(event) => self.apply(event),
+                Err(error) if self.is_listed() => tracing::warn!("{error}"),
+                Err(error) => {
+                    if self.listed.send_replace(Some(Err(error.clone()))).is_some() {
+                        tracing::warn!("{error}");
+                    }
+                }
+            }
+        }
+    }
+
+    fn apply(&self, event: Event<RawObject>) {
+        match event {
+            Event::Init => self.table.write().begin_list(),
+            Event::InitApply(raw) => self.edit(|table| table.listed(raw.key(), raw.version(), || self.decode(&raw))),
+            Event::InitDone => {
+                self.edit(Table::end_list);
+                self.listed.send_replace(Some(Ok(())));
+            }
+            Event::Apply(raw) => self.edit(|table| table.watched(raw.key(), raw.version(), || self.decode(&raw))),
+            Event::Delete(raw) => self.edit(|table| table.watched_deletion(raw.key(), raw.version())),
+        }
+    }
+
+    fn edit<C: IntoIterator<Item = Change<T>>>(&self, edit: impl FnOnce(&mut Table<T>) -> C) {
+        let changes = edit(&mut self.table.write());
+        for change in changes {
+            self.subscribers.read().iter().for_each(|subscriber| subscriber(&change));
+            self.changed.notify_waiters();
+        }
+    }
+
+    fn decode(&self, raw: &RawObject) -> Decoded<T> {
+        serde_json::from_str(raw.json()).map(Arc::new).map_err(|error| {
+            tracing::warn!("cannot read {} {}: {error}", self.source.resource.kind, raw.key());
+            error.to_string().into()
+        })
+    }
+}
+
+/// What the executor needs of a cache, whatever it holds.
+pub trait WriteThrough: Send + Sync {
+    fn version(&self, key: &Key) -> Option<u64>;
+    fn written(&self, reply: &RawObject);
+    fn erased(&self, key: &Key, version: u64);
+    /// Notified after every change of any object.
+    fn changes(&self) -> &Notify;
+}
+
+impl<T: Cached> WriteThrough for Store<T> {
+    fn version(&self, key: &Key) -> Option<u64> {
+        self.table.read().version(key)
+    }
+
+    fn written(&self, reply: &RawObject) {
+        // Without a watch, nothing would ever update or remove the entry.
+        if self.started.is_completed() {
+            self.edit(|table| table.written(reply.key(), reply.version(), || self.decode(reply)));
+        }
+    }
+
+    fn erased(&self, key: &Key, version: u64) {
+        self.edit(|table| table.erased(key.clone(), version));
+    }
+
+    fn changes(&self) -> &Notify {
+        &self.changed
+    }
+}

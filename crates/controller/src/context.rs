@@ -1,0 +1,17 @@
+//! What the drivers of Rollouts, AnalysisRuns and Experiments share.
+
+use std::sync::Arc;
+
+use tokio::sync::watch;
+
+use crate::cache::Caches;
+use crate::config::Settings;
+use crate::executor::Executor;
+
+#[derive(Clone)]
+pub struct Context {
+    pub caches: Arc<Caches>,
+    pub executor: Executor,
+    /// Follows the config file.
+    pub settings: watch::Receiver<Arc<Settings>>,
+}

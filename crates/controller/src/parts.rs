@@ -1,0 +1,72 @@
+//! Builds the controller's parts from its flags and config, with nothing started but the connection checked.
+
+use std::sync::Arc;
+
+use rollweir_budget::{ClientOptions, Cluster, Lane, Pool, Validity, WriteGate};
+use rollweir_plugin_host::{Event, Host, HostSettings};
+use rollweir_protocol::v1;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::cache::{Caches, Scope};
+use crate::config::{self, Source};
+use crate::context::Context;
+use crate::executor::Executor;
+use crate::flags::Flags;
+use crate::metrics::Metrics;
+use crate::preflight;
+
+const USER_AGENT: &str = concat!("rollweir/", env!("CARGO_PKG_VERSION"));
+
+pub struct Parts {
+    pub pool: Pool,
+    pub cluster: Cluster,
+    pub host: Host,
+    pub context: Context,
+}
+
+impl Parts {
+    /// Plugin calls end before `validity` does, and our own writes must pass `write_gate`.
+    pub async fn assemble(
+        flags: &Flags,
+        validity: Validity,
+        write_gate: WriteGate,
+    ) -> anyhow::Result<(Self, UnboundedReceiver<Event>)> {
+        flags.log_notices();
+        let source = Source::new(flags);
+        let settings = source.load()?;
+        let target = flags.connection.load().await?;
+        let (pool, metrics) = (Pool::new(settings.budget), Metrics::default());
+        let options = ClientOptions {
+            user_agent: USER_AGENT.to_owned(),
+            write_gate: Some(write_gate),
+            observer: Some(metrics.request_observer()),
+        };
+        let cluster = Cluster::connect(&target, pool.meter(), options)?;
+        preflight::check(&cluster, &target, flags.analysis_only()).await?;
+
+        let namespace = flags.namespaced.then(|| target.namespace().to_owned());
+        let (host, plugin_events) = Host::new(HostSettings {
+            pool: pool.clone(),
+            plugins: settings.plugins.clone(),
+            scope: v1::Scope {
+                namespace: namespace.clone().unwrap_or_default(),
+                instance_id: flags.instance_id.clone(),
+            },
+            connection: flags.connection.clone(),
+            environment: flags.log.environment().map(|(name, value)| (name.to_owned(), value)).into(),
+            validity,
+            call_observer: Some(metrics.call_observer()),
+        });
+        // Every decision rests on the watches, so they never queue behind a backlog of steps.
+        let caches =
+            Caches::new(&cluster.client(Lane::Recovery), &Scope { namespace, instance_id: flags.instance_id.clone() });
+        let rollouts = Arc::clone(&caches.rollouts);
+        metrics.list_rollouts_with(move || rollouts.all());
+        let context = Context {
+            settings: config::follow(source, settings, host.clone(), metrics.clone()),
+            executor: Executor::start(cluster.clone(), pool.clone(), caches.clone(), metrics),
+            caches,
+        };
+        Ok((Self { pool, cluster, host, context }, plugin_events))
+    }
+}

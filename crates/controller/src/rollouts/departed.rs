@@ -1,0 +1,142 @@
+//! Cleans up after Rollouts that are gone: their Services' selectors, and their marks on routes.
+//!
+//! A Rollout also leaves our cache when it is handed to another controller instance, and then all of it must stay as
+//! it is. So nothing is cleaned until the server has said that the Rollout does not exist.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rollweir_api::Service;
+use rollweir_budget::Lane;
+use rollweir_engine::plan::WriteError;
+use rollweir_engine::rollout::release_service;
+use rollweir_protocol::v1;
+use serde::de::IgnoredAny;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::background::{Running, spawn};
+use super::routers::names_router;
+use super::{Rollouts, wire};
+use crate::cache::{Reference, Resource};
+use crate::key::Key;
+use crate::metrics::Driven;
+use crate::queue::Urgency;
+
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LAST_RETRY: Duration = Duration::from_secs(60);
+
+pub enum Departure {
+    /// Dropping it ends the clean-up, as when the Rollout comes back.
+    Cleaning { _task: AbortOnDropHandle<()> },
+    /// Remembered while Services bear its name, so that its controller's work costs us no request.
+    Foreign,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Deleted,
+    Foreign,
+}
+
+impl Rollouts {
+    /// The pass over a Rollout that is not in the cache.
+    pub(super) fn see_off(self: &Arc<Self>, key: &Key) {
+        let tracked = self.tracked.lock().remove(key);
+        self.routers.note_replayed(key, &Running::default());
+        self.context.executor.metrics.forget(Driven::Rollout, key);
+
+        let routers: Vec<String> = tracked.iter().flat_map(|it| it.memory.routers()).map(str::to_owned).collect();
+        let has_remains = !routers.is_empty() || !self.services_of(key).is_empty();
+        let mut departures = self.departures.lock();
+        match departures.get(key) {
+            None if has_remains => {
+                let rollout = wire::rollout_ref(key, tracked.as_ref().map_or("", |it| &it.uid));
+                let task = spawn(self.clone().clean_up(key.clone(), rollout, routers));
+                departures.insert(key.clone(), Departure::Cleaning { _task: task });
+            }
+            Some(Departure::Foreign) if !has_remains => drop(departures.remove(key)),
+            _ => {}
+        }
+    }
+
+    async fn clean_up(self: Arc<Self>, key: Key, rollout: v1::RolloutRef, routers: Vec<String>) {
+        let fate = retry(|| self.fate(&key)).await;
+        // A dry run makes the plugin forget its claim and leave the routes alone.
+        let call = wire::call(fate == Fate::Foreign);
+        let request = v1::ReleaseRequest { call, rollout: Some(rollout), objects: Vec::new() };
+        let routes =
+            futures::future::join_all(routers.iter().map(|router| retry(|| self.try_release(router, &request))));
+        if fate == Fate::Deleted {
+            tokio::join!(routes, retry(|| self.try_release_services(&key)));
+            self.departures.lock().remove(&key);
+        } else {
+            routes.await;
+            self.departures.lock().insert(key.clone(), Departure::Foreign);
+        }
+        self.queue.wake(&key, Urgency::Startup);
+    }
+
+    /// Releases marked objects that no Rollout claimed in a plugin's replay, if their Rollout is gone or has moved on.
+    pub(super) fn consider_unclaimed(self: &Arc<Self>, router: String, unclaimed: v1::Unclaimed) {
+        let Some(rollout) = unclaimed.rollout.filter(|_| !unclaimed.objects.is_empty()) else { return };
+        let key = Key::new(&rollout.namespace, &rollout.name);
+        let request =
+            v1::ReleaseRequest { call: wire::call(false), rollout: Some(rollout), objects: unclaimed.objects };
+        let this = self.clone();
+        // One try: the plugin reports what remains when its next session begins.
+        tokio::spawn(async move {
+            if this.has_let_go(&key, &router).await {
+                this.try_release(&router, &request).await;
+            }
+        });
+    }
+
+    async fn has_let_go(&self, key: &Key, router: &str) -> bool {
+        let Some(rollout) = self.context.caches.rollouts.get(key) else {
+            return self.fate(key).await == Some(Fate::Deleted);
+        };
+        // An invalid Rollout makes no claim, and keeps its routes.
+        let claimed_others =
+            self.tracked.lock().get(key).is_some_and(|it| it.running.claimed.iter().any(|it| it == router));
+        claimed_others || (rollout.spec.unreadable.is_empty() && !names_router(&rollout, router))
+    }
+
+    async fn fate(&self, key: &Key) -> Option<Fate> {
+        let writer = &self.context.executor.writer;
+        match writer.read::<IgnoredAny>(Lane::Housekeeping.into(), Resource::ROLLOUT, key).await {
+            Err(WriteError::NotFound) => Some(Fate::Deleted),
+            Ok(_) | Err(WriteError::Refused(_)) => Some(Fate::Foreign),
+            Err(_) => None,
+        }
+    }
+
+    async fn try_release(&self, router: &str, request: &v1::ReleaseRequest) -> Option<()> {
+        self.routers.release(router, request.clone(), Lane::Progress.into()).await.then_some(())
+    }
+
+    async fn try_release_services(&self, key: &Key) -> Option<()> {
+        for write in self.services_of(key).iter().map(|service| release_service(service)) {
+            if let Err(error) = self.context.executor.writer.write(Lane::Progress.into(), &write).await {
+                tracing::warn!("cannot {write}: {error}");
+            }
+        }
+        self.services_of(key).is_empty().then_some(())
+    }
+
+    fn services_of(&self, key: &Key) -> Vec<Arc<Service>> {
+        let mut services = self.context.caches.services.referring_to(&Reference::to(Resource::ROLLOUT, key.clone()));
+        services.retain(|service| service.managed_by() == Some(key.name()));
+        services
+    }
+}
+
+async fn retry<T, F: Future<Output = Option<T>>>(mut attempt: impl FnMut() -> F) -> T {
+    let mut pause = FIRST_RETRY;
+    loop {
+        if let Some(done) = attempt().await {
+            return done;
+        }
+        tokio::time::sleep(pause).await;
+        pause = LAST_RETRY.min(pause * 2);
+    }
+}

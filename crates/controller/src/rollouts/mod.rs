@@ -1,0 +1,175 @@
+//! Drives Rollouts: joins the caches, the engine, the executor and the traffic plugins.
+
+mod background;
+mod departed;
+mod routers;
+pub mod snapshot;
+mod wake;
+pub mod wire;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use rollweir_api::Rollout;
+use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
+use rollweir_engine::rollout::{self, Memory, Snapshot};
+use rollweir_plugin_host::{Event, Host};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+pub use self::background::Relabelling;
+use self::background::Running;
+use self::departed::Departure;
+use self::routers::Routers;
+use crate::cache::WatchError;
+use crate::context::Context;
+use crate::executor::{Driver, NextWrite, Pass, Subject};
+use crate::key::Key;
+use crate::metrics::Driven;
+use crate::queue::{Queue, Turn, Turns, Urgency};
+
+pub async fn serve(context: &Context, host: Host, plugin_events: UnboundedReceiver<Event>, relabelling: Relabelling) {
+    let queue = Queue::new(context.executor.metrics.queue(Driven::Rollout));
+    let rollouts = Arc::new(Rollouts {
+        context: context.clone(),
+        queue: queue.clone(),
+        routers: Routers::new(host),
+        relabelling,
+        tracked: Mutex::default(),
+        departures: Mutex::default(),
+        turns: Mutex::default(),
+    });
+    rollouts.follow_caches();
+    tokio::join!(context.executor.serve(&queue, &rollouts), rollouts.follow_plugins(plugin_events));
+}
+
+struct Rollouts {
+    context: Context,
+    queue: Arc<Queue>,
+    routers: Routers,
+    relabelling: Relabelling,
+    tracked: Mutex<HashMap<Key, Box<Tracked>>>,
+    departures: Mutex<HashMap<Key, Departure>>,
+    turns: Mutex<Turns>,
+}
+
+/// What we remember of a live Rollout. A restart may lose all of it.
+#[derive(Default)]
+struct Tracked {
+    uid: String,
+    memory: Memory,
+    /// Held from an update's first action until the Rollout is at rest.
+    turn: Option<Turn>,
+    running: Running,
+}
+
+impl Rollouts {
+    fn pass_over(self: &Arc<Self>, key: &Key, rollout: Arc<Rollout>, now: Timestamp) -> Pass {
+        let snapshot = snapshot::gather(&self.context, key, rollout);
+        let mut all = self.tracked.lock();
+        let tracked = all.entry(key.clone()).or_default();
+        if tracked.uid != snapshot.rollout.metadata.uid {
+            **tracked = Tracked { uid: snapshot.rollout.metadata.uid.clone(), ..Tracked::default() };
+        }
+        for router in tracked.running.routers() {
+            tracked.memory.set_router_note(router, self.routers.host.budget_wait(router));
+        }
+        let pass = self.plan_up_to_a_write(key, &snapshot, tracked, now);
+        self.routers.note_replayed(key, &tracked.running);
+        pass
+    }
+
+    /// Starts the plan's leading background actions, each of which changes what the engine wants next.
+    fn plan_up_to_a_write(
+        self: &Arc<Self>,
+        key: &Key,
+        snapshot: &Snapshot,
+        tracked: &mut Tracked,
+        now: Timestamp,
+    ) -> Pass {
+        loop {
+            let plan = rollout::plan(snapshot, &mut tracked.memory, now);
+            let Some(action) = plan.actions.into_iter().next() else {
+                let status = &snapshot.rollout.status;
+                let finished = status.abort || status.stable_rs == status.current_pod_hash;
+                tracked.turn.take_if(|_| finished && plan.wake_at.is_none() && tracked.running.is_idle());
+                return Pass { next: None, wake_at: plan.wake_at };
+            };
+            let rank = self.rank(key, tracked, &action);
+            let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata);
+            let next = NextWrite { action, rank, subject };
+            if matches!(next.action.effect, Effect::Write(_)) {
+                return Pass { next: Some(next), wake_at: plan.wake_at };
+            }
+            tracked.memory.started(&next.action, now);
+            self.start_in_background(key, tracked, next);
+        }
+    }
+
+    /// Only the progress lane has turns; the others are first come, first served.
+    fn rank(&self, key: &Key, tracked: &mut Tracked, action: &Action) -> u64 {
+        let costs_nothing = matches!(&action.effect, Effect::Route(call) if call.dry_run);
+        if action.lane == Lane::Progress && !costs_nothing {
+            tracked.turn.get_or_insert_with(|| self.turns.lock().book(key.namespace())).rank()
+        } else {
+            0
+        }
+    }
+
+    fn update(&self, key: &Key, change: impl FnOnce(&mut Tracked)) {
+        if let Some(tracked) = self.tracked.lock().get_mut(key) {
+            change(tracked);
+        }
+    }
+
+    fn route_changed(&self, key: &Key, router: &str, urgency: Urgency) {
+        self.update(key, |tracked| tracked.memory.route_changed(router));
+        self.queue.wake(key, urgency);
+    }
+}
+
+impl Driver for Rollouts {
+    const KIND: Driven = Driven::Rollout;
+
+    async fn prepare(&self, key: &Key) -> Result<(), WatchError> {
+        snapshot::open_caches(&self.context.caches, key).await
+    }
+
+    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
+        let began = Instant::now();
+        match self.context.caches.rollouts.decoded(key) {
+            Some(Ok(rollout)) => {
+                self.departures.lock().remove(key);
+                let pass = self.pass_over(key, rollout, now);
+                self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
+                pass
+            }
+            Some(Err(_)) => Pass::default(),
+            None => {
+                self.see_off(key);
+                Pass::default()
+            }
+        }
+    }
+
+    fn waited(&self, key: &Key, time: Duration) {
+        self.update(key, |tracked| tracked.memory.waited_for_budget(time));
+    }
+
+    fn sending(&self, key: &Key, action: &Action) {
+        self.update(key, |tracked| {
+            tracked.memory.started(action, Timestamp::now());
+            if let Some(turn) = tracked.turn.filter(|_| action.lane == Lane::Progress) {
+                self.turns.lock().served(turn);
+            }
+        });
+    }
+
+    fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {
+        if let Effect::Write(write) = &action.effect {
+            self.update(key, |tracked| tracked.memory.write_finished(write, outcome, Timestamp::now()));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Which changes in the caches wake which Rollouts.
+
+use std::sync::{Arc, Weak};
+
+use rollweir_api::analysis::AnalysisTemplate;
+use rollweir_api::{ObjectMeta, Pod, ReplicaSet, Rollout, Service, WorkloadKind};
+
+use super::{Rollouts, snapshot};
+use crate::cache::{Cached, Change, Reference, Resource, Store, owner_of};
+use crate::key::Key;
+use crate::queue::Urgency;
+
+impl Rollouts {
+    /// Wakes everything once, and from then on only what a change concerns.
+    pub(super) fn follow_caches(self: &Arc<Self>) {
+        let caches = &self.context.caches;
+        self.on(&caches.rollouts, Self::rollout_changed);
+        self.on(&caches.replica_sets, Self::replica_set_changed);
+        self.on(&caches.services, Self::service_changed);
+        self.on(&caches.pods, Self::pod_changed);
+        self.on(&caches.templates, Self::template_changed);
+        self.on(&caches.cluster_templates, Self::template_changed);
+        self.on(&caches.experiments, |this, change| change.sides().for_each(|it| this.wake_owner(&it.metadata)));
+        self.on(&caches.runs, |this, change| {
+            // A measurement that settles nothing is no news to the Rollout.
+            let verdicts = [&change.old, &change.new].map(|run| run.as_ref().map(|run| (&run.phase, run.terminated)));
+            change.sides().filter(|_| verdicts[0] != verdicts[1]).for_each(|run| this.wake_owner(&run.metadata));
+        });
+        for kind in [WorkloadKind::Deployment, WorkloadKind::ReplicaSet, WorkloadKind::PodTemplate] {
+            self.on(caches.workloads(kind), move |this, change| {
+                this.wake_those_naming(&Reference::to(kind.into(), change.key.clone()));
+            });
+        }
+
+        let managers = caches.services.all().into_iter().filter_map(|service| manager(&service));
+        for key in caches.rollouts.keys().into_iter().chain(managers) {
+            self.queue.wake(&key, Urgency::Startup);
+        }
+    }
+
+    fn on<T: Cached>(self: &Arc<Self>, store: &Store<T>, react: impl Fn(&Self, &Change<T>) + Send + Sync + 'static) {
+        let this = Arc::downgrade(self);
+        store.subscribe(move |change| Weak::upgrade(&this).into_iter().for_each(|this| react(&this, change)));
+    }
+
+    fn rollout_changed(&self, change: &Change<Rollout>) {
+        let mut urgency = Urgency::Normal;
+        if let (Some(old), Some(new)) = (&change.old, &change.new) {
+            if new.status.abort != old.status.abort || new.spec.replicas() != old.spec.replicas() {
+                urgency = Urgency::Urgent;
+            }
+            self.count_finished_update(old, new);
+        }
+        self.queue.wake(&change.key, urgency);
+    }
+
+    fn count_finished_update(&self, old: &Rollout, new: &Rollout) -> Option<()> {
+        let duration = new.status.duration.as_ref()?;
+        let finished = duration
+            .finished_at
+            .filter(|at| Some(*at) != old.status.duration.as_ref().and_then(|it| it.finished_at))?;
+        let total = finished.duration_since(duration.rollout_started_at?).unsigned_abs();
+        let paused =
+            std::time::Duration::from_secs(duration.total_manual_pause_duration_seconds.unwrap_or(0).unsigned_abs());
+        self.context.executor.metrics.update_finished(duration.completion_status.as_ref()?.as_str(), total, paused);
+        Some(())
+    }
+
+    fn replica_set_changed(&self, change: &Change<ReplicaSet>) {
+        change.sides().for_each(|set| self.wake_owner(&set.metadata));
+        let Some(orphan) = change.new.as_ref().filter(|set| set.metadata.controller().is_none()) else { return };
+        let rollouts = &self.context.caches.rollouts;
+        for key in rollouts.keys_in(change.key.namespace()) {
+            let selector = rollouts.get(&key).and_then(|rollout| rollout.spec.selector.clone());
+            if selector.is_none_or(|selector| selector.matches(&orphan.metadata.labels)) {
+                self.queue.wake(&key, Urgency::Normal);
+            }
+        }
+    }
+
+    fn service_changed(&self, change: &Change<Service>) {
+        self.wake_those_naming(&Reference::to(Resource::SERVICE, change.key.clone()));
+        for key in change.sides().filter_map(|service| manager(service)) {
+            self.queue.wake(&key, Urgency::Normal);
+        }
+    }
+
+    fn pod_changed(&self, change: &Change<Pod>) {
+        let caches = &self.context.caches;
+        let set =
+            change.sides().find_map(|pod| caches.replica_sets.get(&owner_of(&pod.metadata, Resource::REPLICA_SET)?));
+        let owner = set.and_then(|set| owner_of(&set.metadata, Resource::ROLLOUT));
+        if let Some(key) = owner.filter(|key| snapshot::needs_pods(caches, key)) {
+            self.queue.wake(&key, Urgency::Normal);
+        }
+    }
+
+    fn template_changed(&self, change: &Change<AnalysisTemplate>) {
+        self.wake_those_naming(&Reference::any_template(change.key.namespace()));
+    }
+
+    fn wake_owner(&self, owned: &ObjectMeta) {
+        let owner = owner_of(owned, Resource::ROLLOUT);
+        if let Some(key) = owner.filter(|key| self.context.caches.rollouts.get(key).is_some()) {
+            self.queue.wake(&key, Urgency::Normal);
+        }
+    }
+
+    fn wake_those_naming(&self, target: &Reference) {
+        for key in self.context.caches.rollouts.keys_referring_to(target) {
+            self.queue.wake(&key, Urgency::Normal);
+        }
+    }
+}
+
+/// The Rollout that a Service says it is managed by. It may be gone, or another controller's.
+fn manager(service: &Service) -> Option<Key> {
+    Some(Key::new(&service.metadata.namespace, service.managed_by()?))
+}

@@ -1,0 +1,81 @@
+//! A controller's life: stand by, lead, and stop writing before anyone else may start.
+
+use std::time::Duration;
+
+use rollweir_budget::{Lane, lease_gate};
+use rollweir_plugin_host::Event;
+use rollweir_process::shutdown;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::watch;
+
+use crate::admin::{Admin, Sources};
+use crate::cache::{Caches, WatchError};
+use crate::flags::Flags;
+use crate::leader::Leader;
+use crate::parts::Parts;
+use crate::rollouts::Relabelling;
+use crate::{analysis, lacking, rollouts};
+
+/// How often to look whether the watches, which retry by themselves, have got through.
+const LIST_POLL: Duration = Duration::from_millis(500);
+
+/// Runs until a signal ends it, or until it can no longer lead.
+pub async fn run(flags: &Flags) -> anyhow::Result<()> {
+    let shutdown = shutdown::on_signal()?;
+    let (gate, validity) = watch::channel(None);
+    let assembly = Parts::assemble(flags, validity.clone(), lease_gate(validity.clone()));
+    let Some(assembled) = shutdown.run_until_cancelled(assembly).await else { return Ok(()) };
+    let (parts, plugin_events) = assembled?;
+
+    let metrics = parts.context.executor.metrics.clone();
+    let sources = Sources { pool: parts.pool.clone(), host: parts.host.clone(), metrics, validity };
+    let admin = Admin::serve(&flags.admin, sources).await?;
+    let mut leader = Leader::start(flags, parts.cluster.client(Lane::Lease), gate, admin.port())?;
+
+    let term = async {
+        leader.elected().await?;
+        tokio::select! {
+            error = leader.lost() => Err(error.into()),
+            outcome = lead(flags, &parts, plugin_events, &admin) => outcome,
+        }
+    };
+    let outcome = shutdown.run_until_cancelled(term).await;
+    parts.host.stop().await;
+    leader.release().await;
+    outcome.unwrap_or(Ok(()))
+}
+
+async fn lead(
+    flags: &Flags,
+    parts: &Parts,
+    plugin_events: UnboundedReceiver<Event>,
+    admin: &Admin,
+) -> anyhow::Result<()> {
+    let Parts { host, context, .. } = parts;
+    host.start();
+    fill(&context.caches, flags.analysis_only()).await?;
+    admin.caches_synced();
+    tracing::info!("the caches are filled");
+    if flags.analysis_only() {
+        analysis::serve(context, true).await;
+        return Ok(());
+    }
+    let relabelling =
+        Relabelling { concurrency: flags.ephemeral_metadata_threads, tries: flags.ephemeral_metadata_retries };
+    tokio::join!(
+        rollouts::serve(context, host.clone(), plugin_events, relabelling),
+        analysis::serve(context, false),
+        async { lacking::features_in_use(context).await.iter().for_each(|feature| tracing::warn!("{feature}")) },
+    );
+    Ok(())
+}
+
+/// Waits out an unwell server. A missing CRD or right will not mend itself, and ends the process with its message.
+async fn fill(caches: &Caches, analysis_only: bool) -> Result<(), WatchError> {
+    loop {
+        match caches.open(analysis_only).await {
+            Err(WatchError::Interrupted { .. }) => tokio::time::sleep(LIST_POLL).await,
+            outcome => return outcome,
+        }
+    }
+}
