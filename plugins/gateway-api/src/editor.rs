@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use crate::backends::{self, Services};
 use crate::config::{self, Settings};
-use crate::kinds::{GRPC_ROUTE, HTTP_ROUTE, TCP_ROUTE, TLS_ROUTE};
+use crate::kinds::{GATEWAY_CLASS, GRPC_ROUTE, HTTP_ROUTE, TCP_ROUTE, TLS_ROUTE};
 use crate::rules::{Managed, Rules};
-use crate::{header, label, mirror, status};
+use crate::{features, header, label, mirror, status};
 
 pub struct GatewayApi;
 
@@ -20,6 +20,7 @@ impl RouteEditor for GatewayApi {
     const CAPABILITIES: &'static [Capability] =
         &[Capability::HeaderRules, Capability::MirrorRules, Capability::AdditionalBackends];
     const KINDS: &'static [&'static Kind] = &[&HTTP_ROUTE, &GRPC_ROUTE, &TCP_ROUTE, &TLS_ROUTE];
+    const CONSULTED_KINDS: &'static [&'static Kind] = &[&GATEWAY_CLASS];
 
     type Settings = Settings;
 
@@ -35,7 +36,7 @@ impl RouteEditor for GatewayApi {
         retired.extend(wanted.retired_services.iter().cloned());
         draft.own.backends = services.set_weights(&mut rules, retired, settings.takes_additional_backends);
 
-        let managed = managed_rules(draft, &mut rules, &services, settings, wanted)?;
+        let managed = managed_rules(draft, &mut rules, &services, settings, wanted);
         let entries = rules.own_names().filter_map(|name| RuleNames::entry_of(&wanted.managed_routes, name));
         seen.rules = entries.map(str::to_owned).collect();
         draft.own.rules = managed.iter().flat_map(Managed::records).collect();
@@ -62,18 +63,22 @@ impl RouteEditor for GatewayApi {
         }
     }
 
+    fn consults(wanted: &Wanted) -> bool {
+        !wanted.mirror_rules.is_empty()
+    }
+
     fn acknowledgement(route: &Object, wanted: &Wanted) -> Acknowledgement {
         status::acknowledgement(route, wanted)
     }
 }
 
 fn managed_rules(
-    draft: &Draft,
+    draft: &mut Draft,
     rules: &mut Rules,
     services: &Services,
     settings: &Settings,
     wanted: &Wanted,
-) -> Result<Vec<Managed>, Problem> {
+) -> Vec<Managed> {
     let mut names = RuleNames::new(&wanted.managed_routes, rules.foreign_names().chain(draft.others.rules.clone()));
     let mut headers = Vec::new();
     if settings.takes_header_rules {
@@ -84,13 +89,18 @@ fn managed_rules(
     }
     let mut mirrors = Vec::new();
     for rule in wanted.mirror_rules.iter().filter(|_| *draft.key.kind == HTTP_ROUTE) {
-        let built = mirror::rules_for(rule, rules, &headers, services, &mut names);
-        let refusal =
-            |cause| Problem::Blocked(format!("{} cannot take the mirror route {}: {cause}", draft.key, rule.name));
-        mirrors.extend(built.map_err(refusal)?);
+        let built = features::check_mirroring(&draft.object, &draft.consulted, rule)
+            .and_then(|()| mirror::rules_for(rule, rules, &headers, services, &mut names));
+        match built {
+            Ok(built) => mirrors.extend(built),
+            Err(cause) => {
+                let reason = format!("{} cannot take the mirror route {}: {cause}", draft.key, rule.name);
+                draft.shortfall = Some(Problem::Blocked(reason));
+            }
+        }
     }
     headers.extend(mirrors);
-    Ok(headers)
+    headers
 }
 
 /// Whether the rules differ only in what Argo's plugin leaves out of a header rule, so that a takeover need not write.

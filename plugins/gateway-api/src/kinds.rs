@@ -1,4 +1,4 @@
-//! The kinds of route. Their rules and backends have the same form in every version listed.
+//! The kinds that the plugin reads. Routes' rules and backends have the same form in every version listed.
 
 use rollweir_plugin_sdk::routes::Kind;
 
@@ -11,6 +11,9 @@ pub const GRPC_ROUTE: Kind =
 pub const TCP_ROUTE: Kind = Kind { name: "TCPRoute", plural: "tcproutes", group: GROUP, versions: &["v1", "v1alpha2"] };
 pub const TLS_ROUTE: Kind =
     Kind { name: "TLSRoute", plural: "tlsroutes", group: GROUP, versions: &["v1", "v1alpha3", "v1alpha2"] };
+
+pub const GATEWAY_CLASS: Kind =
+    Kind { name: "GatewayClass", plural: "gatewayclasses", group: GROUP, versions: &["v1", "v1beta1"] };
 
 /// Whether the kind's rules can match on headers.
 pub fn sees_headers(kind: &Kind) -> bool {

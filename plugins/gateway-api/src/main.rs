@@ -3,6 +3,7 @@
 mod backends;
 mod config;
 mod editor;
+mod features;
 mod header;
 mod kinds;
 mod label;

@@ -11,7 +11,7 @@ const EXACT: &str = "Exact";
 const PREFIX: &str = "PathPrefix";
 const REGEX: &str = "RegularExpression";
 
-/// What Gateway API cannot say.
+/// What Gateway API cannot say, or a gateway cannot do.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Inexpressible {
     #[error("Gateway API matches a method only with `exact`")]
@@ -22,6 +22,8 @@ pub enum Inexpressible {
     ReplacedPrefix,
     #[error("it would draw requests from a rule whose weights are not this Rollout's")]
     ForeignSplit,
+    #[error("GatewayClass {class} does not list {feature} among its supportedFeatures")]
+    Unsupported { class: String, feature: &'static str },
 }
 
 /// A rule's matches. One without any takes every request.

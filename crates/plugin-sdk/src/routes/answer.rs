@@ -39,7 +39,7 @@ impl Answer {
     /// With the field and the reason.
     fn verdict(&self) -> (Verdict, String, String) {
         let mut blocked = Vec::new();
-        for problem in self.reviews.iter().filter_map(|review| review.outcome.as_ref().err()).chain(&self.problems) {
+        for problem in self.reviews.iter().filter_map(Review::problem).chain(&self.problems) {
             match problem {
                 Problem::Invalid { field, reason } => return (Verdict::Invalid, field.clone(), reason.clone()),
                 Problem::Blocked(reason) => blocked.push(reason.clone()),

@@ -14,7 +14,10 @@ pub trait RouteEditor: 'static {
     const NAME: &'static str;
     const VERSION: &'static str;
     const CAPABILITIES: &'static [Capability];
+    /// The namespaced kinds that it edits.
     const KINDS: &'static [&'static Kind];
+    /// Cluster-scoped kinds that it only reads. They are watched from the first time that [`Self::consults`] says so.
+    const CONSULTED_KINDS: &'static [&'static Kind] = &[];
 
     /// What the router's config says about one object.
     type Settings: Send + Sync;
@@ -32,6 +35,11 @@ pub trait RouteEditor: 'static {
     /// Whether a data plane has taken up the object as it now is.
     fn acknowledgement(_object: &Object, _wanted: &Wanted) -> Acknowledgement {
         Acknowledgement::Unreported
+    }
+
+    /// Whether an edit towards this state looks at [`Draft::consulted`].
+    fn consults(_wanted: &Wanted) -> bool {
+        false
     }
 
     /// The answer when a named object does not exist.
@@ -54,7 +62,10 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub(super) fn new(rollout: RolloutName, traffic: Traffic) -> Self {
+    pub(super) fn new(rollout: RolloutName, mut traffic: Traffic) -> Self {
+        // A step without `match` removes its rule. A router would read it as one that matches every request.
+        traffic.header_rules.retain(|rule| !rule.matches.is_empty());
+        traffic.mirror_rules.retain(|rule| !rule.matches.is_empty());
         Self {
             rollout,
             stable: traffic.stable.unwrap_or_default(),
@@ -98,6 +109,10 @@ pub struct Draft {
     pub others: Mark,
     /// Whether the object itself bears `own`. It does not after a takeover, until the first write that is needed.
     pub is_recorded: bool,
+    /// The objects of the consulted kinds, as far as they can be read.
+    pub consulted: Vec<Object>,
+    /// Set by an edit that could do only part of what is wanted. That part is written, and this is the answer.
+    pub shortfall: Option<Problem>,
 }
 
 impl Draft {

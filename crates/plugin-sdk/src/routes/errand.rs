@@ -74,7 +74,7 @@ impl Errand {
 /// The objects to write next. One that is in trouble holds up only those that go last, so an abort gets through.
 pub(super) fn due_keys(answer: &Answer) -> Vec<Key> {
     let mut earlier = answer.reviews.iter().filter(|review| !review.goes_last);
-    let are_earlier_done = earlier.all(|review| review.outcome.is_ok() && review.write().is_none());
+    let are_earlier_done = earlier.all(|review| review.problem().is_none() && review.write().is_none());
     let due =
         answer.reviews.iter().filter(|review| review.write().is_some() && (are_earlier_done || !review.goes_last));
     due.map(|review| review.key.clone()).collect()

@@ -49,6 +49,10 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
             Err(problem) => return Answer::of_problem(problem).into_apply(),
         };
         targets.shrink_to_fit();
+        if E::consults(&wanted) {
+            self.with(|state| state.is_consulting = true);
+            self.until(|state| state.has_tried(E::CONSULTED_KINDS)).await;
+        }
         self.until(State::is_loaded).await;
         self.with(|state| state.claims.insert(Claim { uid: reference.uid, wanted, targets }));
         let errand = Errand::new(rollout, request.call.is_some_and(|call| call.dry_run));
@@ -158,7 +162,7 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
         }
     }
 
-    async fn until(&self, condition: impl Fn(&State<E>) -> bool) {
+    pub async fn until(&self, condition: impl Fn(&State<E>) -> bool) {
         loop {
             let changed = self.state_changed.notified();
             if condition(&self.state.lock()) {

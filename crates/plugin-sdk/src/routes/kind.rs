@@ -6,7 +6,7 @@ use kube::core::{ApiResource, GroupVersionKind};
 
 use crate::v1::ObjectRef;
 
-/// A namespaced custom resource.
+/// A custom resource.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Kind {
     pub name: &'static str,

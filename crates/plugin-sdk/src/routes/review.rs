@@ -25,6 +25,7 @@ pub(super) struct Finding {
     /// What the Rollout has added once the object is in the wanted state.
     pub mark: Mark,
     pub write: Option<Write>,
+    pub shortfall: Option<Problem>,
 }
 
 pub(super) struct Write {
@@ -41,12 +42,16 @@ impl Review {
         self.outcome.as_ref().ok()?.write.as_ref()
     }
 
+    pub fn problem(&self) -> Option<&Problem> {
+        self.outcome.as_ref().map_or_else(Some, |finding| finding.shortfall.as_ref())
+    }
+
     pub fn standing(&self) -> Standing {
         let mut hasher = DefaultHasher::new();
         let finding = self.outcome.as_ref();
         // With the generation, any edit gives a refused write another try.
         let outstanding = self.write().map(|write| write.generation);
-        (finding.map(|finding| &finding.seen), outstanding).hash(&mut hasher);
+        (finding.map(|finding| (&finding.seen, &finding.shortfall)), outstanding).hash(&mut hasher);
         let acknowledgement = finding.map(|finding| finding.acknowledgement.clone()).unwrap_or_default();
         Standing { digest: hasher.finish(), acknowledgement }
     }
@@ -75,13 +80,17 @@ impl<E: RouteEditor> Reviewer<'_, E> {
         let api_version = self.api_version()?;
         let before = self.store.unpack(self.key).ok_or_else(|| E::missing(self.key, &target.settings))?;
         let mut draft = self.draft(&before);
+        if E::consults(wanted) {
+            draft.consulted = E::CONSULTED_KINDS.iter().flat_map(|kind| self.store.cluster_scoped(kind)).collect();
+        }
         let seen = E::edit(&mut draft, &target.settings, wanted)?;
         let mut write = self.write(&before, &mut draft, api_version);
         if let Some(write) = &mut write {
             draft.is_recorded = true;
             write.summary = describe(&seen, &E::edit(&mut draft, &target.settings, wanted)?);
         }
-        Ok(Finding { seen, acknowledgement: E::acknowledgement(&before, wanted), mark: draft.own, write })
+        let acknowledgement = E::acknowledgement(&before, wanted);
+        Ok(Finding { seen, acknowledgement, mark: draft.own, write, shortfall: draft.shortfall })
     }
 
     fn let_go(&self) -> Result<Finding, Problem> {
@@ -111,7 +120,16 @@ impl<E: RouteEditor> Reviewer<'_, E> {
             let mark = if hold.rollout == *self.rollout { &mut own } else { &mut others };
             mark.include(&hold.mark);
         }
-        Draft { rollout: self.rollout.clone(), key: self.key.clone(), object: object.clone(), own, others, is_recorded }
+        Draft {
+            rollout: self.rollout.clone(),
+            key: self.key.clone(),
+            object: object.clone(),
+            own,
+            others,
+            is_recorded,
+            consulted: Vec::new(),
+            shortfall: None,
+        }
     }
 
     /// A mark alone is no reason to write, so that a takeover changes nothing. An outdated one is.

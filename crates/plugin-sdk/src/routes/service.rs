@@ -27,7 +27,8 @@ impl<E: RouteEditor> Router for Routes<E> {
     fn start(session: Session) -> Self {
         let scope = session.namespace().map(str::to_owned);
         let keeper = Arc::new(Keeper::new(SessionLink { session, field_manager: E::NAME }, scope));
-        let watches = E::KINDS.iter().map(|kind| Follower { keeper: Arc::clone(&keeper), kind }.run());
+        let watches =
+            E::KINDS.iter().chain(E::CONSULTED_KINDS).map(|kind| Follower { keeper: Arc::clone(&keeper), kind }.run());
         Self { _watches: watches.collect(), keeper }
     }
 

@@ -26,6 +26,8 @@ pub(super) struct State<E: RouteEditor> {
     /// The objects whose cached state may be older than a write of ours, or than one that ours ran into.
     pub in_doubt: BTreeSet<Key>,
     pub outbox: Vec<Message>,
+    /// Whether a call has needed the consulted kinds yet.
+    pub is_consulting: bool,
     is_replayed: bool,
 }
 
@@ -37,12 +39,17 @@ impl<E: RouteEditor> State<E> {
             writing: HashMap::new(),
             in_doubt: BTreeSet::new(),
             outbox: Vec::new(),
+            is_consulting: false,
             is_replayed: false,
         }
     }
 
     pub fn is_loaded(&self) -> bool {
-        E::KINDS.iter().all(|kind| self.store.availability(kind).is_some())
+        self.has_tried(E::KINDS)
+    }
+
+    pub fn has_tried(&self, kinds: &[&'static Kind]) -> bool {
+        kinds.iter().all(|kind| self.store.availability(kind).is_some())
     }
 
     /// The objects that the Rollout picks, holds or has marked, and any selector that could not be resolved.

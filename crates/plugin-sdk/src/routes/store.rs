@@ -71,10 +71,17 @@ impl Store {
         self.version(kind, namespace).map_err(|reason| {
             Problem::Blocked(format!("{}s in the namespace {namespace} cannot be read: {reason}", kind.name))
         })?;
-        let onwards = self.entries.range(Key::of_namespace(kind, namespace)..);
-        let candidates = onwards.take_while(|(key, _)| key.kind == kind && *key.namespace == *namespace);
-        let selected = candidates.filter(|(_, entry)| selector.matches(&entry.packed.labels()));
+        let selected = self.within(kind, namespace).filter(|(_, entry)| selector.matches(&entry.packed.labels()));
         Ok(selected.map(|(key, _)| key.clone()).collect())
+    }
+
+    pub fn cluster_scoped(&self, kind: &'static Kind) -> impl Iterator<Item = Object> {
+        self.within(kind, "").map(|(key, entry)| entry.packed.unpack("", &key.name))
+    }
+
+    fn within(&self, kind: &'static Kind, namespace: &str) -> impl Iterator<Item = (&Key, &Entry)> {
+        let onwards = self.entries.range(Key::of_namespace(kind, namespace)..);
+        onwards.take_while(move |(key, _)| key.kind == kind && *key.namespace == *namespace)
     }
 
     pub fn marked_by(&self, rollout: &RolloutName) -> impl Iterator<Item = &Key> {

@@ -39,7 +39,7 @@ impl<E: RouteEditor> Rehearsal<E> {
         let objects = server.objects.clone();
         let rehearsal = Self { keeper: Keeper::new(Memory(Mutex::new(server)), scope) };
         objects.keys().for_each(|key| rehearsal.deliver(key));
-        for kind in E::KINDS {
+        for kind in E::KINDS.iter().chain(E::CONSULTED_KINDS) {
             rehearsal.keeper.with(|state| state.end_listing(kind, Availability::Served(kind.versions[0])));
         }
         rehearsal

@@ -52,6 +52,9 @@ pub(super) struct Follower<E: RouteEditor> {
 
 impl<E: RouteEditor> Follower<E> {
     pub async fn run(self) {
+        if self.is_consulted() {
+            self.keeper.until(|state| state.is_consulting).await;
+        }
         let mut definition = self.watch_definition();
         loop {
             match self.follow_best_version().await {
@@ -84,7 +87,7 @@ impl<E: RouteEditor> Follower<E> {
 
     async fn follow(&self, version: &'static str) -> End {
         let resource = self.kind.resource(version);
-        let api: Api<Listed> = match self.keeper.link.session.namespace() {
+        let api: Api<Listed> = match self.keeper.link.session.namespace().filter(|_| !self.is_consulted()) {
             Some(namespace) => Api::namespaced_with(self.client(), namespace, &resource),
             None => Api::all_with(self.client(), &resource),
         };
@@ -153,6 +156,10 @@ impl<E: RouteEditor> Follower<E> {
                 return;
             }
         }
+    }
+
+    fn is_consulted(&self) -> bool {
+        E::CONSULTED_KINDS.contains(&self.kind)
     }
 
     fn client(&self) -> Client {
