@@ -4,6 +4,7 @@
 //! the plugin gets its budget; traffic calls go straight to whichever session is live.
 
 mod calls;
+pub mod check;
 
 mod config;
 mod diagnostics;
