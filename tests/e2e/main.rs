@@ -1,3 +1,11 @@
 //! End-to-end tests: real binaries against one shared sandbox, a module per topic.
 
+mod analysis;
+mod bench;
+mod budget;
+mod conformance;
+mod kubectl;
+mod operations;
+mod rollouts;
+mod routers;
 mod sandbox;

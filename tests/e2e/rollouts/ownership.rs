@@ -1,0 +1,76 @@
+//! Whose Rollout it is, and what is left behind when it goes.
+
+use rollweir_tests::{App, Value, World, json};
+
+use super::{HASH, hasty_controller, two_steps};
+
+const INSTANCE: &str = "argo-rollouts.argoproj.io/controller-instance-id";
+const MANAGED: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
+
+fn is_released(service: &Value) -> bool {
+    service["spec"]["selector"][HASH].is_null() && service["metadata"]["annotations"][MANAGED].is_null()
+}
+
+#[tokio::test]
+async fn services_and_subsets_are_released_when_a_rollout_goes_even_while_no_controller_runs() {
+    let world = World::new("cleanup").await;
+    let controller = hasty_controller(&world).await;
+    let apps = [App::istio_host("seen"), App::istio_host("missed"), App::istio_subset("subsets")];
+    for app in apps {
+        world.deploy(&app.replicas(1)).await;
+    }
+    world
+        .until("DestinationRule/subsets", "to hold a hash", |it| it["spec"]["subsets"][0]["labels"][HASH].is_string())
+        .await;
+    world.until("Service/seen-stable", "to be managed", |it| !is_released(it)).await;
+    world.delete("Rollout/seen").await;
+    world.until("Service/seen-stable", "to be released", is_released).await;
+    world.until("Service/seen-canary", "to be released", is_released).await;
+    assert!(!is_released(&world.get("Service/missed-stable").await));
+
+    controller.signal(rollweir_tests::Signal::SIGTERM);
+    controller.until_exit().await;
+    world.delete("Rollout/missed").await;
+    world.delete("Rollout/subsets").await;
+    let _controller = hasty_controller(&world).await;
+    world.until_list("Service", "all to be released", |all| all.iter().all(|it| is_released(it))).await;
+    world
+        .until("DestinationRule/subsets", "to lose its hash", |it| it["spec"]["subsets"][0]["labels"][HASH].is_null())
+        .await;
+}
+
+#[tokio::test]
+async fn a_rollout_moves_to_another_instance_mid_canary_untouched() {
+    let world = World::new("instances").await;
+    let _first = hasty_controller(&world).await;
+    for app in [App::istio_host("hosts"), App::istio_subset("subsets")] {
+        world.deploy(&app.replicas(2).steps(two_steps())).await;
+    }
+    for name in ["hosts", "subsets"] {
+        world.set_image(name, "app:v2").await;
+        world.until_paused_at(name, 1).await;
+    }
+    let specs = async || {
+        let mut specs = Vec::new();
+        for kind in ["ReplicaSet", "Service", "VirtualService", "DestinationRule"] {
+            specs.extend(world.list(kind).await.into_iter().map(|mut it| it["spec"].take()));
+        }
+        specs
+    };
+    let before = specs().await;
+
+    for name in ["hosts", "subsets"] {
+        world.patch(&format!("Rollout/{name}"), json!({"metadata": {"labels": {INSTANCE: "next"}}})).await;
+    }
+    let _second = world.controller().args(&["--instance-id", "next"]).start().await;
+    for name in ["hosts", "subsets"] {
+        world.patch_spec(name, json!({"revisionHistoryLimit": 5})).await;
+        world.until_paused_at(name, 1).await;
+    }
+    assert_eq!(specs().await, before);
+
+    for name in ["hosts", "subsets"] {
+        world.promote_full(name).await;
+        world.until_finished(name).await;
+    }
+}
