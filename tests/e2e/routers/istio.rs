@@ -77,9 +77,11 @@ async fn a_missing_virtual_service_is_an_invalid_spec_until_it_appears() {
     let mut app = App::istio_host("app").replicas(1);
     let service = app.companions.pop().unwrap();
     world.create_app(&app).await;
-    let rollout = world.until_phase("app", "Degraded").await;
-    let message = condition(&rollout, "InvalidSpec")["message"].as_str().unwrap();
-    assert!(message.contains("istio.virtualService.name") && message.contains("/app does not exist"), "{message}");
+    let names_it = |rollout: &Value| {
+        let message = condition(rollout, "InvalidSpec")["message"].as_str().unwrap_or_default();
+        message.contains("istio.virtualService.name") && message.contains("/app does not exist")
+    };
+    world.until_rollout("app", "to be invalid", names_it).await;
     world.create(service).await;
     world.until_promoted("app").await;
 }
