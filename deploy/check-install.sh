@@ -27,6 +27,6 @@ install_git() {
 for way; do
   "install_$way" "$scratch/$way"
   cargo build --locked --workspace --bin rollweir-sandbox
-  ROLLWEIR_INSTALLED=$scratch/$way/bin cargo test --locked --workspace --test e2e operations::install
+  ROLLWEIR_INSTALLED=$scratch/$way/bin cargo test --locked --workspace --test e2e -- operations::install
   echo "Installed from $way, Rollweir completes a canary through both plugins."
 done

@@ -42,6 +42,11 @@ plugins:
       - apiGroups: [gateway.networking.k8s.io]
         resources: [httproutes, grpcroutes, tcproutes, tlsroutes]
         verbs: [get, list, watch, patch]
+    # The same, unless `namespaced`. This one tells whether a gateway can mirror requests.
+    clusterRules:
+      - apiGroups: [gateway.networking.k8s.io]
+        resources: [gatewayclasses]
+        verbs: [list, watch]
   istio:
     enabled: true
     name: istio

@@ -8,7 +8,12 @@ kind: ClusterRole
 metadata:
   name: rollweir
 rules:
-  # A plugin whose CRDs are absent waits for them. The namespaced component removes this rule by its position.
+  # The namespaced component removes these first two rules by their position.
+  # To learn whether a gateway can mirror requests.
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gatewayclasses]
+    verbs: [list, watch]
+  # A plugin whose CRDs are absent waits for them.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list, watch]

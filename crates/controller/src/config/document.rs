@@ -9,8 +9,8 @@ const STRAY_LIST: &str = "[...]";
 
 pub fn parse(text: &str) -> Result<Settings, Fault> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    let mut documents: Vec<Value> = serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| Fault::Syntax(error.render_with_formatter(&serde_saphyr::UserMessageFormatter)))?;
+    let mut documents: Vec<Value> =
+        serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain_syntax(&error, text))?;
     documents.retain(|document| !document.is_null());
     match documents.as_mut_slice() {
         [] => Ok(Settings::default()),
@@ -33,7 +33,7 @@ fn normalise(value: &mut Value) {
                 match (key.as_str(), value) {
                     ("plugins", Value::Array(plugins)) => plugins.iter_mut().for_each(normalise),
                     ("command", Value::Array(words)) => words.iter_mut().for_each(make_text),
-                    ("name" | "socket", _) => {}
+                    ("name" | "socket", Value::String(text)) => *text = text.trim().to_owned(),
                     (key, value) if NUMERIC_KEYS.contains(&key) => make_number(value),
                     (_, value) => normalise(value),
                 }
@@ -58,6 +58,15 @@ fn make_text(word: &mut Value) {
     if word.is_boolean() || word.is_i64() {
         *word = word.to_string().into();
     }
+}
+
+fn explain_syntax(error: &serde_saphyr::Error, text: &str) -> Fault {
+    let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+    // Text pasted from a web page has these, and they cannot be seen.
+    Fault::Syntax(match text.lines().position(|line| line.contains('\u{a0}')) {
+        Some(index) => format!("{message}; line {} has a no-break space, so retype its spaces", index + 1),
+        None => message,
+    })
 }
 
 fn explain(error: &serde_path_to_error::Error<serde_json::Error>) -> KeyError {

@@ -83,6 +83,8 @@ enum Fault {
     Unreadable(#[from] io::Error),
     #[error("is larger than 1 MiB; is it the right file?")]
     TooLarge,
+    #[error("has become empty; write {{}} in it if the defaults are meant")]
+    Emptied,
     #[error("is not UTF-8 text; save it as UTF-8")]
     NotText,
     #[error("is not valid YAML: {0}")]
@@ -107,15 +109,28 @@ impl fmt::Display for ConfigError {
 pub struct Source {
     flags: ConfigFlags,
     without_plugins: bool,
+    /// What renewing the Lease takes of the budget.
+    lease_qps: f64,
 }
 
 impl Source {
     pub fn new(flags: &Flags) -> Self {
-        Self { flags: flags.config.clone(), without_plugins: flags.analysis_only() }
+        let lease_qps = if flags.election.enabled { flags.election.retry_period.as_secs_f64().recip() } else { 0. };
+        Self { flags: flags.config.clone(), without_plugins: flags.analysis_only(), lease_qps }
     }
 
     pub fn load(&self) -> Result<Settings, ConfigError> {
         self.resolve(self.read())
+    }
+
+    /// A file that turns empty is more likely a failed write than a wish to drop every limit in it.
+    fn resolve_change(&self, contents: io::Result<Vec<u8>>) -> Result<Settings, ConfigError> {
+        match contents {
+            Ok(bytes) if bytes.trim_ascii().is_empty() => {
+                Err(ConfigError { file: self.flags.file.clone(), fault: Fault::Emptied })
+            }
+            contents => self.resolve(contents),
+        }
     }
 
     /// No file reads as an empty one.
@@ -146,6 +161,16 @@ impl Source {
         Ok(settings)
     }
 
+    fn warn_if_starved(&self, budget: Rate) {
+        if budget.qps <= self.lease_qps {
+            tracing::warn!(
+                "renewing the Lease takes {} requests a second, which leaves nothing of budget.qps; raise it, or \
+                 lengthen --leader-election-retry-period",
+                self.lease_qps
+            );
+        }
+    }
+
     fn blame_flag(&self, error: KeyError) -> KeyError {
         let flag = match error.key.as_str() {
             "budget.qps" if self.flags.qps.is_some() => "--qps",
@@ -159,6 +184,6 @@ impl Source {
 /// `rollweir config check`: the settings that `file` gives, defaults filled in, as YAML.
 pub fn check(file: &Path) -> anyhow::Result<String> {
     let flags = ConfigFlags { file: Some(file.to_owned()), ..ConfigFlags::default() };
-    let settings = Source { flags, without_plugins: false }.load()?;
+    let settings = Source { flags, ..Source::default() }.load()?;
     Ok(serde_saphyr::to_string(&settings)?.trim_end().to_owned())
 }

@@ -21,6 +21,7 @@ const STEADY: Duration = Duration::from_millis(250);
 
 /// Returns the settings in force, which start as `settings`.
 pub fn follow(source: Source, settings: Settings, host: Host, metrics: Metrics) -> watch::Receiver<Arc<Settings>> {
+    source.warn_if_starved(settings.budget);
     if settings.process != ProcessConfig::default() {
         settings.process.priority.apply();
     }
@@ -42,7 +43,8 @@ type Contents = Result<Vec<u8>, io::ErrorKind>;
 
 impl Reloader {
     async fn run(self) {
-        let mut seen = None;
+        // A file that starts empty has not been emptied. Any other is read again, as it may have changed already.
+        let mut seen = self.read().ok().filter(|bytes| bytes.trim_ascii().is_empty()).map(Ok);
         loop {
             sleep(POLL).await;
             let contents = self.read();
@@ -62,7 +64,7 @@ impl Reloader {
     }
 
     fn reload(&self, contents: Contents) {
-        let resolved = self.source.resolve(contents.map_err(io::Error::from));
+        let resolved = self.source.resolve_change(contents.map_err(io::Error::from));
         self.metrics.config_read(resolved.is_ok());
         match resolved {
             Ok(settings) if settings == **self.in_force.borrow() => {}
@@ -75,6 +77,7 @@ impl Reloader {
         if settings.process != self.in_force.borrow().process {
             settings.process.priority.apply();
         }
+        self.source.warn_if_starved(settings.budget);
         self.host.reconfigure(settings.budget, settings.plugins.clone());
         tracing::info!(qps = settings.budget.qps, burst = settings.budget.burst, "the new config is in force");
         self.in_force.send_replace(Arc::new(settings));

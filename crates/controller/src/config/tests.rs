@@ -19,7 +19,7 @@ plugins:
 ";
 
 fn load_with(flags: ConfigFlags, text: &str) -> Result<Settings, String> {
-    let source = Source { flags: ConfigFlags { file: Some("c.yaml".into()), ..flags }, without_plugins: false };
+    let source = Source { flags: ConfigFlags { file: Some("c.yaml".into()), ..flags }, ..Source::default() };
     source.resolve(Ok(text.into())).map_err(|error| error.to_string())
 }
 
@@ -47,6 +47,7 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
         CLEAN.replace("40.5", "\"40.5\"").replace("80}", "'80'}").replace("weight: 2", "weight: \"2\""),
         CLEAN.replace("burst: 80", "burst: 80.0").replace("'8080'", "8080").replace("5s", "5"),
         serde_json::to_string_pretty(&clean).unwrap().replace("  ", "\t"),
+        CLEAN.replace("name: istio", "name: ' istio '"),
         serde_saphyr::to_string(&clean).unwrap(),
     ] {
         assert_eq!(load(&text).as_ref(), Ok(&clean), "{text}");
@@ -88,6 +89,7 @@ fn a_refusal_names_the_file_the_key_and_the_fix() {
         (twice, "plugins["),
         ("budget: {qps: 1}\nbudget: {qps: 2}", "is not valid YAML"),
         ("budget: {qps: 1}\n---\nbudget: {qps: 2}", "holds 2 YAML documents"),
+        ("budget:\u{a0}\n  qps: 1\n  burst: 2", "line 1 has a no-break space"),
         ("just words", "the top level: cannot be"),
         ("budget: [5, 10]", "budget: cannot be a list; use keys"),
         ("[]", "the top level: "),
@@ -95,6 +97,12 @@ fn a_refusal_names_the_file_the_key_and_the_fix() {
         let message = load(text).expect_err(text);
         assert!(message.starts_with("c.yaml: ") && message.contains(expected), "{text}: {message}");
     }
+}
+
+#[test]
+fn a_file_that_turns_empty_is_refused() {
+    let error = Source::default().resolve_change(Ok(b"\n".into())).unwrap_err();
+    assert!(error.to_string().contains("has become empty"));
 }
 
 #[test]

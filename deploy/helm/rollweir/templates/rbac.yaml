@@ -58,7 +58,7 @@ rules:
     resources: [jobs]
     verbs: [get, list, watch, create, delete]
   {{- range include "rollweir.plugins" . | fromYaml }}
-  {{- with .rules }}
+  {{- with concat (.rules | default list) (ternary list (.clusterRules | default list) $.Values.namespaced) }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
   {{- end }}

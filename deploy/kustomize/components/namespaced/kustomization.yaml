@@ -9,6 +9,7 @@ patches:
     options: {allowKindChange: true}
     patch: |
       - {op: replace, path: /kind, value: Role}
+      - {op: remove, path: /rules/1}
       - {op: remove, path: /rules/0}
   - target: {kind: ClusterRoleBinding, name: rollweir}
     options: {allowKindChange: true}
