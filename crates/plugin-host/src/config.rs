@@ -43,8 +43,11 @@ impl PluginConfig {
 
     fn check(&self, key: impl Fn(&str) -> String, earlier: &[Self]) -> Result<(), ConfigError> {
         let refuse = |field, problem: &str, fix| Err(ConfigError::new(key(field), problem, fix));
-        if self.name.trim().is_empty() {
+        if self.name.is_empty() {
             return refuse("name", "the plugin has no name", "name the router that it serves, such as istio");
+        }
+        if self.name.contains(|c: char| c.is_whitespace() || c.is_control()) {
+            return refuse("name", &format!("{:?} holds a space or a control character", self.name), "remove it");
         }
         if self.name == CONTROLLER {
             return refuse("name", "that is the controller's own name in reports", "choose another");
@@ -95,6 +98,7 @@ mod tests {
         };
         assert_eq!(second(|_| ()), "");
         assert_eq!(second(|plugin| plugin.name = "a".into()), "plugins[1].name");
+        assert_eq!(second(|plugin| plugin.name.push('\0')), "plugins[1].name");
         assert_eq!(second(|plugin| plugin.name.clear()), "plugins[1].name");
         assert_eq!(second(|plugin| plugin.socket = None), "plugins[1].command");
         assert_eq!(second(|plugin| plugin.socket = Some("/run/a".into())), "plugins[1].socket");
