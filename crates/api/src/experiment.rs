@@ -11,12 +11,30 @@ use crate::{
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(from = "Stored")]
 pub struct Experiment {
     pub metadata: ObjectMeta,
     pub spec: ExperimentSpec,
     #[serde(skip_serializing_if = "is_default")]
     pub status: ExperimentStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stored {
+    metadata: ObjectMeta,
+    spec: ExperimentSpec,
+    status: ExperimentStatus,
+}
+
+/// A finished Experiment makes no more pods, so it does without its pod templates, which are most of its size.
+impl From<Stored> for Experiment {
+    fn from(Stored { metadata, mut spec, status }: Stored) -> Self {
+        for template in spec.templates.iter_mut().filter(|_| status.phase.is_final()) {
+            template.template = PodTemplate::default();
+        }
+        Self { metadata, spec, status }
+    }
 }
 
 impl Experiment {

@@ -4,16 +4,16 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{AnalysisPhase, AnalysisRun, AnalysisRunSpec, AnalysisRunStatus, CUT_SHORT_ANNOTATION};
-use crate::{ObjectMeta, names};
+use crate::{ObjectMeta, StringMap, names};
 
 /// Decodes from the API server's JSON, so each finished run of a list is reduced before the next is read.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(from = "AnalysisRun")]
 pub struct CachedRun {
-    /// Keeps only the labels and annotations by which a Rollout knows its runs.
+    /// Without annotations, and without labels but for the hash by which a Rollout knows its runs.
     pub metadata: ObjectMeta,
     pub phase: AnalysisPhase,
-    /// Kept only for an owner to report.
+    /// Kept only for a Rollout or an Experiment to report.
     pub message: Box<str>,
     /// Whether `spec.terminate` is set, by anyone.
     pub terminated: bool,
@@ -44,16 +44,10 @@ impl CachedRun {
 impl From<AnalysisRun> for CachedRun {
     fn from(AnalysisRun { mut metadata, spec, status }: AnalysisRun) -> Self {
         let cut_short = metadata.annotations.contains_key(CUT_SHORT_ANNOTATION);
-        let owned = !metadata.owner_references.is_empty();
         let finished = status.phase.is_final();
-        // The name of a finished run says as much as its type and step labels do.
-        let kept_labels: &[&str] = match (owned, finished) {
-            (false, _) => &[],
-            (true, true) => &[names::HASH_LABEL],
-            (true, false) => &[names::HASH_LABEL, names::ROLLOUT_TYPE_LABEL, names::STEP_INDEX_LABEL],
-        };
-        metadata.labels.retain(|key, _| kept_labels.contains(&key));
-        metadata.annotations.retain(|key, _| owned && key == names::REVISION_ANNOTATION);
+        let is_reported = metadata.controller().is_some_and(|owner| matches!(&*owner.kind, "Rollout" | "Experiment"));
+        metadata.labels.retain(|key, _| is_reported && key == names::HASH_LABEL);
+        metadata.annotations = StringMap::new();
         for owner in &mut metadata.owner_references {
             owner.api_version = String::new();
         }
@@ -62,7 +56,7 @@ impl From<AnalysisRun> for CachedRun {
         Self {
             metadata,
             phase: status.phase,
-            message: if owned { status.message.as_str().into() } else { Box::default() },
+            message: if is_reported { status.message.as_str().into() } else { Box::default() },
             terminated: spec.terminate,
             cut_short,
             completed_at: status.completed_at.or(last_act).filter(|_| finished),

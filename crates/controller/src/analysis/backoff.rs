@@ -1,4 +1,4 @@
-//! Holds an object's writes back after one has failed.
+//! Spaces out the tries after a request has failed.
 
 use jiff::{SignedDuration, Timestamp};
 use rollweir_engine::plan::{Plan, WriteError};
@@ -36,6 +36,21 @@ impl Backoff {
         Pass {
             next: action.map(|action| NextWrite { action, rank: 0, subject }),
             wake_at: plan.wake_at.into_iter().chain(held_until).min(),
+        }
+    }
+}
+
+/// An unwell API server says nothing about a release, and a creation without an answer may have happened. So a
+/// measurement repeats such a request rather than count an error.
+pub async fn until_answered<T, F>(request: impl Fn() -> F) -> Result<T, WriteError>
+where
+    F: Future<Output = Result<T, WriteError>>,
+{
+    let mut backoff = Backoff::default();
+    loop {
+        match request().await {
+            Err(WriteError::Unavailable(_)) => tokio::time::sleep(backoff.next_delay().unsigned_abs()).await,
+            answer => return answer,
         }
     }
 }

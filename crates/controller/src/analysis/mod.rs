@@ -6,6 +6,7 @@ mod experiments;
 mod expiry;
 mod measure;
 mod runs;
+mod secrets;
 mod series;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use jiff::SignedDuration;
 pub use self::dry_run::dry_run;
 use self::experiments::Experiments;
 use self::runs::Runs;
+use self::series::Series;
 use crate::cache::{Cached, Change, Store};
 use crate::context::Context;
 
@@ -23,14 +25,13 @@ const JOB_KUBECONFIG_VARIABLE: &str = "ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG";
 
 /// Never returns.
 pub async fn serve(context: &Context, analysis_only: bool) {
-    let runs = Runs::new(context);
-    context.executor.metrics.collect(series::Series { caches: context.caches.clone(), runs: runs.clone() });
+    context.executor.metrics.collect(Series::new(&context.caches));
     let experiments = async {
         if !analysis_only {
             Experiments::new(context).serve().await;
         }
     };
-    tokio::join!(runs.serve(), expiry::serve(context), experiments);
+    tokio::join!(Runs::new(context).serve(), expiry::serve(context), experiments);
 }
 
 /// Where Jobs go, if not beside their run.

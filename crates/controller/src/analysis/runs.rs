@@ -1,8 +1,8 @@
 //! Drives the runs that have not finished. A finished run never enters the queue.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures::FutureExt;
 use jiff::Timestamp;
@@ -11,11 +11,11 @@ use rollweir_api::analysis::{CachedRun, Job};
 use rollweir_api::{Pod, RawJson};
 use rollweir_engine::analysis::{Probe, RunMemory, RunPlan, RunSnapshot, plan_run};
 use rollweir_engine::plan::{Action, WriteError};
-use rollweir_providers::Providers;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::backoff::Backoff;
-use super::{listen, measure};
+use super::listen;
+use super::measure::Measurer;
 use crate::cache::{Caches, Change, Reference, Resource, WatchError, owner_of};
 use crate::context::Context;
 use crate::executor::{Driver, Pass, Subject};
@@ -23,17 +23,12 @@ use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::{Queue, Urgency};
 
-/// A finished run keeps its metric series this long, so that a scrape or two sees how it ended.
-const SHOWN_AFTER_END: Duration = Duration::from_secs(600);
-const MAX_SHOWN_AFTER_END: usize = 100;
-
 pub struct Runs {
     context: Context,
     queue: Arc<Queue>,
-    providers: Providers,
+    measurer: Measurer,
     job_namespace: Option<String>,
     tracked: Mutex<HashMap<Key, Box<Tracked>>>,
-    just_ended: Mutex<VecDeque<(Key, Instant)>>,
 }
 
 #[derive(Default)]
@@ -50,30 +45,19 @@ impl Runs {
         Arc::new(Self {
             context: context.clone(),
             queue: Queue::new(context.executor.metrics.queue(Driven::AnalysisRun)),
-            providers: Providers::from_env(),
+            measurer: Measurer::new(&context.executor.writer),
             job_namespace: super::job_namespace(),
             tracked: Mutex::default(),
-            just_ended: Mutex::default(),
         })
     }
 
-    pub async fn serve(self: &Arc<Self>) {
+    pub async fn serve(self: Arc<Self>) {
         let caches = &self.context.caches;
-        listen(self, &caches.runs, Self::run_changed);
-        listen(self, &caches.jobs, |this, change| change.sides().for_each(|job| this.wake_run_of(job)));
-        listen(self, &caches.job_pods, Self::job_pod_changed);
+        listen(&self, &caches.runs, Self::run_changed);
+        listen(&self, &caches.jobs, |this, change| change.sides().for_each(|job| this.wake_run_of(job)));
+        listen(&self, &caches.job_pods, Self::job_pod_changed);
         caches.runs.keys().iter().for_each(|key| self.wake_if_live(key, Urgency::Startup));
-        self.context.executor.serve(&self.queue, self).await;
-    }
-
-    /// The runs that have metric series.
-    pub fn shown(&self) -> Vec<Key> {
-        let mut keys: Vec<Key> = self.tracked.lock().keys().cloned().collect();
-        let just_ended = self.just_ended.lock();
-        keys.extend(just_ended.iter().filter(|(_, at)| at.elapsed() < SHOWN_AFTER_END).map(|(key, _)| key.clone()));
-        keys.sort();
-        keys.dedup();
-        keys
+        self.context.executor.serve(&self.queue, &self).await;
     }
 
     fn run_changed(&self, change: &Change<CachedRun>) {
@@ -110,7 +94,7 @@ impl Runs {
         tracked.memory.begin(&probe, now);
         let (this, key, uid, metric) = (self.clone(), key.clone(), tracked.uid.clone(), probe.metric.clone());
         let measurement = async move {
-            let outcome = measure::take(&this.context.executor.writer, &this.providers, key.namespace(), &probe).await;
+            let outcome = this.measurer.take(key.namespace(), &probe).await;
             if let Some(tracked) = this.tracked.lock().get_mut(&key).filter(|tracked| tracked.uid == uid) {
                 tracked.memory.finish(&probe, outcome);
             }
@@ -122,11 +106,7 @@ impl Runs {
 
     fn forget(&self, key: &Key) {
         self.context.executor.metrics.forget(Self::KIND, key);
-        if self.tracked.lock().remove(key).is_some() {
-            let mut just_ended = self.just_ended.lock();
-            just_ended.push_front((key.clone(), Instant::now()));
-            just_ended.truncate(MAX_SHOWN_AFTER_END);
-        }
+        self.tracked.lock().remove(key);
     }
 }
 

@@ -75,7 +75,7 @@ impl Probe {
             }
             (MetricProvider { prometheus: Some(prometheus), .. }, _) => {
                 hide_credentials(&mut secrets, &prometheus.authentication);
-                secrets.hide_words_in(&prometheus.query);
+                secrets.hide_tokens_in(&prometheus.query);
                 Request::Prometheus(prometheus)
             }
             (MetricProvider { web, .. }, _) => {

@@ -1,23 +1,24 @@
 //! The Secret values that one measurement uses, and how they are kept out of what it reports.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use percent_encoding::utf8_percent_encode;
 use rollweir_api::analysis::{Argument, SecretKeyRef};
 
 use super::placeholders::{PlaceholderError, Values};
-use super::syntax::{URL_TEXT, inside_code_string, inside_json_string};
+use super::syntax::{URL_TEXT, inside_json_string};
 
 const MASK: &str = "*****";
-const SHORTEST_WORD: usize = 4;
+const SHORTEST_PIECE: usize = 4;
+const MAX_PIECES: usize = 100;
 
 /// Held only while a measurement is taken, and never printed.
 #[derive(Clone, Default)]
 pub struct Secrets {
     values: BTreeMap<SecretKeyRef, String>,
     /// Every way in which a value may come back to us, longest first.
-    spellings: Vec<String>,
+    spellings: BTreeSet<(Reverse<usize>, String)>,
 }
 
 impl Secrets {
@@ -27,35 +28,41 @@ impl Secrets {
             let url = utf8_percent_encode(text, URL_TEXT).to_string();
             self.hide(json.replace('&', "\\u0026").replace('<', "\\u003c").replace('>', "\\u003e"));
             self.hide(url.replace("%20", "+"));
-            self.hide(inside_code_string(text, '"'));
-            self.hide(text.escape_debug().to_string());
             [json, url, text.to_owned()].into_iter().for_each(|spelling| self.hide(spelling));
         }
+        // Escapes can nest to any depth, but none touches these characters.
+        self.hide_pieces(&value, "-._");
         self.values.insert(reference, value);
     }
 
+    /// A parser quotes single tokens, so a Secret that is part of a query can come back in still smaller pieces.
+    pub(super) fn hide_tokens_in(&mut self, query: &str) {
+        let in_query: Vec<String> = self.spellings().filter(|it| query.contains(it)).map(str::to_owned).collect();
+        in_query.iter().for_each(|spelling| self.hide_pieces(spelling, "_"));
+    }
+
+    fn hide_pieces(&mut self, text: &str, joiners: &str) {
+        let pieces = text.split(|character: char| !character.is_alphanumeric() && !joiners.contains(character));
+        pieces.filter(|piece| piece.len() >= SHORTEST_PIECE).take(MAX_PIECES).for_each(|it| self.hide(it.to_owned()));
+    }
+
     pub(super) fn hide(&mut self, spelling: String) {
-        if !spelling.is_empty() && !self.spellings.contains(&spelling) {
-            self.spellings.push(spelling);
-            self.spellings.sort_by_key(|spelling| Reverse(spelling.len()));
+        if !spelling.is_empty() {
+            self.spellings.insert((Reverse(spelling.len()), spelling));
         }
     }
 
-    /// A parser quotes single tokens, so a Secret that is part of a query can come back in pieces.
-    pub(super) fn hide_words_in(&mut self, query: &str) {
-        let in_query = self.spellings.iter().filter(|spelling| query.contains(*spelling));
-        let words = in_query.flat_map(|spelling| spelling.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        let words: Vec<String> = words.filter(|word| word.len() >= SHORTEST_WORD).map(str::to_owned).collect();
-        words.into_iter().for_each(|word| self.hide(word));
+    fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.spellings.iter().map(|(_, spelling)| spelling.as_str())
     }
 
     pub(super) fn appear_in(&self, text: &str) -> bool {
-        self.spellings.iter().any(|spelling| text.contains(spelling))
+        self.spellings().any(|spelling| text.contains(spelling))
     }
 
     pub(super) fn mask(&self, text: &str) -> String {
         // A stand-in that no spelling holds, so that a Secret made of `*` cannot grow the text at each round.
-        let hidden = self.spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, "\u{fffc}"));
+        let hidden = self.spellings().fold(text.to_owned(), |text, spelling| text.replace(spelling, "\u{fffc}"));
         hidden.replace('\u{fffc}', MASK)
     }
 
@@ -86,5 +93,6 @@ mod tests {
         for echo in [r#"p&ss "word""#, r#"p\u0026ss \"word\""#, r#"p&ss \"word\"\n"#, "p%26ss+%22word%22%0A"] {
             assert_eq!(secrets.mask(&format!("got {echo}.")), "got *****.");
         }
+        assert_eq!(secrets.mask(r#"p&amp;ss \\\"word\\\""#), r#"p&amp;ss \\\"*****\\\""#);
     }
 }

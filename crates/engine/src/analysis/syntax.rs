@@ -107,7 +107,7 @@ pub(super) fn inside_json_string(value: &str) -> String {
 }
 
 /// Escapes only what would end the string, so a regular expression's own backslashes keep their meaning.
-pub(super) fn inside_code_string(value: &str, quote: char) -> String {
+fn inside_code_string(value: &str, quote: char) -> String {
     let mut escaped = String::with_capacity(value.len());
     let mut characters = value.chars();
     while let Some(character) = characters.next() {

@@ -156,10 +156,8 @@ impl<'a> Pass<'a> {
     }
 
     fn scale(&mut self, pods: &ReplicaSet, replicas: i32) {
-        let mut changes = json!({"spec": {"replicas": replicas}});
-        if replicas > 0 || pods.spec.replicas == 0 {
-            changes["metadata"] = json!({"annotations": {names::SCALE_DOWN_DEADLINE_ANNOTATION: null}});
-        }
+        let annotations = json!({names::SCALE_DOWN_DEADLINE_ANNOTATION: null});
+        let changes = json!({"metadata": {"annotations": annotations}, "spec": {"replicas": replicas}});
         let message = format!("Scaled ReplicaSet {} from {} to {replicas}", pods.metadata.name, pods.spec.replicas);
         let write = patch(Kind::ReplicaSet, &pods.metadata, changes);
         self.change(write, Some(event(EventLevel::Detail, "ScalingReplicaSet", message)));

@@ -1,0 +1,96 @@
+//! A server for the `web` provider, which notes every request.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+
+use crate::{OrFail, Value, json};
+
+/// `/hang` never answers, `/large` answers 5 MiB, and `/echo` and `/refuse` (with a 500) repeat the request. Any other
+/// path answers `{"v": 1}`, or the value that was set for it.
+pub struct Endpoint {
+    url: String,
+    shared: Arc<Mutex<Shared>>,
+    server: JoinHandle<()>,
+}
+
+#[derive(Default)]
+struct Shared {
+    hits: Vec<Hit>,
+    values: BTreeMap<String, f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Hit {
+    pub at: Timestamp,
+    pub uri: Uri,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+impl Endpoint {
+    pub async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.or_fail();
+        let (url, shared) = (format!("http://{}", listener.local_addr().or_fail()), Arc::default());
+        let router = Router::new().fallback(answer).with_state(Arc::clone(&shared));
+        Self { url, shared, server: tokio::spawn(async { axum::serve(listener, router).await.or_fail() }) }
+    }
+
+    pub fn url(&self, name: &str) -> String {
+        format!("{}/{name}", self.url)
+    }
+
+    /// A metric that asks `/name`, and passes on 1, fails on 0 and is inconclusive otherwise.
+    pub fn metric(&self, name: &str, settings: Value) -> Value {
+        let mut metric = json!({
+            "name": name,
+            "successCondition": "result == 1",
+            "failureCondition": "result == 0",
+            "provider": {"web": {"url": self.url(name), "jsonPath": "{$.v}"}},
+        });
+        json_patch::merge(&mut metric, &settings);
+        metric
+    }
+
+    pub fn set(&self, name: &str, value: f64) {
+        self.shared.lock().values.insert(format!("/{name}"), value);
+    }
+
+    pub fn hits(&self, name: &str) -> Vec<Hit> {
+        self.shared.lock().hits.iter().filter(|hit| hit.uri.path()[1..] == *name).cloned().collect()
+    }
+}
+
+impl Drop for Endpoint {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+async fn answer(
+    State(shared): State<Arc<Mutex<Shared>>>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: String,
+) -> (StatusCode, String) {
+    let echo = || json!({"v": format!("{uri} {headers:?} {body}")}).to_string();
+    let reply = match uri.path() {
+        "/hang" => None,
+        "/large" => Some((StatusCode::OK, " ".repeat(5 << 20))),
+        "/echo" => Some((StatusCode::OK, echo())),
+        "/refuse" => Some((StatusCode::INTERNAL_SERVER_ERROR, echo())),
+        path => Some((StatusCode::OK, json!({"v": shared.lock().values.get(path).unwrap_or(&1.0)}).to_string())),
+    };
+    shared.lock().hits.push(Hit { at: Timestamp::now(), uri, headers, body });
+    match reply {
+        Some(reply) => reply,
+        None => std::future::pending().await,
+    }
+}
