@@ -24,6 +24,10 @@ impl Meter {
         if self.spent > MAX_STEPS { Err(Error::TooMuchWork) } else { Ok(()) }
     }
 
+    pub fn read_text(&mut self, text: &str) -> Result<()> {
+        self.spend(text.len() / BYTES_PER_ELEMENT)
+    }
+
     /// Pays for elements that are about to be made.
     pub fn allocate(&mut self, elements: usize) -> Result<()> {
         self.spend(elements.saturating_mul(STEPS_PER_NEW_ELEMENT))

@@ -41,6 +41,13 @@ fn operators_bind_and_convert_as_in_go() {
 }
 
 #[test]
+fn a_fixed_outcome_needs_no_data() {
+    let empty = MetricValue::Floats(Vec::new());
+    assert_all_hold(&empty, &["result[0] > 1 || true", "result[0] > 1 or 'a' == 'a'", "!(result[0] > 1 && !true)"]);
+    assert!(condition("result[0] > 1 || false", &empty, now()).is_err());
+}
+
+#[test]
 fn collections_and_strings() {
     assert_all_hold(
         &reply(),
@@ -112,6 +119,9 @@ fn each_limit_refuses_what_is_past_it() {
         ("reduce(1..99, #acc + #acc, 'x') == ''".to_owned(), Error::TooMuchWork),
         ("repeat('x', 99999999999) == ''".to_owned(), Error::TooMuchWork),
         ("let s = repeat('x', 99999); replace(s, 'x', s) == ''".to_owned(), Error::TooMuchWork),
+        ("repeat('ab', 500000) matches 'a[ab]{1000}c'".to_owned(), Error::TooMuchWork),
+        (format!("let {0} = true; all(1..9999, {0})", "x".repeat(30_000)), Error::TooMuchWork),
+        (format!("all(1..9999, # > 0{})", " || # > 0".repeat(5_000)), Error::TooMuchWork),
         (format!("{doubled} == {doubled}"), Error::TooMuchWork),
         (format!("string({doubled}) == ''"), Error::TooMuchWork),
     ] {
@@ -121,10 +131,12 @@ fn each_limit_refuses_what_is_past_it() {
 
 #[test]
 fn what_is_within_the_limits_is_evaluated() {
-    let long = format!("{}true", "result[0] > 1 || ".repeat(3_000));
+    let long = format!("{}result[0] < 1", "result[0] > 1 || ".repeat(3_000));
     let deep = format!("{}true{}", "all([1], ".repeat(62), ")".repeat(62));
     let large = "let m = mean(result); all(0..len(result) - 1, result[#] <= m * len(result))";
     assert_all_hold(&MetricValue::Floats(vec![0.5; 50_000]), &[&long, &deep, large]);
+    let page = MetricValue::Text(format!("{}status: 200", "<p>".repeat(100_000)));
+    assert_all_hold(&page, &[r"result matches `(?i)status:\s+2\d\d.*$`"]);
 }
 
 #[test]

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use regex::Regex;
 
-use super::pattern;
+use super::pattern::{self, Pattern};
 use crate::error::Result;
 use crate::limits::Meter;
 use crate::value::Value;
@@ -17,7 +16,7 @@ pub struct Context {
     pub result: Option<Value>,
     pub now: Timestamp,
     pub meter: Meter,
-    patterns: HashMap<String, Regex>,
+    patterns: HashMap<String, Pattern>,
 }
 
 impl Context {
@@ -25,7 +24,7 @@ impl Context {
         Self { result, now, meter: Meter::default(), patterns: HashMap::new() }
     }
 
-    pub fn pattern(&mut self, source: &str) -> Result<&Regex> {
+    pub fn pattern(&mut self, source: &str) -> Result<&Pattern> {
         if !self.patterns.contains_key(source) {
             self.meter.spend(STEPS_PER_PATTERN)?;
             self.meter.allocate(source.len().saturating_mul(10))?;

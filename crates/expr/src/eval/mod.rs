@@ -1,6 +1,7 @@
 //! Walks a checked expression to its value.
 
 pub mod access;
+mod constants;
 mod context;
 mod loops;
 pub mod operators;
@@ -32,15 +33,15 @@ impl<'a> Evaluator<'a> {
         self.context.meter.spend(1)?;
         let value = match expression {
             Expr::Literal(value) => Ok(value.clone()),
-            Expr::Name(name) => Ok(self.variables.get(name).cloned().unwrap_or(Value::Nil)),
+            Expr::Name(name) => {
+                self.context.meter.read_text(name)?;
+                Ok(self.variables.get(name).cloned().unwrap_or(Value::Nil))
+            }
             Expr::Pointer(name) => Ok(self.cursor.pointer(name)),
             Expr::List(items) => self.list(items),
             Expr::Map(entries) => self.map(entries),
             Expr::Prefix(prefix, operand) => operators::prefix(*prefix, self.value(operand)?),
-            Expr::Chain(first, links) => {
-                let first = self.value(first)?;
-                links.iter().try_fold(first, |left, link| self.link(left, link))
-            }
+            Expr::Chain(first, links) => self.chain(first, links),
             Expr::Path(base, accessors) => self.path(base, accessors),
             Expr::If { condition, then, otherwise } => match (self.value(condition)?.bool()?, then) {
                 (true, Some(then)) => self.value(then),
@@ -67,7 +68,10 @@ impl<'a> Evaluator<'a> {
         // Even one entry takes a whole node of the tree.
         self.context.meter.allocate(2 * entries.len() + 24)?;
         let entries = entries.iter().map(|(key, value)| match self.value(key)? {
-            Value::Text(name) => Ok((Key::Text(name), self.value(value)?)),
+            Value::Text(name) => {
+                self.context.meter.read_text(&name)?;
+                Ok((Key::Text(name), self.value(value)?))
+            }
             other => Err(other.is_not("a string as key")),
         });
         entries.collect()
@@ -78,10 +82,20 @@ impl<'a> Evaluator<'a> {
         for (declared, value) in statements {
             last = self.value(value)?;
             if let Some(name) = declared {
+                self.context.meter.read_text(name)?;
                 self.variables.insert(name, last.clone());
             }
         }
         Ok(last)
+    }
+
+    fn chain(&mut self, first: &Expr<'a>, links: &[Link<'a>]) -> Result<Value> {
+        self.context.meter.spend(links.len())?;
+        let (first, links) = match constants::last_fixed(links) {
+            Some((outcome, rest)) => (Value::Bool(outcome), rest),
+            None => (self.value(first)?, links),
+        };
+        links.iter().try_fold(first, |left, link| self.link(left, link))
     }
 
     fn link(&mut self, mut left: Value, link: &Link<'a>) -> Result<Value> {
@@ -148,7 +162,10 @@ impl<'a> Evaluator<'a> {
 
     fn access(&mut self, base: Value, access: &Access<'a>) -> Result<Value> {
         match access {
-            Access::Field(name) => access::fetch(&base, name),
+            Access::Field(name) => {
+                self.context.meter.read_text(name.text()?)?;
+                access::fetch(&base, name)
+            }
             Access::Index(index) => {
                 let index = self.value(index)?;
                 self.context.meter.spend(index.weight())?;

@@ -128,8 +128,9 @@ fn search(operator: Operator, left: &Value, right: &Value, context: &mut Context
         Operator::StartsWith => text.starts_with(part),
         Operator::EndsWith => text.ends_with(part),
         _ => {
-            context.meter.spend(left.weight().saturating_mul(right.weight()))?;
-            context.pattern(part)?.is_match(text)
+            let width = context.pattern(part)?.width;
+            context.meter.spend(left.weight().saturating_mul(width))?;
+            context.pattern(part)?.regex.is_match(text)
         }
     })
 }

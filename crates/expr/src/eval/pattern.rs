@@ -7,14 +7,30 @@ use regex::{Regex, RegexBuilder};
 use crate::error::{Error, Result};
 
 const MAX_COMPILED_BYTES: usize = 1 << 19;
+const BYTES_PER_STATE: usize = 64;
 
-pub fn compile(source: &str) -> Result<Regex> {
+pub struct Pattern {
+    pub regex: Regex,
+    /// About how many states a search may have to follow at once, which sets its price.
+    pub width: usize,
+}
+
+pub fn compile(source: &str) -> Result<Pattern> {
     let mut builder = RegexBuilder::new(&rewrite(source));
-    builder.size_limit(MAX_COMPILED_BYTES).dfa_size_limit(MAX_COMPILED_BYTES).build().map_err(|error| {
-        let report = error.to_string();
-        let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Error::Value(format!("invalid regular expression: {cause}"))
-    })
+    builder.dfa_size_limit(MAX_COMPILED_BYTES);
+    // The crate does not tell a pattern's size, only whether it fits.
+    let mut size = 1024;
+    loop {
+        match builder.size_limit(size).build() {
+            Ok(regex) => return Ok(Pattern { regex, width: size / BYTES_PER_STATE }),
+            Err(regex::Error::CompiledTooBig(_)) if size < MAX_COMPILED_BYTES => size *= 2,
+            Err(error) => {
+                let report = error.to_string();
+                let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                return Err(Error::Value(format!("invalid regular expression: {cause}")));
+            }
+        }
+    }
 }
 
 fn rewrite(source: &str) -> String {
