@@ -89,7 +89,7 @@ func planApply(all []ingress, settings config, request *pb.ApplyRequest) ([]writ
 		return nil, err
 	}
 	rollout, name := request.Rollout, wanted.Metadata.Name
-	writes := planDeletions(all, rollout, func(other string) bool { return other == name })
+	writes := planDeletions(all, rollout, name)
 	summary := fmt.Sprintf("canary weight %d", request.Traffic.GetCanary().GetWeight())
 	switch present := find(all, name); {
 	case present == nil:
@@ -104,9 +104,9 @@ func planApply(all []ingress, settings config, request *pb.ApplyRequest) ([]writ
 	return writes, nil
 }
 
-func planDeletions(all []ingress, rollout *pb.RolloutRef, isKept func(name string) bool) (writes []write) {
+func planDeletions(all []ingress, rollout *pb.RolloutRef, kept string) (writes []write) {
 	for _, i := range all {
-		if i.belongsTo(rollout) && !isKept(i.Metadata.Name) {
+		if i.belongsTo(rollout) && i.Metadata.Name != kept {
 			writes = append(writes, write{http.MethodDelete, i.Metadata.Name, "deleted", nil})
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	pb "rollweir-plugin-nginx/gen/rollweir/plugin/v1"
@@ -51,15 +50,12 @@ func apply(ctx context.Context, c *client, request *pb.ApplyRequest) *pb.ApplyRe
 	return &pb.ApplyResponse{Verdict: verdict, Reason: reason, Changes: changes, Observed: observed}
 }
 
+// Release deletes the canary Ingress. It is never given a list of objects, because the plugin sends no Unclaimed.
 func (p *plugin) Release(ctx context.Context, request *pb.ReleaseRequest) (*pb.ReleaseResponse, error) {
-	isKept := func(name string) bool {
-		isNamed := func(object *pb.ObjectRef) bool { return object.Name == name }
-		return len(request.Objects) > 0 && !slices.ContainsFunc(request.Objects, isNamed)
-	}
 	var response *pb.ReleaseResponse
 	err := p.inTurn(ctx, request.Call, request.Rollout.GetUid(), func(ctx context.Context, c *client) {
 		changes, err := edit(ctx, c, request.Call, request.Rollout, func(all []ingress) ([]write, error) {
-			return planDeletions(all, request.Rollout, isKept), nil
+			return planDeletions(all, request.Rollout, ""), nil
 		})
 		verdict, reason := verdictOf(err)
 		response = &pb.ReleaseResponse{Verdict: verdict, Reason: reason, Changes: changes}

@@ -48,6 +48,9 @@ async fn the_bundled_plugins_and_a_merely_noisy_one_pass() {
 async fn each_fault_fails_its_clause() {
     tokio::join!(
         assert_breaks("overspend", &[], "reserved-grant", "under a grant of 5 QPS"),
+        assert_breaks("permitless", &[], "pooled-grant", "only 0 permits"),
+        assert_breaks("linger", &[], "session-end", "it sent PATCH"),
+        assert_breaks("deaf", &[], "shutdown", "standard input"),
         assert_breaks("hang", &["--call-timeout", "2"], "apply", "no answer within"),
         assert_breaks("mute", &[], "ping", "did not answer Ping"),
         assert_breaks("wrong-version", &[], "handshake", "protocol version 99"),

@@ -46,6 +46,8 @@ async fn it_completes_a_canary() {
     until_weight(&world, "0").await;
     assert_eq!(world.get("Ingress/app").await["metadata"]["generation"], 1);
 
-    world.patch_spec("app", json!({"strategy": {"canary": {"trafficRouting": null}}})).await;
+    world
+        .patch_spec("app", json!({"strategy": {"canary": {"trafficRouting": null, "scaleDownDelaySeconds": null}}}))
+        .await;
     world.until_gone(CANARY).await;
 }

@@ -24,6 +24,12 @@ enum Fault {
     None,
     /// Ignores its grant, and reads its ConfigMap thirty times at once in each Apply.
     Overspend,
+    /// Offers the pooled mode, and asks for no permits.
+    Permitless,
+    /// Carries on with a call after its session has ended.
+    Linger,
+    /// Outlives the closing of its standard input.
+    Deaf,
     /// Answers pings, but never Apply.
     Hang,
     /// Makes its offer, and then answers no ping.
@@ -56,7 +62,7 @@ struct Plugin {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Flags { fault, socket, connection } = Flags::parse();
-    if std::env::var_os(rollweir_protocol::SPAWNED_VARIABLE).is_some() {
+    if std::env::var_os(rollweir_protocol::SPAWNED_VARIABLE).is_some() && fault != Fault::Deaf {
         std::thread::spawn(exit_with_parent);
     }
     if fault == Fault::Flood {

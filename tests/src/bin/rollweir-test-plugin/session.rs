@@ -7,7 +7,7 @@ use rollweir_protocol::VERSION;
 use rollweir_protocol::v1::open_request::Message as Heard;
 use rollweir_protocol::v1::open_response::Message as Said;
 use rollweir_protocol::v1::session_service_server::SessionService;
-use rollweir_protocol::v1::{Grant, Offer, OpenRequest, OpenResponse, Pong};
+use rollweir_protocol::v1::{Grant, Mode, Offer, OpenRequest, OpenResponse, Pong};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
@@ -46,20 +46,24 @@ impl Plugin {
             match request.message {
                 Some(Heard::Hello(hello)) => {
                     id = hello.session_id;
-                    let protocol_version = if self.fault == Fault::WrongVersion { 99 } else { VERSION };
-                    say(Said::Offer(Offer {
-                        protocol_version,
-                        name: NAME.to_owned(),
-                        version: "0".to_owned(),
-                        ..Offer::default()
-                    }));
+                    say(Said::Offer(self.offer()));
                 }
                 Some(Heard::Grant(grant)) => *self.live.lock() = Some(self.start(id.clone(), grant)),
                 Some(Heard::Ping(_)) if self.fault != Fault::Mute => say(Said::Pong(Pong::default())),
                 _ => {}
             }
         }
-        self.live.lock().take_if(|live| live.id == id);
+        self.live.lock().take_if(|live| live.id == id && self.fault != Fault::Linger);
+    }
+
+    fn offer(&self) -> Offer {
+        Offer {
+            protocol_version: if self.fault == Fault::WrongVersion { 99 } else { VERSION },
+            name: NAME.to_owned(),
+            version: "0".to_owned(),
+            modes: Vec::from_iter((self.fault == Fault::Permitless).then_some(Mode::Pooled.into())),
+            ..Offer::default()
+        }
     }
 
     fn start(&self, id: String, Grant { qps, burst, .. }: Grant) -> Live {
