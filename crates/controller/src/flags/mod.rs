@@ -33,6 +33,14 @@ pub enum Command {
     /// Work with a config file
     #[command(subcommand)]
     Config(ConfigCommand),
+    /// Work with a plugin
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+}
+
+#[derive(Subcommand)]
+pub enum PluginCommand {
+    Check(rollweir_plugin_host::check::CheckArgs),
 }
 
 #[derive(Subcommand)]
