@@ -69,6 +69,12 @@ pub fn targets(config_json: &str, wanted: &Wanted) -> Result<Vec<Target<Settings
     if subsets.as_ref().is_some_and(|subsets| subsets.stable == subsets.canary) {
         return Err(Problem::invalid("destinationRule.canarySubsetName", "must differ from stableSubsetName"));
     }
+    if subsets.as_ref().is_some_and(|it| [&it.name, &it.stable, &it.canary].iter().any(|name| name.is_empty())) {
+        return Err(Problem::invalid(
+            "destinationRule",
+            "name, stableSubsetName and canarySubsetName must not be empty",
+        ));
+    }
     let own_namespace = &wanted.rollout.namespace;
     let mut targets = Vec::new();
     for selection in merge_repeats(selections(config.virtual_service, config.virtual_services)?, own_namespace) {

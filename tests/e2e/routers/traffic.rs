@@ -48,7 +48,7 @@ async fn a_grpc_route_splits_calls_and_takes_a_header_rule() {
 
 /// Traefik accepts a `RequestMirror` filter and then answers 500.
 #[tokio::test]
-async fn a_mirror_step_is_held_on_a_gateway_that_cannot_mirror_and_no_request_fails() {
+async fn a_mirror_step_is_held_on_a_gateway_that_cannot_mirror_and_the_split_goes_on() {
     let world = World::new("no-mirror").await;
     let _controller = world.controller().start().await;
     let steps = json!([{"setWeight": 20}, mirror_step("shadow"), {"pause": {}}]);

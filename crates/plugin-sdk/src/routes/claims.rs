@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::editor::{Acknowledgement, Pick, Target, Wanted};
 use super::kind::{Key, Kind};
 use super::marks::{Mark, RolloutName};
-use super::object::Packed;
+use super::object::Header;
 
 /// A Rollout's last call to Apply.
 pub(super) struct Claim<Settings> {
@@ -15,7 +15,7 @@ pub(super) struct Claim<Settings> {
 }
 
 impl<Settings> Claim<Settings> {
-    pub fn target_of(&self, key: &Key, object: Option<&Packed>) -> Option<&Target<Settings>> {
+    pub fn target_of(&self, key: &Key, object: Option<&Header>) -> Option<&Target<Settings>> {
         let mut nearby =
             self.targets.iter().filter(|target| target.kind == key.kind && *target.namespace == *key.namespace);
         nearby.find(|target| match &target.pick {

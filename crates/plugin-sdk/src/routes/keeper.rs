@@ -116,7 +116,7 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
             Ok(object) => {
                 let packed = Packed::new(object);
                 let reason = format!("{key} did not keep our change: its schema or a webhook altered it");
-                errand.give_up(key, reason, Some(packed.resource_version));
+                errand.give_up(key, reason, Some(packed.header.resource_version));
                 errand.record(&review, write);
                 self.with(|state| state.put_reply(key, packed));
                 false

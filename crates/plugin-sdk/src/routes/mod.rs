@@ -12,6 +12,7 @@
 
 mod answer;
 mod claims;
+mod compression;
 mod config;
 mod editor;
 mod errand;

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use miniz_oxide::{deflate, inflate};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::marks::{self, RolloutName};
 
 const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
-const COMPRESSION_LEVEL: u8 = 4;
 
 /// `spec` and `status` stay raw JSON, so that fields we do not know pass through.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,14 +34,21 @@ pub struct Metadata {
     pub annotations: BTreeMap<String, String>,
 }
 
-/// Compressed, because every route in scope is cached and few belong to a Rollout. No first use then costs a read.
+/// An object without what no plugin needs, ready for the cache.
 #[derive(Clone, Debug)]
 pub(super) struct Packed {
+    pub header: Header,
+    /// The rest, as JSON.
+    pub body: Box<[u8]>,
+}
+
+/// What must be known of a cached object without decoding it.
+#[derive(Clone, Debug)]
+pub(super) struct Header {
     pub resource_version: u64,
     pub marked_by: Box<[RolloutName]>,
-    /// As JSON. Outside the body, so that a selector does not have to inflate it.
+    /// As JSON.
     labels: Box<[u8]>,
-    body: Box<[u8]>,
 }
 
 impl Packed {
@@ -58,18 +63,17 @@ impl Packed {
         metadata.namespace.clear();
         metadata.name.clear();
         let labels = to_json(&std::mem::take(&mut metadata.labels));
-        let body = deflate::compress_to_vec(&to_json(&object), COMPRESSION_LEVEL);
-        // Copies of the exact size: shrinking in place would leave a gap behind each.
-        Self { resource_version, marked_by, labels: labels.as_slice().into(), body: body.as_slice().into() }
+        Self { header: Header { resource_version, marked_by, labels }, body: to_json(&object) }
     }
+}
 
+impl Header {
     pub fn labels(&self) -> BTreeMap<String, String> {
         serde_json::from_slice(&self.labels).expect("the labels were written by Packed::new")
     }
 
-    pub fn unpack(&self, namespace: &str, name: &str) -> Object {
-        let json = inflate::decompress_to_vec(&self.body).expect("the body was compressed by Packed::new");
-        let mut object: Object = serde_json::from_slice(&json).expect("the body was written by Packed::new");
+    pub fn unpack(&self, namespace: &str, name: &str, body: &[u8]) -> Object {
+        let mut object: Object = serde_json::from_slice(body).expect("the body was written by Packed::new");
         object.metadata.namespace = namespace.into();
         object.metadata.name = name.into();
         object.metadata.labels = self.labels();
@@ -77,6 +81,6 @@ impl Packed {
     }
 }
 
-fn to_json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("all keys are strings")
+fn to_json(value: &impl Serialize) -> Box<[u8]> {
+    serde_json::to_vec(value).expect("all keys are strings").as_slice().into()
 }

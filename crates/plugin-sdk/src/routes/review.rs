@@ -1,6 +1,7 @@
 //! Compares one cached object with what one Rollout wants of it.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::claims::{Claims, Standing};
 use super::editor::{Acknowledgement, Draft, Problem, RouteEditor, Seen, Target, Wanted};
@@ -68,10 +69,13 @@ impl<E: RouteEditor> Reviewer<'_, E> {
     pub fn review(&self) -> Review {
         let claim = self.claims.get(self.rollout);
         let target = claim.and_then(|claim| claim.target_of(self.key, self.store.get(self.key)));
-        let outcome = match claim.zip(target) {
+        let work = AssertUnwindSafe(|| match claim.zip(target) {
             Some((claim, target)) => self.edit(target, &claim.wanted),
             None => self.let_go(),
-        };
+        });
+        // Indexing JSON of an unforeseen shape panics. That must not end the watch that all Rollouts rely on.
+        let panicked = |_| Err(Problem::Blocked(format!("{} has a form that the plugin cannot edit", self.key)));
+        let outcome = catch_unwind(work).unwrap_or_else(panicked);
         let goes_last = target.is_none_or(|target| target.goes_last);
         Review { key: self.key.clone(), is_targeted: target.is_some(), goes_last, outcome }
     }

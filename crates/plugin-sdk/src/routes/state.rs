@@ -90,7 +90,7 @@ impl<E: RouteEditor> State<E> {
 
     pub fn put(&mut self, key: &Key, packed: Packed) {
         let marked_before = self.store.get(key).map(|old| old.marked_by.clone()).unwrap_or_default();
-        let marked_by = packed.marked_by.clone();
+        let marked_by = packed.header.marked_by.clone();
         // What a first list brings is dealt with at its end.
         if !self.store.put(key, packed) || self.store.version(key.kind, &key.namespace).is_err() {
             return;

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::compression::Dictionary;
 use super::editor::Problem;
 use super::kind::{Key, Kind};
 use super::marks::RolloutName;
-use super::object::{Object, Packed};
+use super::object::{Header, Object, Packed};
 use super::selector::Selector;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +18,9 @@ pub(super) enum Availability {
 }
 
 struct Entry {
-    packed: Packed,
+    header: Header,
+    /// Compressed, because few of the routes in scope belong to a Rollout. Keeping them all, no first use costs a read.
+    body: Box<[u8]>,
     /// How many lists of its kind had begun when it was stored.
     listing: u32,
 }
@@ -29,6 +32,8 @@ pub(super) struct Store {
     /// A kind is absent until its first list has ended, well or badly.
     availability: HashMap<&'static Kind, Availability>,
     listings: HashMap<&'static Kind, u32>,
+    /// Made of the first object of each kind.
+    dictionaries: HashMap<&'static Kind, Dictionary>,
     entries: BTreeMap<Key, Entry>,
     marked: HashMap<RolloutName, BTreeSet<Key>>,
 }
@@ -59,24 +64,25 @@ impl Store {
         }
     }
 
-    pub fn get(&self, key: &Key) -> Option<&Packed> {
-        self.entries.get(key).map(|entry| &entry.packed)
+    pub fn get(&self, key: &Key) -> Option<&Header> {
+        self.entries.get(key).map(|entry| &entry.header)
     }
 
     pub fn unpack(&self, key: &Key) -> Option<Object> {
-        self.get(key).map(|packed| packed.unpack(&key.namespace, &key.name))
+        let (entry, dictionary) = (self.entries.get(key)?, self.dictionaries.get(key.kind)?);
+        Some(entry.header.unpack(&key.namespace, &key.name, &dictionary.decompress(&entry.body)))
     }
 
     pub fn select(&self, kind: &'static Kind, namespace: &str, selector: &Selector) -> Result<Vec<Key>, Problem> {
         self.version(kind, namespace).map_err(|reason| {
             Problem::Blocked(format!("{}s in the namespace {namespace} cannot be read: {reason}", kind.name))
         })?;
-        let selected = self.within(kind, namespace).filter(|(_, entry)| selector.matches(&entry.packed.labels()));
+        let selected = self.within(kind, namespace).filter(|(_, entry)| selector.matches(&entry.header.labels()));
         Ok(selected.map(|(key, _)| key.clone()).collect())
     }
 
     pub fn cluster_scoped(&self, kind: &'static Kind) -> impl Iterator<Item = Object> {
-        self.within(kind, "").map(|(key, entry)| entry.packed.unpack("", &key.name))
+        self.within(kind, "").filter_map(|(key, _)| self.unpack(key))
     }
 
     fn within(&self, kind: &'static Kind, namespace: &str) -> impl Iterator<Item = (&Key, &Entry)> {
@@ -94,24 +100,25 @@ impl Store {
 
     /// Returns false if the cache holds a newer state. What was stored before the last list began always yields,
     /// because resource versions start lower after a restore from backup.
-    pub fn put(&mut self, key: &Key, packed: Packed) -> bool {
+    pub fn put(&mut self, key: &Key, Packed { header, body }: Packed) -> bool {
         let listing = self.listing(key.kind);
         let is_newer =
-            |entry: &Entry| entry.listing == listing && entry.packed.resource_version > packed.resource_version;
+            |entry: &Entry| entry.listing == listing && entry.header.resource_version > header.resource_version;
         if self.entries.get(key).is_some_and(is_newer) {
             return false;
         }
         self.remove(key);
-        for rollout in &packed.marked_by {
+        for rollout in &header.marked_by {
             self.marked.entry(rollout.clone()).or_default().insert(key.clone());
         }
-        self.entries.insert(key.clone(), Entry { packed, listing });
+        let body = self.dictionaries.entry(key.kind).or_insert_with(|| Dictionary::new(&body)).compress(&body);
+        self.entries.insert(key.clone(), Entry { header, body, listing });
         true
     }
 
     pub fn remove(&mut self, key: &Key) {
         let Some(entry) = self.entries.remove(key) else { return };
-        for rollout in &entry.packed.marked_by {
+        for rollout in &entry.header.marked_by {
             if let Some(keys) = self.marked.get_mut(rollout) {
                 keys.remove(key);
                 if keys.is_empty() {

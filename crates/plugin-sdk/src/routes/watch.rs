@@ -21,8 +21,8 @@ use super::link::SessionLink;
 use super::listed::Listed;
 use super::store::Availability;
 
-/// A page is in memory twice over while it is read.
-const PAGE_SIZE: u32 = 250;
+/// A page is in memory twice over while it is read, and the allocator keeps that room.
+const PAGE_SIZE: u32 = 125;
 /// The pause before a new list, which also gives a new definition time to be served.
 const RELIST_PAUSE: Duration = Duration::from_secs(1);
 /// How often a kind that we may not read or wait for is tried, and only while a Rollout needs it.
@@ -117,7 +117,7 @@ impl<E: RouteEditor> Follower<E> {
         self.keeper.with(|state| match event {
             Event::Init => state.store.begin_listing(kind),
             Event::InitApply(listed) | Event::Apply(listed) => state.put(&listed.key(kind), listed.packed),
-            Event::Delete(listed) => state.remove(&listed.key(kind), listed.packed.resource_version),
+            Event::Delete(listed) => state.remove(&listed.key(kind), listed.packed.header.resource_version),
             Event::InitDone => {
                 tracing::debug!(kind = kind.name, version, "watching");
                 state.end_listing(kind, Availability::Served(version));

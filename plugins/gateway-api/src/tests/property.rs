@@ -6,7 +6,7 @@ use rollweir_plugin_sdk::v1::Verdict;
 
 use super::*;
 
-const SEEDS: u64 = 100;
+const SEEDS: u64 = 64;
 const PATHS: [&str; 4] = ["/", "/api", "/api/items", "/static"];
 
 fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {

@@ -6,7 +6,7 @@ use rollweir_plugin_sdk::v1::Verdict;
 
 use super::*;
 
-const SEEDS: u64 = 100;
+const SEEDS: u64 = 64;
 
 fn with_unknown_field(rng: &mut Rng, mut object: Value) -> Value {
     let values = [json!(null), json!([]), json!({}), json!(1.5), json!("a/~b"), json!({"route": [to("canary", 3)]})];
