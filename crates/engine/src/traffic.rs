@@ -105,7 +105,7 @@ pub enum Verdict {
         field: String,
         reason: String,
     },
-    /// The plugin is configured and cannot be called: missing, dead, or of the wrong version.
+    /// The plugin is configured and cannot be called: missing, dead, or of the wrong version. The text names it.
     Unavailable(String),
     /// No answer came in time. The routes may or may not have been written.
     TimedOut,

@@ -1,12 +1,12 @@
 //! The blue-green strategy: preview the new revision in full, then switch the active Service.
 
-use rollweir_api::{BlueGreenStrategy, PauseReason};
+use rollweir_api::{BlueGreenStrategy, CanaryStatus, PauseReason};
 
 use super::canary::is_halted;
 use super::draft::{Cause, Draft};
 use super::memory::{ANY_REVISION, Loads, Memory};
 use super::pass::Steering;
-use super::retirement::{Retirement, Size, Sizes, delay};
+use super::retirement::{Retirement, Size, Sizes, delay, recent_weight};
 use super::revisions::Revision;
 use super::view::{View, seconds};
 use super::writes::services;
@@ -14,7 +14,7 @@ use super::{commands, gates};
 use crate::analysis::RunPurpose;
 
 pub fn steer(view: &View, strategy: &BlueGreenStrategy, memory: &mut Memory, draft: &mut Draft) -> Steering {
-    draft.status.canary.weights = None;
+    draft.status.canary = CanaryStatus::default();
     let revisions = &view.revisions;
     let active = view.service(&strategy.active_service);
     let selected = active.and_then(|service| service.selected_hash()).unwrap_or(ANY_REVISION);
@@ -143,8 +143,7 @@ fn sizes(view: &View, strategy: &BlueGreenStrategy, is_cleared: bool, loads: &Lo
         }
         // The deadline is the only record that this is a fast rollback.
         Some(new) if commands::is_back_within_delay(view) => Size { replicas, ..Size::unchanged(new) },
-        Some(new) if !is_cleared && loads.peak(new.hash()) > 0 => {
-            loads.endings(new.hash()).for_each(|ended| _ = draft.has_passed(view.settings.drain, ended));
+        Some(new) if !is_cleared && recent_weight(view, loads, new, draft) > 0 => {
             strategy.preview_replica_count.unwrap_or(replicas).max(new.size().min(replicas)).into()
         }
         _ => strategy.preview_replica_count.filter(|_| !is_cleared).unwrap_or(replicas).into(),

@@ -34,8 +34,11 @@ pub struct Wait {
 /// Sorted by how much it explains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
+    /// A write that fails, or cannot be made.
     Write,
     Router,
+    /// A plugin's requests are queueing for budget.
+    Budget,
     /// A call that is open, with nothing known to be wrong.
     Answer,
     Pods,
@@ -104,6 +107,10 @@ impl<'a> Draft<'a> {
 
     pub fn wait(&mut self, cause: Cause, message: impl Into<String>) {
         self.waits.push(Wait { cause, message: message.into() });
+    }
+
+    pub fn waits_for(&self, cause: Cause) -> bool {
+        self.waits.iter().any(|wait| wait.cause == cause)
     }
 
     pub fn announce(&mut self, level: EventLevel, reason: &str, message: impl Into<String>) {

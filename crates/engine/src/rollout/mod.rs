@@ -31,4 +31,5 @@ pub use self::memory::Memory;
 pub use self::pass::plan;
 pub use self::preview::{StepPreview, preview};
 pub use self::snapshot::{DRAIN_ANNOTATION, References, SETTLE_ANNOTATION, Settings, Snapshot, needs_pods, references};
+pub use self::validity::validate_surroundings;
 pub use self::writes::services::release_service;

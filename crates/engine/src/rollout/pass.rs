@@ -86,7 +86,7 @@ fn advance(view: &View, memory: &mut Memory, mut draft: Draft) -> Plan {
     rollout_metadata::reconcile(view, &memory.aliases, &mut draft);
     services::release_unnamed(view, &mut draft);
     gates::run(view, &mut draft);
-    restart::reconcile(view, &memory.evicted, &mut draft);
+    restart::reconcile(view, memory, &mut draft);
     workload::scale_down(view, steering.traffic_at_rest, &mut draft);
     if !memory.batch_open {
         pod_metadata::relabel(view, &mut draft);

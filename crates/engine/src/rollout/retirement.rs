@@ -50,6 +50,14 @@ pub fn delay(configured_seconds: Option<i32>) -> Duration {
     seconds(configured_seconds.unwrap_or(DEFAULT_DELAY_SECONDS))
 }
 
+/// The highest weight that a revision has had within the drain time. The next pass runs when that may be less.
+pub fn recent_weight(view: &View, loads: &Loads, revision: Revision, draft: &mut Draft) -> i32 {
+    for ended in loads.endings(revision.hash()) {
+        draft.has_passed(view.settings.drain, ended);
+    }
+    loads.peak(revision.hash())
+}
+
 pub struct Retirement<'a> {
     pub view: &'a View<'a>,
     pub loads: &'a Loads,
@@ -67,7 +75,7 @@ impl Retirement<'_> {
         let mut places = limit.unwrap_or(i32::MAX);
         for revision in old {
             let size = self.retire(revision, places > 0, draft);
-            places -= i32::from(size.deadline.is_some());
+            places = places.saturating_sub(size.deadline.is_some().into());
             sizes.set(revision.name(), size);
         }
     }

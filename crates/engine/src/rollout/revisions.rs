@@ -116,14 +116,12 @@ impl<'a> Revisions<'a> {
     ) -> Self {
         let rollout = &snapshot.rollout;
         let mut collision_count = rollout.status.collision_count;
-        loop {
-            let hash = template.hash(collision_count);
-            let new = find(snapshot, &all, template, collision_count, aliases);
-            if new.is_some() || !failures.is_taken(Kind::ReplicaSet, &format!("{}-{hash}", rollout.metadata.name)) {
-                return Self { collision_count, ..Self::around(snapshot, all, new, hash) };
-            }
+        let name = |count| format!("{}-{}", rollout.metadata.name, template.hash(count));
+        while failures.is_taken(Kind::ReplicaSet, &name(collision_count)) {
             collision_count = Some(collision_count.unwrap_or(0).wrapping_add(1));
         }
+        let new = find(snapshot, &all, template, collision_count, aliases);
+        Self { collision_count, ..Self::around(snapshot, all, new, template.hash(collision_count)) }
     }
 
     /// Takes the ReplicaSet that the status names as the new one, for when the spec cannot be trusted.
@@ -150,7 +148,15 @@ impl<'a> Revisions<'a> {
     }
 
     pub fn old(&self) -> impl DoubleEndedIterator<Item = Revision<'a>> {
-        self.all.iter().copied().filter(|revision| Some(*revision) != self.new && Some(*revision) != self.stable)
+        self.all.iter().copied().filter(|revision| self.is_old(*revision))
+    }
+
+    pub fn is_old(&self, revision: Revision) -> bool {
+        Some(revision) != self.new && Some(revision) != self.stable
+    }
+
+    pub fn total(&self, count: impl Fn(Revision<'a>) -> i32) -> i64 {
+        self.all.iter().map(|revision| i64::from(count(*revision))).sum()
     }
 
     pub fn with_hash(&self, hash: &str) -> Option<Revision<'a>> {

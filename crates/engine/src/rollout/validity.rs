@@ -1,6 +1,6 @@
 //! The InvalidSpec rules that need more than the Rollout itself.
 
-use rollweir_api::{ConditionType, SpecError, names, validate};
+use rollweir_api::{ConditionType, Service, SpecError, names, validate};
 
 use super::Snapshot;
 use super::memory::{Failures, Routes};
@@ -16,19 +16,31 @@ pub fn check(snapshot: &Snapshot) -> Result<(), SpecError> {
     if let Some(error) = validate(rollout, snapshot.workload.as_deref()).into_iter().next() {
         return Err(error);
     }
-    snapshot.settings.for_rollout(rollout)?;
-    for (path, name) in named_services(&rollout.spec) {
-        if let Some(problem) = service_problem(snapshot, name) {
-            return Err(SpecError::new(format!("spec.strategy.{path}"), format!("Invalid value: {name:?}: {problem}")));
-        }
+    validate_surroundings(snapshot)?;
+    if let Some((path, name)) = named_services(&rollout.spec).find(|(_, name)| find(snapshot, name).is_none()) {
+        return Err(service_error(path, name, &format!("service {name:?} not found")));
     }
     validate_references(rollout, &snapshot.templates)
 }
 
-fn service_problem(snapshot: &Snapshot, name: &str) -> Option<String> {
-    let Some(service) = snapshot.services.iter().find(|service| service.metadata.name == name) else {
-        return Some(format!("service {name:?} not found"));
-    };
+/// Checks the Rollout's annotations, and those of its Services that the snapshot holds.
+pub fn validate_surroundings(snapshot: &Snapshot) -> Result<(), SpecError> {
+    snapshot.settings.for_rollout(&snapshot.rollout)?;
+    let mut errors = named_services(&snapshot.rollout.spec)
+        .filter_map(|(path, name)| Some(service_error(path, name, &service_problem(snapshot, find(snapshot, name)?)?)));
+    errors.next().map_or(Ok(()), Err)
+}
+
+fn find<'a>(snapshot: &'a Snapshot, name: &str) -> Option<&'a Service> {
+    snapshot.services.iter().find(|service| service.metadata.name == name).map(AsRef::as_ref)
+}
+
+fn service_error(path: &str, name: &str, problem: &str) -> SpecError {
+    SpecError::new(format!("spec.strategy.{path}"), format!("Invalid value: {name:?}: {problem}"))
+}
+
+fn service_problem(snapshot: &Snapshot, service: &Service) -> Option<String> {
+    let name = &service.metadata.name;
     if let Some(manager) = service.managed_by().filter(|manager| *manager != snapshot.rollout.metadata.name) {
         return Some(format!("Service {name:?} is managed by another Rollout, {manager:?}"));
     }

@@ -7,6 +7,7 @@ use rollweir_api::{LabelSelector, ObjectMeta, PodTemplate, RolloutSpec, RolloutS
 
 use super::revisions::{Revision, Revisions};
 use super::{Settings, Snapshot};
+use crate::analysis::writes::whole_seconds;
 use crate::plan::{Kind, Verb, Write};
 
 pub struct View<'a> {
@@ -49,7 +50,7 @@ impl<'a> View<'a> {
 
     /// Now, in the whole seconds that a status stores.
     pub fn stamp(&self) -> Timestamp {
-        Timestamp::from_second(self.now.as_second()).unwrap_or(self.now)
+        whole_seconds(self.now)
     }
 
     /// A Service that no other Rollout manages.

@@ -4,7 +4,7 @@ mod plain;
 mod progress;
 mod routed;
 
-use rollweir_api::{CanaryStrategy, PauseReason, PingPongSide, RolloutStatus};
+use rollweir_api::{BlueGreenStatus, CanaryStrategy, PauseReason, PingPongSide, RolloutStatus};
 
 use super::Memory;
 use super::draft::Draft;
@@ -26,6 +26,7 @@ pub fn steer(
     draft: &mut Draft,
     resumed: bool,
 ) -> Steering {
+    draft.status.blue_green = BlueGreenStatus::default();
     let mut outcome = if strategy.traffic_routing.is_some() {
         routed::steer(view, strategy, memory, draft)
     } else {

@@ -48,9 +48,9 @@ fn trade(view: &View, target: Split) -> Sizes {
     let (replicas, leeway) = (i64::from(view.replicas()), leeway(view.spec));
     // Nothing is given up for a ReplicaSet that could not be created.
     let unavailable = if revisions.new.is_some() { leeway.unavailable.into() } else { 0 };
-    let total = |count: fn(&Revision) -> i32| revisions.all.iter().map(|it| i64::from(count(it))).sum::<i64>();
-    let mut room = replicas + i64::from(leeway.surge) - total(|revision| revision.size());
-    let mut spare = total(|revision| revision.available) - (replicas - unavailable);
+
+    let mut room = replicas + i64::from(leeway.surge) - revisions.total(Revision::size);
+    let mut spare = revisions.total(|revision| revision.available) - (replicas - unavailable);
     let mut sizes = Sizes::default();
 
     let mut has_old_pods = false;
@@ -60,8 +60,11 @@ fn trade(view: &View, target: Split) -> Sizes {
         has_old_pods = true;
         sizes.set(old.name(), narrow(i64::from(old.available) - given_up));
     }
+    // Until the new ReplicaSet exists, the stable one makes up the number.
+    let lacking = narrow(replicas - revisions.old().map(|old| i64::from(old.size())).sum::<i64>());
+    let stable_target = if revisions.new.is_some() { target.stable } else { target.stable.max(lacking) };
     let stable = revisions.stable.filter(|_| !revisions.is_promoted());
-    let stable = stable.map(|stable| (stable.name(), stable.size(), stable.available, target.stable));
+    let stable = stable.map(|stable| (stable.name(), stable.size(), stable.available, stable_target));
     let new = (revisions.name.as_str(), view.new_size(), view.new_available(), target.canary);
     for (name, size, available, target) in stable.into_iter().chain([new]) {
         let (size, available, target) = (i64::from(size), i64::from(available), i64::from(target));

@@ -8,11 +8,12 @@ use super::{Outcome, ServicePair, is_halted, plain};
 use crate::rollout::arithmetic::{Scale, is_enough};
 use crate::rollout::draft::Draft;
 use crate::rollout::memory::{Loads, Memory};
-use crate::rollout::retirement::{Retirement, Size, Sizes, delay};
+use crate::rollout::retirement::{Retirement, Size, Sizes, delay, recent_weight};
 use crate::rollout::revisions::Revision;
 use crate::rollout::routing::{self, Aim, Shift};
 use crate::rollout::steps::{self, Rules};
 use crate::rollout::view::View;
+use crate::rollout::writes::restart;
 use crate::rollout::{commands, gates};
 
 pub fn steer(view: &View, strategy: &CanaryStrategy, memory: &mut Memory, draft: &mut Draft) -> Outcome {
@@ -55,9 +56,14 @@ fn aim(view: &View, strategy: &CanaryStrategy, draft: &Draft) -> Aim {
         rules: if takes_traffic && !skips_steps { Rules::at(&strategy.steps, index) } else { Rules::default() },
         additional: gates::experiment_backends(view, status),
         is_updating: true,
-        is_halted: is_halted(view, status),
+        halted_at: is_halted(view, status).then(|| completed_weight(strategy, index, scale)),
+        is_vacating: restart::takes_only_canary_pod(view, status),
         skips_steps,
     }
+}
+
+fn completed_weight(strategy: &CanaryStrategy, index: usize, scale: Scale) -> i32 {
+    index.checked_sub(1).map_or(0, |completed| steps::weight_at(&strategy.steps, completed, scale.total))
 }
 
 /// Whether an abort trades pods back step by step, for a cluster with no room for both revisions in full.
@@ -132,12 +138,13 @@ impl Sizing<'_> {
 
     /// `pods`, which are meant for `weight`, unless the revision may still be getting more than that.
     fn behind_traffic(&self, revision: Revision, pods: i32, weight: i32, draft: &mut Draft) -> i32 {
-        let peak = if self.shift.in_sync { self.loads.peak(revision.hash()) } else { self.scale.total };
-        if pods >= revision.size() || peak <= weight {
+        if pods >= revision.size() {
             return pods;
         }
-        for ended in self.loads.endings(revision.hash()) {
-            draft.has_passed(self.view.settings.drain, ended);
+        let peak =
+            if self.shift.in_sync { recent_weight(self.view, self.loads, revision, draft) } else { self.scale.total };
+        if peak <= weight {
+            return pods;
         }
         pods.max(self.scale.pods_for(peak).min(revision.size()))
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::timers::{after, back_off};
+use crate::rollout::draft::Cause;
 use crate::traffic::{Answer, Observed, RouteCall, Traffic, Verdict};
 
 const RETRY_LIMIT: Duration = Duration::from_secs(30);
@@ -62,7 +63,7 @@ impl Link {
     pub fn releasing(&mut self) {
         // With no config, a router that is named again starts afresh.
         self.call.config.clear();
-        self.open = true;
+        (self.open, self.doubted) = (true, false);
     }
 
     pub fn failed(&mut self, now: Timestamp) {
@@ -104,27 +105,23 @@ impl Link {
         self.answer.as_ref()?.observed.as_ref()
     }
 
-    pub fn is_failing(&self) -> bool {
-        self.answer.as_ref().is_some_and(|answer| !matches!(answer.verdict, Verdict::Applied { .. }))
-    }
-
-    /// Why the routes are not as wanted, once more is known than that a call is open.
-    pub fn trouble(&self) -> Option<String> {
+    /// Why the routes are not as wanted.
+    pub fn wait(&self) -> (Cause, String) {
         let router = self.router();
-        if let Some(note) = self.note.as_ref().filter(|_| self.open) {
-            return Some(format!("plugin {router}: {note}"));
+        if let Some(note) = self.note.clone().filter(|_| self.open) {
+            return (Cause::Budget, note);
         }
-        let answer = self.answer.as_ref()?;
-        Some(match &answer.verdict {
-            Verdict::Applied { .. } | Verdict::TimedOut if answer.budget_wait >= LONG_BUDGET_WAIT => {
-                format!("plugin {router} is waiting for its API budget")
+        let was_starved = self.answer.as_ref().is_some_and(|answer| answer.budget_wait >= LONG_BUDGET_WAIT);
+        match self.answer.as_ref().map(|answer| &answer.verdict) {
+            Some(Verdict::Applied { .. } | Verdict::TimedOut) if was_starved => {
+                (Cause::Budget, format!("plugin {router} is waiting for its API budget"))
             }
-            Verdict::Applied { .. } => return None,
-            Verdict::TimedOut => format!("plugin {router} does not answer"),
-            Verdict::Unavailable(reason) => format!("plugin {router} is unavailable: {reason}"),
-            Verdict::Pending(reason) | Verdict::Blocked(reason) | Verdict::Invalid { reason, .. } => {
-                format!("plugin {router}: {reason}")
+            None | Some(Verdict::Applied { .. }) => (Cause::Answer, format!("plugin {router} has not answered yet")),
+            Some(Verdict::TimedOut) => (Cause::Router, format!("plugin {router} does not answer")),
+            Some(Verdict::Unavailable(reason)) => (Cause::Router, reason.clone()),
+            Some(Verdict::Pending(reason) | Verdict::Blocked(reason) | Verdict::Invalid { reason, .. }) => {
+                (Cause::Router, format!("plugin {router}: {reason}"))
             }
-        })
+        }
     }
 }

@@ -18,11 +18,8 @@ pub fn send(view: &View, routes: &Routes, traffic: &Traffic, dry_run: bool, draf
         if repeat.is_some_and(|link| link.holds(traffic)) {
             continue;
         }
-        let cause = if link.is_some_and(Link::is_failing) { Cause::Router } else { Cause::Answer };
-        draft.wait(
-            cause,
-            link.and_then(Link::trouble).unwrap_or_else(|| format!("plugin {} has not answered yet", router.name)),
-        );
+        let (cause, message) = link.map_or_else(|| Link::new(call.clone()).wait(), Link::wait);
+        draft.wait(cause, message);
         if repeat.is_none_or(|link| link.repeat_at().is_some_and(|time| draft.has_come(time))) {
             let events = weight_event(routes, traffic).filter(|_| repeat.is_none()).into_iter().collect();
             draft.act(draft.lane, Effect::Route(call), events);

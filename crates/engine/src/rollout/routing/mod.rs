@@ -7,6 +7,7 @@
 mod calls;
 mod first_look;
 mod next;
+mod pointers;
 mod report;
 mod slot;
 
@@ -14,7 +15,7 @@ use rollweir_api::{CanaryStrategy, Router};
 
 pub use self::calls::{awaits_first_answer, probe, release_dropped};
 use self::next::Situation;
-use self::slot::{Role, Slot};
+use self::slot::{Certainty, Role, Slot};
 use super::arithmetic::Scale;
 use super::canary::ServicePair;
 use super::draft::Draft;
@@ -35,7 +36,10 @@ pub struct Aim {
     pub additional: Vec<Backend>,
     /// Whether there is a canary that may gain traffic: neither promoted nor aborted.
     pub is_updating: bool,
-    pub is_halted: bool,
+    /// While a pause forbids progress: the weight that the completed steps had reached.
+    pub halted_at: Option<i32>,
+    /// Whether traffic must leave the canary for a while, as its only pod is to be restarted.
+    pub is_vacating: bool,
     pub skips_steps: bool,
 }
 
@@ -74,10 +78,18 @@ pub fn shift(view: &View, strategy: &CanaryStrategy, aim: &Aim, memory: &mut Mem
     let assumed = routes.possible().is_empty().then(|| first_look::assume(view, pair, &draft.status));
     let possible = if assumed.is_some() { assumed.as_slice() } else { routes.possible() };
     let is_known = routes.confirmed().is_some();
+    // An abort goes by what was read, as a route that is never acknowledged must not keep traffic on the canary.
+    let certainty = if is_known {
+        Certainty::Confirmed
+    } else if draft.status.abort {
+        Certainty::Read
+    } else {
+        Certainty::None
+    };
 
     let timers = &mut memory.timers;
     let [stable, canary] =
-        [Role::Stable, Role::Canary].map(|role| Slot::read(view, role, pair, possible, is_known, timers));
+        [Role::Stable, Role::Canary].map(|role| Slot::read(view, role, pair, possible, certainty, timers));
     let scale = Scale::of(view.spec);
     let situation = Situation { view, strategy, scale, aim, pair, stable, canary, possible };
     let loads = if is_known { situation.loads() } else { vec![(ANY_REVISION, scale.total)] };

@@ -1,8 +1,8 @@
-//! The next safe state of the routes and of their Services.
+//! The next safe state of the routes.
 
 use rollweir_api::CanaryStrategy;
 
-use super::slot::{Role, Slot};
+use super::slot::Slot;
 use super::{Aim, signed};
 use crate::rollout::arithmetic::{Scale, is_enough};
 use crate::rollout::canary::ServicePair;
@@ -11,7 +11,6 @@ use crate::rollout::memory::ANY_REVISION;
 use crate::rollout::revisions::Revision;
 use crate::rollout::steps::Rules;
 use crate::rollout::view::View;
-use crate::rollout::writes::services;
 use crate::traffic::{Backend, Traffic};
 
 pub struct Situation<'a> {
@@ -50,12 +49,12 @@ impl<'a> Situation<'a> {
         let (aim, sent) = (self.aim, self.sent_weight());
         if aim.is_updating && self.view.revisions.new.is_none() {
             sent
-        } else if !self.canary_serves() {
+        } else if aim.is_vacating || !self.canary_serves() {
             0
-        } else if aim.is_halted || !aim.is_updating {
-            aim.weight.min(sent)
+        } else if aim.is_updating {
+            aim.halted_at.map_or(aim.weight, |reached| aim.weight.min(reached.max(sent)))
         } else {
-            aim.weight
+            aim.weight.min(sent)
         }
     }
 
@@ -73,17 +72,17 @@ impl<'a> Situation<'a> {
         revision.is_some_and(|revision| revision.available > 0 && is_enough(self.strategy, revision.available, pods))
     }
 
-    fn canary_can_carry(&self, weight: i32) -> bool {
+    pub fn canary_can_carry(&self, weight: i32) -> bool {
         let pods = if self.aim.has_fixed_size { self.aim.pods } else { self.scale.pods_for(weight) };
         self.aim.is_updating && self.can_carry(self.view.revisions.new, pods)
     }
 
     /// An abort does not wait for the last pods of a stable revision that kept its size.
-    fn is_fleeing(&self) -> bool {
+    pub fn is_fleeing(&self) -> bool {
         !self.aim.is_updating && !self.view.revisions.is_promoted() && !self.strategy.dynamic_stable_scale
     }
 
-    fn stable_can_carry(&self, weight: i32) -> bool {
+    pub fn stable_can_carry(&self, weight: i32) -> bool {
         self.can_carry(self.view.revisions.stable, if self.is_fleeing() { 1 } else { self.scale.pods_for(weight) })
     }
 
@@ -135,52 +134,13 @@ impl<'a> Situation<'a> {
             let header = sent.iter().flat_map(|sent| &sent.header_rules).map(|rule| &rule.name);
             header.chain(sent.iter().flat_map(|sent| &sent.mirror_rules).map(|rule| &rule.name)).any(|it| it == name)
         };
-        if rules == Rules::default() || !self.canary_serves() {
+        if rules == Rules::default() || self.aim.is_vacating || !self.canary_serves() {
             return Rules::default();
         }
-        if self.aim.is_halted || !self.canary_is_open(draft) {
+        if !self.canary_is_open(draft) {
             rules.retain(is_present);
         }
         rules
-    }
-
-    /// Whether a pointer of this slot may go from the hash `from` to `target`. A foreign one is new to us.
-    fn may_move(&self, slot: &Slot, from: &str, target: Revision, is_foreign: bool, draft: &mut Draft) -> bool {
-        let revisions = &self.view.revisions;
-        if is_foreign {
-            return target.is_full();
-        }
-        if target.available == 0 {
-            return false;
-        }
-        if let Some(since) = slot.idle_since {
-            // Until the data plane has followed, an idle canary slot may still get traffic meant for its last revision.
-            let is_promoted = Some(target) == revisions.stable;
-            return is_promoted || draft.has_passed(self.view.settings.settle, since);
-        }
-        if slot.role == Role::Stable {
-            let leaves_pods = from != ANY_REVISION && revisions.with_hash(from).is_some_and(|from| from.available > 0);
-            return !leaves_pods || self.stable_can_carry(slot.load);
-        }
-        if !self.aim.is_updating {
-            return self.is_fleeing() && Some(target) == revisions.stable;
-        }
-        // A third revision takes over the canary's traffic only if the stable one cannot take it back.
-        let is_stuck = self.aim.skips_steps || revisions.stable.is_none_or(|stable| stable.available == 0);
-        let replaces = is_stuck && !self.stable_can_carry(self.scale.total) && self.aim.weight >= slot.load;
-        (slot.routed == target.hash() || replaces) && self.canary_can_carry(slot.load)
-    }
-
-    fn next_hash(&self, slot: &Slot, target: Option<Revision>, draft: &mut Draft) -> String {
-        let is_foreign = slot.routed == ANY_REVISION;
-        let may_be_empty = match slot.role {
-            Role::Stable => self.scale.replicas == 0 && !is_foreign,
-            Role::Canary => slot.load == 0 && self.aim.pods == 0 && !self.view.revisions.is_promoted(),
-        };
-        let target = target.filter(|target| target.hash() != slot.routed);
-        let target =
-            target.filter(|target| may_be_empty || self.may_move(slot, slot.routed, *target, is_foreign, draft));
-        target.map_or(slot.routed, Revision::hash).to_owned()
     }
 
     pub fn next(&self, heading: i32, draft: &mut Draft) -> Traffic {
@@ -228,21 +188,6 @@ impl<'a> Situation<'a> {
 
     fn retired_services(&self, wanted: &[Backend]) -> Vec<String> {
         self.listed_services().filter(|listed| wanted.iter().all(|it| it.service != **listed)).cloned().collect()
-    }
-
-    /// Moves the Services that may move, and says whether none did.
-    pub fn move_selectors(&self, draft: &mut Draft) -> bool {
-        let revisions = &self.view.revisions;
-        let canary_target =
-            if self.aim.is_updating { revisions.new } else { revisions.stable.filter(|_| !self.pair.is_ping_pong) };
-        let mut at_rest = true;
-        for (slot, target) in [(&self.stable, revisions.stable), (&self.canary, canary_target)] {
-            let (Some(service), Some(from), Some(target)) = (slot.service, slot.selected(), target) else { continue };
-            if from == target.hash() || self.may_move(slot, from, target, service.managed_by().is_none(), draft) {
-                at_rest &= services::select(self.view, service, target.hash(), draft);
-            }
-        }
-        at_rest
     }
 
     pub fn is_aim(&self, traffic: &Traffic, heading: i32) -> bool {

@@ -26,6 +26,15 @@ impl Role {
     }
 }
 
+/// How far the possible states of the routes can be relied on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    None,
+    /// For where the pointers lead, but not for a slot being idle.
+    Read,
+    Confirmed,
+}
+
 #[derive(Clone, Debug)]
 pub struct Slot<'a> {
     pub role: Role,
@@ -48,7 +57,7 @@ impl<'a> Slot<'a> {
         role: Role,
         pair: ServicePair,
         possible: &'a [Traffic],
-        is_known: bool,
+        certainty: Certainty,
         timers: &mut Timers,
     ) -> Self {
         let name = if role == Role::Stable { pair.stable } else { pair.canary };
@@ -62,9 +71,14 @@ impl<'a> Slot<'a> {
         let agree = backends().all(|backend| backend.pod_template_hash == routed && backend.service == name);
         // A ping-pong Service keeps its timer when it changes roles.
         let identity = (name, name.is_empty().then_some(role));
-        let pointer = (is_known && selects && agree).then(|| (routed, timers.since((identity, routed), view.now)));
+        let pointer = (certainty != Certainty::None && selects && agree)
+            .then(|| (routed, timers.since((identity, routed), view.now)));
 
-        let load = if is_known { possible.iter().map(|traffic| role.load(traffic)).max().unwrap_or(0) } else { total };
+        let load = if certainty == Certainty::Confirmed {
+            possible.iter().map(|traffic| role.load(traffic)).max().unwrap_or(0)
+        } else {
+            total
+        };
         let idle_since = (load == 0).then(|| timers.since((identity, "idle"), view.now));
         let (lowest, highest) = (weights().min().unwrap_or(0), weights().max().unwrap_or(0));
         Self { role, service, routed, pointer, lowest, highest, load, idle_since }

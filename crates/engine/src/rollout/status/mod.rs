@@ -12,7 +12,7 @@ use serde_json::json;
 
 pub use self::waiting::PATIENCE;
 use super::Memory;
-use super::draft::Draft;
+use super::draft::{Cause, Draft};
 use super::revisions::Revision;
 use super::view::View;
 use crate::plan::{EventLevel, Kind, Verb};
@@ -36,7 +36,7 @@ pub fn report_invalid(view: &View, memory: &mut Memory, message: String, draft: 
     if view.revisions.new.is_some() {
         count(view, draft);
     }
-    draft.wait(super::draft::Cause::Write, message.clone());
+    draft.wait(Cause::Write, message.clone());
     draft.status.conditions.retain(|condition| condition.kind != ConditionType::Waiting);
     conditions::state(view, &mut draft.status, ConditionType::InvalidSpec, "InvalidSpec", message);
     phase::update(view, false, &mut draft.status);

@@ -3,8 +3,9 @@
 use rollweir_api::{ConditionType, Phase, RolloutStatus};
 
 use super::progress::{ABORTED, TIMED_OUT};
-use super::waiting::ROUTER_REASON;
+use super::waiting;
 use crate::rollout::view::View;
+use crate::rollout::writes::restart;
 
 pub fn update(view: &View, traffic_at_rest: bool, status: &mut RolloutStatus) {
     let (phase, message) = assess(view, traffic_at_rest, status);
@@ -27,7 +28,7 @@ fn assess(view: &View, traffic_at_rest: bool, status: &RolloutStatus) -> (Phase,
     else {
         return (Phase::Healthy, String::new());
     };
-    let router = status.condition(&ConditionType::Waiting).filter(|waiting| waiting.reason == ROUTER_REASON);
+    let router = waiting::for_traffic(status);
     (Phase::Progressing, router.map_or_else(|| what.to_owned(), |waiting| format!("{what}: {}", waiting.message)))
 }
 
@@ -37,7 +38,7 @@ fn unfinished(view: &View, status: &RolloutStatus) -> Option<&'static str> {
     let is_updating = !status.is_fully_promoted();
     let post_promotion = status.blue_green.post_promotion_analysis_run_status.as_ref();
     let stages = [
-        (view.spec.restart_at.is_some() && view.spec.restart_at != status.restarted_at, "rollout is restarting"),
+        (restart::pending(view, status).is_some(), "rollout is restarting"),
         (status.updated_replicas < view.replicas(), "more replicas need to be updated"),
         (status.available_replicas < status.updated_replicas, "updated replicas are still becoming available"),
         (

@@ -32,7 +32,8 @@ pub fn lane(view: &View, timers: &mut Timers, draft: &mut Draft) -> Option<Lane>
         return draft.has_passed(IDLE_HOLD, since).then_some(draft.lane);
     }
     if draft.has_passed(BACKLOG_HOLD, since) {
-        return Some(Lane::Bulk);
+        // Telling of a wait for budget must not spend the budget that is waited for.
+        return Some(if draft.waits_for(Cause::Budget) { Lane::Housekeeping } else { Lane::Bulk });
     }
     draft.has_come(after(view.now, BACKLOG_RECHECK));
     None
@@ -55,7 +56,7 @@ fn is_urgent(view: &View, draft: &Draft) -> bool {
         || (draft.weights_matter && stored.canary.weights != next.canary.weights)
         || (phase_matters && stored.phase != next.phase)
         || changed(ConditionType::InvalidSpec)
-        || (changed(ConditionType::Waiting) && draft.waits.iter().any(|wait| wait.cause <= Cause::Router))
+        || (changed(ConditionType::Waiting) && (draft.waits_for(Cause::Write) || draft.waits_for(Cause::Router)))
         || became(ConditionType::Healthy, ConditionStatus::True)
         || became(ConditionType::Progressing, ConditionStatus::False)
 }

@@ -2,40 +2,37 @@
 
 use std::time::Duration;
 
-use rollweir_api::{ConditionType, Phase};
+use jiff::Timestamp;
+use rollweir_api::{Condition, ConditionType, Phase, RolloutStatus};
 
 use super::conditions::state;
+use crate::analysis::writes::whole_seconds;
 use crate::plan::EventLevel;
 use crate::rollout::Memory;
 use crate::rollout::draft::{Cause, Draft};
+use crate::rollout::memory::Routes;
 use crate::rollout::view::View;
 
 pub const PATIENCE: Duration = Duration::from_secs(5);
-pub const ROUTER_REASON: &str = "TrafficRouting";
 
 pub fn update(view: &View, memory: &mut Memory, draft: &mut Draft) {
-    let revisions = &view.revisions;
-    let new = revisions.new.filter(|_| !draft.status.abort);
-    if let Some(short) = new.into_iter().chain(revisions.stable).find(|revision| revision.available < revision.size()) {
+    let new = view.revisions.new.filter(|_| !draft.status.abort);
+    if let Some(short) = new.into_iter().chain(view.revisions.stable).find(|it| it.available < it.size()) {
         draft.wait(Cause::Pods, format!("pods of ReplicaSet {} are not available", short.name()));
     }
     let mut waits: Vec<_> = draft.waits.iter().map(|wait| (wait.cause, wait.message.clone())).collect();
     waits.retain(|(cause, _)| *cause != Cause::Planned);
     waits.sort();
 
-    // After a restart every router is asked again, which may take long and is no news unless traffic must move.
-    let must_move = view.stored.phase == Some(Phase::Progressing)
-        || (memory.routes.confirmed().is_some() && memory.routes.possible().len() > 1);
     let mut overdue = None;
     for (cause, message) in &waits {
-        let clock = if *cause == Cause::Answer { Cause::Router } else { *cause };
-        let has_lasted = draft.has_passed(PATIENCE, memory.timers.since(clock, view.now));
-        if has_lasted && (*cause != Cause::Answer || must_move) {
-            overdue = overdue.or(Some((clock, message)));
+        let since = memory.timers.since(clock(*cause), view.now);
+        if draft.has_passed(PATIENCE, since) && is_news(view, &memory.routes, *cause) {
+            overdue = overdue.or(Some((*cause, message, since)));
         }
     }
     match overdue {
-        Some((cause, message)) => name_cause(view, cause, message, draft),
+        Some((cause, message, since)) => name_cause(view, cause, message, since, draft),
         // A stored cause stands while its kind of wait goes on: our clock may have been lost in a restart.
         None => draft.status.conditions.retain(|condition| {
             condition.kind != ConditionType::Waiting
@@ -44,20 +41,51 @@ pub fn update(view: &View, memory: &mut Memory, draft: &mut Draft) {
     }
 }
 
+/// The `Waiting` condition, if it is about a plugin or a route.
+pub fn for_traffic(status: &RolloutStatus) -> Option<&Condition> {
+    let is_for_traffic = |waiting: &&Condition| [Cause::Router, Cause::Budget].map(reason).contains(&&*waiting.reason);
+    status.condition(&ConditionType::Waiting).filter(is_for_traffic)
+}
+
+/// A wait on a router is one wait, however its cause changes.
+fn clock(cause: Cause) -> Cause {
+    if matches!(cause, Cause::Budget | Cause::Answer) { Cause::Router } else { cause }
+}
+
+/// After a restart every router is asked again, which may take long and matters only if traffic must move.
+fn is_news(view: &View, routes: &Routes, cause: Cause) -> bool {
+    let is_known = routes.confirmed().is_some();
+    let must_move = view.stored.phase == Some(Phase::Progressing) || (is_known && routes.possible().len() > 1);
+    match cause {
+        Cause::Answer => must_move,
+        Cause::Budget => must_move || is_known,
+        _ => true,
+    }
+}
+
 fn reason(cause: Cause) -> &'static str {
     match cause {
         Cause::Write => "WriteFailed",
-        Cause::Router | Cause::Answer => ROUTER_REASON,
+        Cause::Router | Cause::Answer => "TrafficRouting",
+        Cause::Budget => "PluginBudget",
         Cause::Pods | Cause::Planned => "PodsUnavailable",
     }
 }
 
-fn name_cause(view: &View, cause: Cause, message: &str, draft: &mut Draft) {
-    let is_news = draft.status.condition(&ConditionType::Waiting).is_none_or(|earlier| earlier.reason != reason(cause));
+fn name_cause(view: &View, cause: Cause, message: &str, since: Timestamp, draft: &mut Draft) {
+    let earlier = draft.status.condition(&ConditionType::Waiting);
+    let (is_first, is_same) = (earlier.is_none(), earlier.is_some_and(|earlier| earlier.reason == reason(cause)));
+    // Rewording a wait for budget is not worth a request.
+    if is_same && cause == Cause::Budget {
+        return;
+    }
     state(view, &mut draft.status, ConditionType::Waiting, reason(cause), message.to_owned());
+    if let Some(waiting) = draft.status.conditions.last_mut().filter(|_| is_first) {
+        waiting.last_transition_time = whole_seconds(since);
+    }
     match cause {
-        Cause::Router if is_news => draft.announce(EventLevel::Warning, "TrafficRoutingError", message),
-        Cause::Write if is_news => draft.announce(EventLevel::Warning, "ReconciliationError", message),
+        Cause::Router if !is_same => draft.announce(EventLevel::Warning, "TrafficRoutingError", message),
+        Cause::Write if !is_same => draft.announce(EventLevel::Warning, "ReconciliationError", message),
         _ => {}
     }
 }

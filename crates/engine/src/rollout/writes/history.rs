@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use rollweir_api::{AnalysisPhase, ObjectMeta};
 
-use crate::plan::{Kind, Lane, Verb};
+use crate::analysis::writes::delete;
+use crate::plan::{Kind, Lane};
 use crate::rollout::draft::Draft;
 use crate::rollout::gates::named_runs;
 use crate::rollout::memory::Loads;
@@ -21,7 +22,7 @@ pub fn prune(view: &View, loads: &Loads, draft: &mut Draft) {
         let (metadata, status) = (&old.set.metadata, &old.set.status);
         let is_empty = old.size() == 0 && status.replicas == 0 && status.observed_generation >= metadata.generation;
         if is_empty && metadata.controller().is_some() && !loads.is_in_use(old.hash()) {
-            delete(view, Kind::ReplicaSet, metadata, draft);
+            draft.write_in(Lane::Housekeeping, delete(Kind::ReplicaSet, metadata), Vec::new());
         }
     }
 
@@ -51,12 +52,7 @@ fn prune_finished<'a>(
         if has_revision && *left > 0 {
             *left -= 1;
         } else {
-            delete(view, kind, metadata, draft);
+            draft.write_in(Lane::Housekeeping, delete(kind, metadata), Vec::new());
         }
     }
-}
-
-fn delete(view: &View, kind: Kind, metadata: &ObjectMeta, draft: &mut Draft) {
-    let write = view.write(kind, &metadata.name, Verb::Delete { uid: metadata.uid.clone() });
-    draft.write_in(Lane::Housekeeping, write, Vec::new());
 }

@@ -19,8 +19,14 @@ use crate::plan::Verb;
 struct Patch(Value);
 
 impl Patch {
+    /// Leaves alone a part of a user's template that is not an object, for the API server to refuse.
     fn set(&mut self, path: &[&str], value: impl Into<Value>) {
-        *path.iter().fold(&mut self.0, |parent, key| &mut parent[*key]) = value.into();
+        let field = path
+            .iter()
+            .try_fold(&mut self.0, |parent, key| (parent.is_object() || parent.is_null()).then(|| &mut parent[*key]));
+        if let Some(field) = field {
+            *field = value.into();
+        }
     }
 
     /// Sets or removes one key of the map at `path`, unless `current` shows it is already so.

@@ -22,6 +22,9 @@ const NOT_INHERITED: [&str; 7] = [
     ALIASES_ANNOTATION,
 ];
 
+/// How many of its earlier revision numbers a ReplicaSet remembers.
+const MAX_HISTORY: usize = 100;
+
 pub fn reconcile(view: &View, sizes: &Sizes, draft: &mut Draft) {
     let revisions = &view.revisions;
     if revisions.new.is_none() {
@@ -115,7 +118,8 @@ fn keep_up_with_rollout(view: &View, new: Revision, patch: &mut Patch) {
     if new.number() != view.revisions.number {
         patch.annotate(metadata, names::REVISION_ANNOTATION, Some(&view.revisions.number.to_string()));
         let earlier = metadata.annotations.get(names::REVISION_ANNOTATION);
-        let history = new.history().into_iter().chain(earlier).collect::<Vec<_>>().join(",");
+        let history: Vec<_> = new.history().into_iter().flat_map(|history| history.split(',')).chain(earlier).collect();
+        let history = history[history.len().saturating_sub(MAX_HISTORY)..].join(",");
         patch.annotate(
             metadata,
             names::REVISION_HISTORY_ANNOTATION,
@@ -125,31 +129,36 @@ fn keep_up_with_rollout(view: &View, new: Revision, patch: &mut Patch) {
     }
 }
 
-fn write(view: &View, revision: Revision, size: Option<Size>, mut patch: Patch, draft: &mut Draft) {
+/// Sends the size together with the other changes, unless the server has just refused them.
+fn write(view: &View, revision: Revision, size: Option<Size>, others: Patch, draft: &mut Draft) {
+    let size = size.filter(|size| size.replicas > 0 || revision.size() > 0);
+    let with_size = |mut patch: Patch| {
+        let events = size.and_then(|size| set_size(view, revision, size, &mut patch)).into_iter().collect();
+        Some((view.write(Kind::ReplicaSet, revision.name(), patch.for_object(&revision.set.metadata)?), events))
+    };
+    let Some(whole) = with_size(others) else { return };
+    let has_failed = draft.failures().of(&whole.0).is_some();
+    let (write, events) = if has_failed { with_size(Patch::default()).unwrap_or(whole) } else { whole };
+    let is_resize =
+        size.is_some() && !view.revisions.is_old(revision) && revision.was_sized_for_other_than(view.replicas());
+    draft.write_in(if is_resize { Lane::Recovery } else { draft.lane }, write, events);
+}
+
+fn set_size(view: &View, revision: Revision, size: Size, patch: &mut Patch) -> Option<Event> {
     let (metadata, from) = (&revision.set.metadata, revision.size());
-    let (mut lane, mut events) = (draft.lane, Vec::new());
-    if let Some(size) = size.filter(|size| size.replicas > 0 || from > 0) {
-        // Until its status has caught up with a scale-down, growing would make removed pods count as available.
-        let to = if revision.is_shrinking() { size.replicas.min(from) } else { size.replicas };
-        if to != from {
-            patch.set(&["spec", "replicas"], to);
-            let (way, name, number) = (if to > from { "up" } else { "down" }, revision.name(), revision.number());
-            let message = format!("Scaled {way} ReplicaSet {name} (revision {number}) from {from} to {to}");
-            events.push(Event::new(EventLevel::Detail, "ScalingReplicaSet", message));
-        }
-        let is_live = view.revisions.old().all(|old| old != revision);
-        if is_live || to != from {
-            patch.annotate(metadata, names::DESIRED_REPLICAS_ANNOTATION, Some(&view.replicas().to_string()));
-        }
-        if is_live && revision.was_sized_for_other_than(view.replicas()) {
-            lane = Lane::Recovery;
-        }
-        if size.deadline != revision.set.scale_down_deadline() {
-            let deadline = size.deadline.map(|deadline| deadline.to_string());
-            patch.annotate(metadata, names::SCALE_DOWN_DEADLINE_ANNOTATION, deadline.as_deref());
-        }
+    // Until its status has caught up with a scale-down, growing would make removed pods count as available.
+    let to = if revision.is_shrinking() { size.replicas.min(from) } else { size.replicas };
+    if to != from || (to == size.replicas && !view.revisions.is_old(revision)) {
+        patch.annotate(metadata, names::DESIRED_REPLICAS_ANNOTATION, Some(&view.replicas().to_string()));
     }
-    if let Some(verb) = patch.for_object(metadata) {
-        draft.write_in(lane, view.write(Kind::ReplicaSet, revision.name(), verb), events);
+    if size.deadline != revision.set.scale_down_deadline() {
+        let deadline = size.deadline.map(|deadline| deadline.to_string());
+        patch.annotate(metadata, names::SCALE_DOWN_DEADLINE_ANNOTATION, deadline.as_deref());
     }
+    (to != from).then(|| {
+        patch.set(&["spec", "replicas"], to);
+        let (way, name, number) = (if to > from { "up" } else { "down" }, revision.name(), revision.number());
+        let message = format!("Scaled {way} ReplicaSet {name} (revision {number}) from {from} to {to}");
+        Event::new(EventLevel::Detail, "ScalingReplicaSet", message)
+    })
 }

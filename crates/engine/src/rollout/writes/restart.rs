@@ -1,45 +1,49 @@
 //! Evicts the pods that are older than `restartAt`, within the availability allowance.
 
-use rollweir_api::Pod;
+use jiff::Timestamp;
+use rollweir_api::{Pod, RolloutStatus};
 
 use crate::plan::{Kind, Verb};
+use crate::rollout::Memory;
 use crate::rollout::arithmetic::leeway;
 use crate::rollout::draft::{Cause, Draft};
+use crate::rollout::retirement::recent_weight;
 use crate::rollout::revisions::Revision;
 use crate::rollout::view::View;
 
-pub fn reconcile(view: &View, evicted: &[String], draft: &mut Draft) {
-    let Some(restart_at) = view.spec.restart_at.filter(|time| draft.status.restarted_at != Some(*time)) else { return };
+pub fn reconcile(view: &View, memory: &Memory, draft: &mut Draft) {
+    let Some(restart_at) = pending(view, &draft.status) else { return };
     if !draft.has_come(restart_at) {
         return draft.wait(Cause::Planned, format!("a restart is due at {restart_at}"));
     }
     let all = &view.revisions.all;
-    let pods =
-        || all.iter().flat_map(|revision| revision.live_pods(view.snapshot, evicted).map(move |pod| (*revision, pod)));
-    let stale =
-        || pods().filter(|(_, pod)| pod.metadata.creation_timestamp.is_some_and(|created| created < restart_at));
-    if stale().next().is_none() {
+    let pods_of = |revision: &Revision<'_>| revision.live_pods(view.snapshot, &memory.evicted).count();
+    let mut stale = Vec::new();
+    for revision in all {
+        let pods = revision.live_pods(view.snapshot, &memory.evicted);
+        stale.extend(pods.filter(|pod| is_older(pod, restart_at)).map(|pod| (*revision, pod)));
+    }
+    if stale.is_empty() {
         // Afterwards pods are no longer read, so the ReplicaSets must have counted our evictions.
-        if all.iter().all(|revision| revision.available == revision.set.status.available_replicas.min(revision.size()))
-        {
+        if all.iter().all(is_counted) {
             draft.status.restarted_at = Some(restart_at);
         }
         return;
     }
     draft.wait(Cause::Planned, "pods are restarting");
     // A scale-down under way has yet to choose its pods, and may choose others than we do.
-    let is_losing_pods = |revision: &Revision| {
-        revision.is_shrinking()
-            || revision.live_pods(view.snapshot, evicted).count() > revision.size().unsigned_abs() as usize
-    };
+    let is_losing_pods = |it: &Revision| it.is_shrinking() || pods_of(it) > it.size().unsigned_abs() as usize;
     if all.iter().any(is_losing_pods) || draft.writes_to(Kind::ReplicaSet) {
         return;
     }
+    let vacated = view.revisions.new.filter(|_| takes_only_canary_pod(view, &draft.status));
+    let still_serving = vacated.filter(|canary| recent_weight(view, &memory.loads, *canary, draft) > 0);
     let has_spare = has_spare_pod(view);
-    let may_go = |(revision, pod): &(Revision, &Pod)| {
-        !pod.is_ready() || (has_spare && (revision.available > 1 || revision.size() == 1))
+    let may_go = |(revision, pod): &&(Revision, &Pod)| {
+        let leaves_some = revision.available > 1 || (revision.size() == 1 && Some(*revision) != still_serving);
+        if pod.is_ready() { has_spare && leaves_some } else { is_counted(revision) }
     };
-    if let Some((_, pod)) = stale().filter(may_go).min_by_key(|(_, pod)| pod.is_ready()) {
+    if let Some((_, pod)) = stale.iter().filter(may_go).min_by_key(|(_, pod)| pod.is_ready()) {
         draft.write(
             view.write(Kind::Pod, &pod.metadata.name, Verb::Evict { uid: pod.metadata.uid.clone() }),
             Vec::new(),
@@ -47,10 +51,34 @@ pub fn reconcile(view: &View, evicted: &[String], draft: &mut Draft) {
     }
 }
 
+/// Whether a routed canary is about to lose its only pod, so that its traffic must go first (rule B).
+pub fn takes_only_canary_pod(view: &View, status: &RolloutStatus) -> bool {
+    let is_routed = view.spec.traffic_routing().is_some() && !view.revisions.is_promoted();
+    let canary = view.revisions.new.filter(|canary| is_routed && canary.size() == 1);
+    let restart_at = pending(view, status).filter(|time| *time <= view.now);
+    canary
+        .zip(restart_at)
+        .is_some_and(|(canary, time)| canary.live_pods(view.snapshot, &[]).any(|pod| is_older(pod, time)))
+}
+
+pub fn pending(view: &View, status: &RolloutStatus) -> Option<Timestamp> {
+    view.spec.restart_at.filter(|time| status.restarted_at != Some(*time))
+}
+
+fn is_older(pod: &Pod, time: Timestamp) -> bool {
+    pod.metadata.creation_timestamp.is_some_and(|created| created < time)
+}
+
+/// Whether a ReplicaSet's status counts no more available pods than we can see.
+fn is_counted(revision: &Revision) -> bool {
+    revision.available == revision.set.status.available_replicas.min(revision.size())
+}
+
 fn has_spare_pod(view: &View) -> bool {
-    let total = |count: fn(&Revision) -> i32| view.revisions.all.iter().map(|it| i64::from(count(it))).sum::<i64>();
+    let revisions = &view.revisions;
     // Without routing any pod serves, so a surge counts. With it, each revision has its own share to carry.
     let is_plain = view.spec.canary().is_some_and(|canary| canary.traffic_routing.is_none());
-    let wanted = if is_plain { view.replicas().into() } else { total(|revision| revision.size()) };
-    wanted - total(|revision| revision.available) < leeway(view.spec).unavailable.max(1).into()
+    let replicas = i64::from(view.replicas());
+    let wanted = if is_plain { replicas } else { revisions.total(Revision::size).max(replicas) };
+    wanted - revisions.total(|revision| revision.available) < leeway(view.spec).unavailable.max(1).into()
 }

@@ -1,0 +1,100 @@
+//! The ReplicaSet controller and the kubelet, each as late as the real one can be.
+
+use std::sync::Arc;
+
+use rollweir_api::{ConditionStatus, ObjectMeta, OwnerReference, Pod, PodCondition, ReplicaSet, ReplicaSetStatus};
+use rollweir_engine::plan::Kind;
+
+use crate::cluster::Object;
+use crate::world::World;
+
+impl World {
+    pub fn pods_of(&self, set: &ReplicaSet) -> Vec<Arc<Pod>> {
+        self.cluster.pods().filter(|pod| pod.metadata.is_controlled_by(&set.metadata)).cloned().collect()
+    }
+
+    pub fn wake_replica_set_controller(&mut self) {
+        self.within(10..300, |world| {
+            for set in world.cluster.replica_sets().cloned().collect::<Vec<_>>() {
+                world.sync(&set);
+            }
+        });
+    }
+
+    fn sync(&mut self, set: &ReplicaSet) {
+        let mut pods = self.pods_of(set);
+        // As in Kubernetes, the status is of the pods before this pass changed them.
+        let (count, ready) = (pods.len() as i32, pods.iter().filter(|pod| pod.is_ready()).count() as i32);
+        let status = ReplicaSetStatus {
+            replicas: count,
+            ready_replicas: ready,
+            available_replicas: ready,
+            observed_generation: set.metadata.generation,
+            conditions: Vec::new(),
+        };
+        if status != set.status {
+            self.note(|| format!("    {}: {ready} of {count} pods ready", set.metadata.name));
+            self.store(
+                Kind::ReplicaSet,
+                &set.metadata.name,
+                Some(Object::ReplicaSet(ReplicaSet { status, ..set.clone() }.into())),
+            );
+        }
+        self.rng.shuffle(&mut pods);
+        pods.sort_by_key(|pod| !pod.is_ready());
+        for surplus in pods.iter().skip(set.spec.replicas as usize) {
+            self.store(Kind::Pod, &surplus.metadata.name, None);
+        }
+        (count..set.spec.replicas).for_each(|_| self.start_pod(set));
+        if count != set.spec.replicas {
+            self.wake_replica_set_controller();
+        }
+    }
+
+    fn start_pod(&mut self, set: &ReplicaSet) {
+        let name = format!("{}-{:x}", set.metadata.name, self.rng.u32(..));
+        let metadata = ObjectMeta {
+            name: name.clone(),
+            uid: name.clone(),
+            creation_timestamp: Some(self.now),
+            labels: set.spec.template.labels().clone(),
+            owner_references: vec![OwnerReference::controlled_by("ReplicaSet", &set.metadata)],
+            ..ObjectMeta::default()
+        };
+        self.store(Kind::Pod, &name, Some(Object::Pod(Pod { metadata, ..Pod::default() }.into())));
+        if !format!("{:?}", set.spec.template).contains("never-ready") {
+            self.within(100..2500, move |world| world.set_ready(&name, true));
+        }
+    }
+
+    fn set_ready(&mut self, name: &str, is_ready: bool) {
+        let Some(mut pod) = self.cluster.pods().find(|pod| pod.metadata.name == name).cloned() else { return };
+        let ready =
+            PodCondition { kind: "Ready".into(), status: ConditionStatus::from(is_ready), last_transition_time: None };
+        Arc::make_mut(&mut pod).status.conditions = vec![ready];
+        self.store(Kind::Pod, name, Some(Object::Pod(pod)));
+        self.wake_replica_set_controller();
+    }
+
+    /// Turns one pod unready for a while, or all of one revision.
+    pub fn break_pods(&mut self) {
+        let ready: Vec<_> = self.cluster.pods().filter(|pod| pod.is_ready()).cloned().collect();
+        let Some(chosen) = self.rng.choice(&ready).cloned() else { return };
+        let takes_all = self.rng.u8(..3) == 0;
+        let is_hit = |pod: &&Arc<Pod>| {
+            **pod == chosen || (takes_all && pod.metadata.controller() == chosen.metadata.controller())
+        };
+        for pod in ready.iter().filter(is_hit) {
+            let name = pod.metadata.name.clone();
+            self.note(|| format!("pod {name} turns unready"));
+            self.referee.pod_broke(pod.metadata.pod_template_hash().unwrap(), self.now);
+            self.set_ready(&name, false);
+            self.within(1000..20_000, move |world| world.set_ready(&name, true));
+        }
+    }
+
+    fn store(&mut self, kind: Kind, name: &str, object: Option<Object>) {
+        let change = self.cluster.put((kind, name.to_owned()), object);
+        self.publish(change);
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs the engine against a fake cluster, router and user, on a fake clock, with seeded faults.
+//!
+//! `ROLLWEIR_STORIES` sets how many stories run, and `ROLLWEIR_SEED` the seed of the first. A failure prints its seed
+//! and all that happened; `ROLLWEIR_STORIES=1` with that seed replays it.
+
+mod analysis;
+mod cluster;
+mod controller;
+mod kubernetes;
+mod referee;
+mod router;
+mod scenarios;
+mod story;
+mod user;
+mod world;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+
+use controller::Sabotage;
+use story::Story;
+use world::World;
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
+fn play(seed: u64, sabotage: Option<Sabotage>, keep_log: bool) -> World {
+    let mut world = World::new(Story::random(seed), seed);
+    world.controller.sabotage = sabotage;
+    world.log = keep_log.then(Vec::new);
+    world.play();
+    world
+}
+
+#[test]
+fn every_story_keeps_the_rules_and_ends() {
+    let (first, count) = (setting("ROLLWEIR_SEED", 0), setting("ROLLWEIR_STORIES", 2000));
+    let (next, writes) = (AtomicU64::new(first), AtomicU64::new(0));
+    let work = || {
+        let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let broken = seeds.take_while(|seed| *seed < first + count).filter_map(|seed| {
+            let world = play(seed, None, false);
+            writes.fetch_add(world.requests.len() as u64, Ordering::Relaxed);
+            Some((seed, world.violation?))
+        });
+        broken.take(20).collect::<Vec<_>>()
+    };
+    let mut broken: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> =
+            (0..thread::available_parallelism().map_or(1, usize::from)).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    broken.sort();
+    if let Some((seed, _)) = broken.first() {
+        panic!("{}\nbroken stories, by seed: {broken:#?}", play(*seed, None, true).report());
+    }
+    println!("{count} stories and {} writes kept the rules", writes.into_inner());
+}
+
+#[test]
+fn a_broken_ordering_is_caught() {
+    let cases = [
+        (Sabotage::WeightBeforePods, "A"),
+        (Sabotage::WeightBeforeSettling, "A"),
+        (Sabotage::PodsBeforeDelay, "B"),
+        (Sabotage::UnguardedStatus, "D"),
+        (Sabotage::ErrorsPass, "J"),
+    ];
+    for (sabotage, rule) in cases {
+        let breaks_rule = |seed| play(seed, Some(sabotage), false).violation.is_some_and(|it| it.starts_with(rule));
+        assert!((0..2000).any(breaks_rule), "{sabotage:?} never broke rule {rule}");
+    }
+}
