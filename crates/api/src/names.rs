@@ -31,3 +31,10 @@ pub const METRIC_NAME_ANNOTATION: &str = "analysisrun.argoproj.io/metric-name";
 
 /// The topology of the term that `antiAffinity` adds to a ReplicaSet's template.
 pub const HOSTNAME_TOPOLOGY: &str = "kubernetes.io/hostname";
+
+/// Whether Kubernetes takes this as the name of an object, or as the prefix of a label's key.
+pub fn is_subdomain(text: &str) -> bool {
+    let is_allowed = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || letter == '-';
+    let is_part = |part: &str| !part.is_empty() && part.trim_matches('-') == part && part.chars().all(is_allowed);
+    text.len() <= 253 && text.split('.').all(is_part)
+}

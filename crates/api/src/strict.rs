@@ -9,13 +9,37 @@ use crate::SpecError;
 /// Decodes the value found at `root` (such as `spec`), with an error for each unknown field. A field of the wrong type
 /// is an error too, and then there is no result.
 pub fn decode_strictly<T: DeserializeOwned>(root: &str, mut value: Value) -> (Option<T>, Vec<SpecError>) {
-    drop_nulls(&mut value);
+    decode(root, &mut value)
+}
+
+/// Like [`decode_strictly`], but leaves out the fields of the wrong type and keeps the rest, unless they are many.
+pub(crate) fn decode_what_can_be<T: DeserializeOwned + Default>(root: &str, mut value: Value) -> (T, Vec<SpecError>) {
+    const MOST_LEFT_OUT: usize = 8;
+    let mut left_out = Vec::new();
+    while left_out.len() < MOST_LEFT_OUT {
+        let (decoded, errors) = decode(root, &mut value);
+        if let Some(decoded) = decoded {
+            left_out.extend(errors);
+            return (decoded, left_out);
+        }
+        let Some(error) = errors.into_iter().next() else { break };
+        let pointer = error.path[root.len()..].replace(['.', '['], "/").replace(']', "");
+        left_out.push(error);
+        if value.pointer_mut(&pointer).map(Value::take).is_none() {
+            break;
+        }
+    }
+    (T::default(), left_out)
+}
+
+fn decode<T: DeserializeOwned>(root: &str, value: &mut Value) -> (Option<T>, Vec<SpecError>) {
+    drop_nulls(value);
     if value.is_null() {
-        value = Value::Object(Default::default());
+        *value = Value::Object(Default::default());
     }
     let mut errors = Vec::new();
     let mut note_unknown = |path: Path<'_>| errors.push(SpecError::new(render(root, &path), "unknown field"));
-    match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&value, &mut note_unknown)) {
+    match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&*value, &mut note_unknown)) {
         Ok(decoded) => (Some(decoded), errors),
         Err(error) => {
             let inner = error.path().to_string();

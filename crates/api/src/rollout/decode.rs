@@ -4,12 +4,11 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::{RolloutSpec, RolloutStatus};
-use crate::{SpecError, decode_strictly};
+use crate::strict::decode_what_can_be;
 
 pub(super) fn spec<'de, D: Deserializer<'de>>(deserializer: D) -> Result<RolloutSpec, D::Error> {
-    let (spec, unreadable): (Option<RolloutSpec>, Vec<SpecError>) =
-        decode_strictly("spec", Value::deserialize(deserializer)?);
-    Ok(RolloutSpec { unreadable, ..spec.unwrap_or_default() })
+    let (spec, unreadable) = decode_what_can_be("spec", Value::deserialize(deserializer)?);
+    Ok(RolloutSpec { unreadable, ..spec })
 }
 
 pub(super) fn status<'de, D: Deserializer<'de>>(deserializer: D) -> Result<RolloutStatus, D::Error> {

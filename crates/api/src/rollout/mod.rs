@@ -8,6 +8,8 @@ mod spec;
 mod status;
 mod step;
 mod strategy;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

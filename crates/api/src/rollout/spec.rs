@@ -47,7 +47,7 @@ pub struct RolloutSpec {
     /// How many finished AnalysisRuns and Experiments to keep.
     #[serde(skip_serializing_if = "is_default")]
     pub analysis: Option<AnalysisHistory>,
-    /// Unknown fields, and fields of the wrong type. After one of the latter, every other field here is empty.
+    /// Unknown fields, and fields of the wrong type. While there are any, other fields here may be missing too.
     #[serde(skip)]
     pub unreadable: Vec<SpecError>,
 }
@@ -132,6 +132,16 @@ pub enum WorkloadKind {
     Deployment,
     ReplicaSet,
     PodTemplate,
+}
+
+impl WorkloadKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Deployment => "Deployment",
+            Self::ReplicaSet => "ReplicaSet",
+            Self::PodTemplate => "PodTemplate",
+        }
+    }
 }
 
 impl WorkloadRef {

@@ -127,5 +127,6 @@ pub struct StringMatch {
 pub struct PluginStep {
     pub name: String,
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(extend("type" = "object"))]
     pub config: Option<RawJson>,
 }

@@ -1,7 +1,7 @@
 //! Where the pod template comes from, and whether the selector selects it.
 
 use super::Errors;
-use crate::{LabelOperator, LabelSelector, PodTemplate, RolloutSpec, Workload, WorkloadRef, WorkloadScaleDown};
+use crate::{LabelOperator, LabelSelector, PodTemplate, RolloutSpec, Workload, WorkloadRef, WorkloadScaleDown, names};
 
 pub(super) fn check(spec: &RolloutSpec, workload: Option<&Workload>, errors: &mut Errors) {
     let Some(reference) = &spec.workload_ref else {
@@ -77,19 +77,13 @@ fn check_selector(selector: &LabelSelector, errors: &mut Errors) {
 }
 
 fn is_key(key: &str) -> bool {
-    let (domain, name) = key.split_once('/').unwrap_or(("none", key));
-    let is_domain_part =
-        |part: &str| is_word(part) && !part.contains(|letter: char| letter == '_' || letter.is_uppercase());
-    domain.len() <= 253 && domain.split('.').all(is_domain_part) && !name.is_empty() && is_value(name)
+    let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
+    prefix.is_none_or(names::is_subdomain) && !name.is_empty() && is_value(name)
 }
 
 fn is_value(value: &str) -> bool {
-    value.is_empty() || (value.len() <= 63 && is_word(value))
-}
-
-fn is_word(text: &str) -> bool {
-    let is_alphanumeric = |letter: char| letter.is_ascii_alphanumeric();
-    text.starts_with(is_alphanumeric)
-        && text.ends_with(is_alphanumeric)
-        && text.chars().all(|letter| is_alphanumeric(letter) || "-_.".contains(letter))
+    const PUNCTUATION: [char; 3] = ['-', '_', '.'];
+    value.len() <= 63
+        && value.trim_matches(PUNCTUATION) == value
+        && value.chars().all(|letter| letter.is_ascii_alphanumeric() || PUNCTUATION.contains(&letter))
 }

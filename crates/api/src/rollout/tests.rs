@@ -1,0 +1,50 @@
+//! What survives a trip through our types.
+
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn a_status_patch_leaves_alone_what_we_do_not_know() {
+    let time = "2025-01-01T00:00:00Z";
+    let foreign = json!({
+        "type": "Custom", "status": "Maybe", "reason": "R", "message": "M", "lastUpdateTime": time, "lastTransitionTime": time,
+    });
+    let stored =
+        json!({"abort": true, "replicas": 2, "alb": {}, "canary": {"stepPluginStatuses": []}, "conditions": [foreign]});
+    let old: RolloutStatus = serde_json::from_value(stored).unwrap();
+    let mut new = RolloutStatus { abort: false, replicas: 0, current_step_index: Some(0), ..old.clone() };
+    new.conditions.push(Condition { kind: ConditionType::Waiting, ..Condition::default() });
+
+    let mut patch = old.patch_to(&new).unwrap();
+    assert_eq!(patch["conditions"].take()[0], foreign);
+    assert_eq!(patch, json!({"abort": null, "replicas": null, "currentStepIndex": 0, "conditions": null}));
+    assert_eq!(old.patch_to(&old), None);
+}
+
+#[test]
+fn a_spec_of_the_wrong_shape_costs_the_rollout_nothing_but_its_spec() {
+    let object = json!({"metadata": {"name": "web"}, "spec": {"strategy": {"canary": {"steps": [7]}}}, "status": {"abort": true}});
+    let rollout: Rollout = serde_json::from_value(object).unwrap();
+    assert!(rollout.status.abort);
+    assert_eq!(rollout.spec.unreadable[0].path, "spec.strategy.canary.steps[0]");
+}
+
+#[test]
+fn a_number_too_large_leaves_enough_of_the_spec_to_abort_by() {
+    let canary = json!({"stableService": "web", "steps": [{"setWeight": 99_999_999_999_i64}]});
+    let rollout: Rollout = serde_json::from_value(json!({"spec": {"strategy": {"canary": canary}}})).unwrap();
+    assert_eq!(rollout.spec.canary().unwrap().stable_service, "web");
+    assert_eq!(rollout.spec.unreadable[0].path, "spec.strategy.canary.steps[0].setWeight");
+}
+
+#[test]
+fn a_template_and_a_routers_configuration_come_back_whole() {
+    let template = json!({"spec": {"fieldOfTheFuture": [1.5, null], "overhead": {"cpu": null}}});
+    let routing = json!({"nginx": {"stableIngress": "web"}, "plugins": {"example/router": {"unset": null}}});
+    let spec = json!({"template": template, "strategy": {"canary": {"trafficRouting": routing}}});
+    let rollout: Rollout = serde_json::from_str(&json!({"spec": spec}).to_string()).unwrap();
+    assert_eq!(json!(rollout.spec), spec);
+    let routers: Vec<_> = rollout.spec.traffic_routing().unwrap().routers().map(|router| router.name).collect();
+    assert_eq!(routers, ["nginx", "example/router"]);
+}
