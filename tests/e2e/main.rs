@@ -6,6 +6,7 @@ mod budget;
 mod conformance;
 mod kubectl;
 mod operations;
+mod quantities;
 mod rollouts;
 mod routers;
 mod sandbox;

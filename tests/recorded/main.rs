@@ -4,4 +4,5 @@ mod expressions;
 
 mod crds;
 mod hashes;
+mod lint;
 mod replay;

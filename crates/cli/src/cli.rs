@@ -1,0 +1,117 @@
+//! The command line, and which code serves each command.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use rollweir_budget::ConnectionFlags;
+
+use crate::cluster::Cluster;
+use crate::commands::{complete, create, explain, get, lint, list, plan, promote, status, steer, template, top};
+use crate::output::Printer;
+use crate::subject::Subjects;
+
+/// Shows and steers Rollouts, and checks their manifests offline
+#[derive(Parser)]
+#[command(name = "kubectl-rollweir", bin_name = "kubectl rollweir", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    context: Context,
+}
+
+/// The flags that every command takes.
+#[derive(Args)]
+pub struct Context {
+    #[command(flatten)]
+    pub printer: Printer,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show a Rollout, an Experiment or an AnalysisRun as a tree
+    Get(get::Get),
+    /// List Rollouts, Experiments or AnalysisRuns
+    #[command(alias = "ls")]
+    List(list::List),
+    /// Wait until a Rollout is Healthy (exit code 0) or Degraded (1), or the time is up (3)
+    Status(status::Status),
+    /// Say what a Rollout is waiting for, and since when
+    Explain(explain::Explain),
+    /// Show each process's API budget: its grant, its use and its waiting
+    Top(top::Top),
+    /// End a pause, skip the current step or, with --full, skip all that is left
+    Promote(promote::Promote),
+    /// Stop an update and return to the stable revision
+    Abort(Subjects),
+    /// Start an aborted update, or an Experiment, again
+    Retry(Subjects),
+    /// Hold an update where it is, until `promote`
+    Pause(Subjects),
+    /// Replace a Rollout's pods with new ones of the same revision
+    Restart(steer::Restart),
+    /// Go back to an earlier revision
+    Undo(template::Undo),
+    /// Change a Rollout's pod template
+    #[command(subcommand)]
+    Set(template::Set),
+    /// End an AnalysisRun or an Experiment now
+    Terminate(Subjects),
+    /// Create an AnalysisRun
+    #[command(subcommand)]
+    Create(create::Create),
+    /// Check manifests, without a cluster
+    Lint(lint::Lint),
+    /// Print the pods and the weight at each step of a manifest's Rollouts, without a cluster
+    Plan(plan::Plan),
+    /// Print a completion script for `kubectl-rollweir`
+    Completion(complete::Script),
+    #[command(name = "__complete", hide = true, disable_help_flag = true)]
+    Complete(complete::Candidates),
+}
+
+impl Cli {
+    pub async fn run(self) -> Result<ExitCode> {
+        let context = &self.context;
+        let done = match self.command {
+            Command::Status(status) => return status.run(context).await,
+            Command::Lint(lint) => return lint.run(&context.printer),
+            Command::Get(get) => get.run(context).await,
+            Command::List(list) => list.run(context).await,
+            Command::Explain(explain) => explain.run(context).await,
+            Command::Top(top) => top.run(context).await,
+            Command::Promote(promote) => promote.run(context).await,
+            Command::Abort(subjects) => steer::abort(&subjects, context).await,
+            Command::Retry(subjects) => steer::retry(&subjects, context).await,
+            Command::Pause(subjects) => steer::pause(&subjects, context).await,
+            Command::Restart(restart) => restart.run(context).await,
+            Command::Terminate(subjects) => steer::terminate(&subjects, context).await,
+            Command::Undo(undo) => undo.run(context).await,
+            Command::Set(set) => set.run(context).await,
+            Command::Create(create) => create.run(context).await,
+            Command::Plan(plan) => plan.run(&context.printer),
+            Command::Completion(script) => script.print(&context.printer),
+            Command::Complete(candidates) => candidates.print(&context.printer).await,
+        };
+        done.map(|()| ExitCode::SUCCESS)
+    }
+}
+
+impl Context {
+    pub async fn connect(&self) -> Result<Cluster> {
+        Cluster::connect(&self.connection).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_two_flags_clash() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,14 @@
+//! One module for each command, or for a few that do the same kind of thing.
+
+pub mod complete;
+pub mod create;
+pub mod explain;
+pub mod get;
+pub mod lint;
+pub mod list;
+pub mod plan;
+pub mod promote;
+pub mod status;
+pub mod steer;
+pub mod template;
+pub mod top;

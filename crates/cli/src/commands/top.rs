@@ -1,0 +1,104 @@
+//! `top`: where the API budget goes.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use rollweir_api::admin::{BudgetReport, ProcessReport};
+
+use crate::admin::AdminFlags;
+use crate::cli::Context;
+use crate::output::{Cell, Table, parse_time_span};
+
+#[derive(Args)]
+pub struct Top {
+    #[command(flatten)]
+    admin: AdminFlags,
+    /// The controller's --instance-id
+    #[arg(long, value_name = "ID")]
+    instance_id: Option<String>,
+    /// Keep reporting, which is the default on a terminal
+    #[arg(long, short)]
+    watch: bool,
+    /// Report once, which is the default into a pipe or with --output
+    #[arg(long, conflicts_with = "watch")]
+    once: bool,
+    /// The time between reports
+    #[arg(long, value_name = "TIME", default_value = "2s", value_parser = parse_time_span)]
+    interval: Duration,
+}
+
+impl Top {
+    pub async fn run(self, context: &Context) -> Result<()> {
+        const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
+        let port = self.admin.locate(self.instance_id.as_deref(), context).await?;
+        let printer = &context.printer;
+        let frame = |report: BudgetReport| printer.render(&report, || describe(&report));
+        let mut screen = printer.screen();
+        let first = frame(port.report().await?)?;
+        if self.once || !(self.watch || screen.in_place) {
+            return printer.print(&first);
+        }
+        screen.draw(first)?;
+        loop {
+            tokio::time::sleep(self.interval.max(SHORTEST_INTERVAL)).await;
+            match port.report().await {
+                Ok(report) => screen.draw(frame(report)?)?,
+                Err(error) => eprintln!("warning: {error:#}; trying again"),
+            }
+        }
+    }
+}
+
+fn describe(report: &BudgetReport) -> String {
+    let used: f64 = report.processes.iter().map(|process| process.used_qps).sum();
+    let mut text = format!("Budget: {} qps, burst {}; {used:.1} qps in use\n", rate(report.qps), report.burst);
+    if !report.leader {
+        text += "This controller is a standby: it grants nothing.\n";
+    }
+    if report.effective_qps < report.qps && report.throttled > 0 {
+        text += &format!(
+            "Slowed to {} qps after {} 429s from the API server.\n",
+            rate(report.effective_qps),
+            report.throttled
+        );
+    }
+    let headings = ["PROCESS", "STATE", "MODE", "GRANT", "BURST", "USE", "REQUESTS", "WAITED", "WAITING", "LIMITED BY"];
+    let mut table = Table::headed(&headings);
+    report.processes.iter().for_each(|process| table.push(row(process)));
+    let troubles: String =
+        report.processes.iter().filter_map(trouble).map(|it| format!("\n{}", Cell::new(it))).collect();
+    format!("{text}\n{table}{troubles}{}", if troubles.is_empty() { "" } else { "\n" })
+}
+
+fn row(process: &ProcessReport) -> [Cell; 10] {
+    let grant = process.grant.as_ref();
+    let lanes =
+        process.lanes.iter().filter(|lane| lane.waiting > 0).map(|lane| format!("{} {}", lane.waiting, lane.lane));
+    [
+        Cell::new(&process.name),
+        Cell::state(process.plugin.as_ref().map_or("ready", |plugin| &plugin.state)),
+        Cell::or_dash(grant.map(|grant| &grant.mode)),
+        Cell::or_dash(grant.map(|grant| format!("{}/s", rate(grant.qps)))),
+        Cell::or_dash(grant.map(|grant| grant.burst)),
+        Cell::new(format_args!("{:.1}/s", process.used_qps)),
+        Cell::new(process.requests()),
+        Cell::new(format_args!("{:.1}s", process.waited_seconds())),
+        Cell::or_dash(lanes.reduce(|left, right| format!("{left}, {right}"))),
+        Cell::or_dash(process.limited_by.as_ref()),
+    ]
+}
+
+/// What holds this process up, as a sentence.
+pub fn trouble(process: &ProcessReport) -> Option<String> {
+    let who = if process.plugin.is_some() { format!("Plugin {}", process.name) } else { "The controller".to_owned() };
+    if let Some(plugin) = process.plugin.as_ref().filter(|plugin| !plugin.is_ready()) {
+        return Some(format!("{who} is {} after {} restarts. {}", plugin.state, plugin.restarts, plugin.message));
+    }
+    let key = process.limited_by.as_ref()?;
+    Some(format!("{who} is waiting for API budget, at {:.1} requests a second. Its limit is {key}.", process.used_qps))
+}
+
+fn rate(qps: f64) -> f64 {
+    (qps * 100.0).round() / 100.0
+}

@@ -1,0 +1,50 @@
+//! Runs the engine without a controller. Routers are taken to hold what the status says that they hold.
+
+use jiff::Timestamp;
+use rollweir_engine::plan::{Action, Effect, Lane, Plan};
+use rollweir_engine::rollout::{Memory, Snapshot, plan};
+use rollweir_engine::traffic::{RouteCall, Verdict};
+
+/// Enough for a few routers to be asked what they hold, and then told to keep it.
+const MOST_CALLS: usize = 16;
+
+pub(super) fn cause(snapshot: &Snapshot, now: Timestamp) -> Option<String> {
+    let Plan { actions, waiting, .. } = plan_past_routers(snapshot, now);
+    match actions.iter().find(|action| action.lane != Lane::Housekeeping) {
+        Some(action @ Action { effect: Effect::Route(_), .. }) => Some(describe(action)),
+        next => waiting.or(next.map(describe)),
+    }
+}
+
+fn plan_past_routers(snapshot: &Snapshot, now: Timestamp) -> Plan {
+    let stored_weight = snapshot.rollout.status.canary.weights.as_ref().map_or(0, |weights| weights.canary.weight);
+    let changes_nothing = |call: &RouteCall| call.dry_run || call.traffic.canary.weight.try_into() == Ok(stored_weight);
+    let mut memory = Memory::default();
+    let mut next = plan(snapshot, &mut memory, now);
+    for _ in 0..MOST_CALLS {
+        match next.actions.first() {
+            Some(action @ Action { effect: Effect::Route(call), .. }) if changes_nothing(call) => {
+                memory.started(action, now);
+                memory.answered(call, Verdict::Applied { verified: is_verified(snapshot) }.into(), now);
+            }
+            _ => break,
+        }
+        next = plan(snapshot, &mut memory, now);
+    }
+    next
+}
+
+fn is_verified(snapshot: &Snapshot) -> bool {
+    snapshot.rollout.status.canary.weights.as_ref().is_some_and(|weights| weights.verified == Some(true))
+}
+
+fn describe(action: &Action) -> String {
+    match &action.effect {
+        Effect::Route(call) => {
+            format!("plugin {} has yet to set the canary's weight to {}", call.router, call.traffic.canary.weight)
+        }
+        Effect::Release { router } => format!("plugin {router} has yet to let go of its routes"),
+        Effect::Batch(writes) => format!("the controller has yet to update {} pods", writes.len()),
+        Effect::Write(write) => format!("the controller has yet to {write}"),
+    }
+}

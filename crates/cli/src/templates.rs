@@ -1,0 +1,66 @@
+//! Analysis templates, from files or from the cluster, with those that they name in turn.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use rollweir_api::analysis::AnalysisTemplate;
+use rollweir_api::{AnalysisTemplateRef, ResourceKind};
+use rollweir_engine::analysis::Templates;
+
+use crate::cluster::{Cluster, decode};
+use crate::manifest::Document;
+use crate::subject::parse_name;
+
+/// The templates that were looked for, by kind and name, and whether each was found.
+#[derive(Default)]
+pub struct Library(HashMap<(ResourceKind, String), Option<Arc<AnalysisTemplate>>>);
+
+impl Library {
+    pub fn of<'a>(documents: impl IntoIterator<Item = &'a Document>) -> Self {
+        let entry = |document: &Document| Some((key(&reference_to(document)?), decode(&document.object).ok()));
+        Self(documents.into_iter().filter_map(entry).collect())
+    }
+
+    fn get(&self, reference: &AnalysisTemplateRef) -> Option<Arc<AnalysisTemplate>> {
+        self.0.get(&key(reference))?.clone()
+    }
+
+    fn gather(&self, references: &[AnalysisTemplateRef]) -> Templates {
+        Templates::gather(references.iter().cloned(), |reference| self.get(reference))
+    }
+
+    /// A template that `references` lead to, and that has not been looked for.
+    fn first_unknown(&self, references: &[AnalysisTemplateRef]) -> Option<AnalysisTemplateRef> {
+        self.gather(references).references().find(|reference| !self.0.contains_key(&key(reference)))
+    }
+}
+
+/// Reads from the cluster whatever `library` lacks.
+pub async fn fetch(cluster: &Cluster, references: &[AnalysisTemplateRef], mut library: Library) -> Result<Templates> {
+    while let Some(reference) = library.first_unknown(references) {
+        let (kind, name) = key(&reference);
+        let found = if parse_name(&name).is_ok() { cluster.find(kind.name(), &name).await? } else { None };
+        library.0.insert((kind, name), found);
+    }
+    Ok(library.gather(references))
+}
+
+/// None if the document is not a template.
+pub fn reference_to(document: &Document) -> Option<AnalysisTemplateRef> {
+    let cluster_scope = match document.resource_kind()? {
+        ResourceKind::AnalysisTemplate => false,
+        ResourceKind::ClusterAnalysisTemplate => true,
+        _ => return None,
+    };
+    Some(AnalysisTemplateRef { template_name: document.name().to_owned(), cluster_scope: Some(cluster_scope) })
+}
+
+pub fn key(reference: &AnalysisTemplateRef) -> (ResourceKind, String) {
+    let kind = if reference.is_cluster_scope() {
+        ResourceKind::ClusterAnalysisTemplate
+    } else {
+        ResourceKind::AnalysisTemplate
+    };
+    (kind, reference.template_name.clone())
+}
