@@ -96,3 +96,20 @@ fn failure(code: u16, body: &[u8]) -> Failure {
         _ => Failure::Unanswered(message),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_guard_is_a_conflict_and_a_failed_validation_is_not() {
+        let guard =
+            br#"{"kind":"Status","metadata":{},"status":"Failure","message":"rejected","details":{},"code":422}"#;
+        let validation =
+            br#"{"status":"Failure","message":"is invalid","details":{"causes":[{"field":"spec"}]},"code":422}"#;
+        assert!(matches!(failure(422, guard), Failure::Conflict(_)));
+        assert!(matches!(failure(422, validation), Failure::Refused(message) if message == "is invalid"));
+        assert!(matches!(failure(429, b"Too many requests"), Failure::Refused(message) if message.contains("429")));
+        assert!(matches!(failure(504, b""), Failure::Unanswered(_)));
+    }
+}
