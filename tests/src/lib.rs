@@ -13,6 +13,7 @@ mod app;
 mod commands;
 mod controller;
 mod dump;
+mod endpoint;
 mod gateway;
 mod inspect;
 mod reference;
@@ -24,6 +25,7 @@ mod world;
 
 pub use app::{App, SERVICE_PORT};
 pub use controller::{Controller, Launcher};
+pub use endpoint::{Endpoint, Hit};
 pub use gateway::{Answer, Gateway, Tally};
 pub use inspect::{HASH_LABEL, canary_weight, condition, from_yaml, is_observed, is_promoted};
 pub use nix::sys::signal::Signal;

@@ -23,7 +23,7 @@ async fn a_measurement_costs_one_write_and_a_stuck_endpoint_holds_up_no_other_ru
     assert_eq!(failed["message"], "Metric \"bad\" assessed Failed due to failed (1) > failureLimit (0)");
 
     let requests = audit.requests().unwrap();
-    let work: Vec<_> = requests.iter().filter(|request| !request.is_upkeep()).collect();
+    let work: Vec<_> = requests.iter().filter(|it| !it.is_upkeep() && it.verb != "list").collect();
     assert!(work.len() <= 4 && work.iter().all(|it| it.verb == "patch" && it.resource == "analysisruns"), "{work:?}");
     assert_eq!([endpoint.hits("good").len(), endpoint.hits("hang").len()], [3, 40]);
     assert!(world.get("Rollout/ignored").await["status"].is_null());
@@ -84,4 +84,30 @@ async fn after_a_kill_counts_and_schedule_carry_on_and_no_job_is_doubled() {
     world.patch("AnalysisRun/job", json!({"spec": {"terminate": true}})).await;
     ends(&world, "AnalysisRun/job", "Inconclusive").await;
     world.until_list("Pod", "none", |pods| pods.is_empty()).await;
+}
+
+#[tokio::test]
+async fn jobs_can_be_sent_to_another_namespace() {
+    let (world, elsewhere) = (World::new("job-home").await, World::new("job-away").await);
+    let launcher = world.controller().args(&["--controllers=analysis"]);
+    let _controller = launcher.env("ARGO_ROLLOUTS_ANALYSIS_JOB_NAMESPACE", &elsewhere.namespace).start().await;
+    world.create(run_of("job", job_metric("check:v1", "true"))).await;
+    ends(&world, "AnalysisRun/job", "Successful").await;
+    assert!(elsewhere.list("Job").await[0]["metadata"]["ownerReferences"].is_null());
+}
+
+#[tokio::test]
+async fn a_dry_run_names_jobs_and_missing_providers_and_measures_nothing() {
+    let (world, endpoint) = (World::new("runs-dry").await, Endpoint::start().await);
+    world.create(template_of("foreign", json!({"name": "m", "provider": {"datadog": {"query": "q"}}}))).await;
+    world.create(run_of("job", job_metric("check:v1", "true"))).await;
+    world.create(run_of("web", endpoint.metric("web", json!({})))).await;
+    let dry_run = world.controller().args(&["--dry-run", "--controllers=analysis"]).spawn();
+    assert!(dry_run.until_exit().await.success());
+    let printed = dry_run.log();
+    assert!(
+        printed.contains("would create Job") && printed.contains("foreign: metric \"m\" needs the provider datadog"),
+        "{printed}"
+    );
+    assert!(endpoint.hits("web").is_empty() && world.list("Job").await.is_empty());
 }

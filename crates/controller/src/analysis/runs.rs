@@ -98,7 +98,8 @@ impl Runs {
             if let Some(tracked) = this.tracked.lock().get_mut(&key).filter(|tracked| tracked.uid == uid) {
                 tracked.memory.finish(&probe, outcome);
             }
-            this.wake_if_live(&key, Urgency::Normal);
+            // Last in line, so that all measurements that are due start before any result is written.
+            this.wake_if_live(&key, Urgency::Startup);
         };
         // Boxed, or the handle would hold on to the space of an HTTP exchange until the next measurement.
         tracked.measuring.insert(metric, AbortOnDropHandle::new(tokio::spawn(measurement.boxed())));

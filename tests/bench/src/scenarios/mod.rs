@@ -2,6 +2,7 @@
 
 mod fleet;
 mod fleet_plots;
+mod history;
 mod idle;
 mod relabel;
 mod rounds;
@@ -57,6 +58,12 @@ const SCENARIOS: &[Scenario] = &[
         full_size: 5000,
         about: "Services, ReplicaSets and routes that no Rollout uses",
         run: |bench, size| unrelated::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "history",
+        full_size: 20_000,
+        about: "finished AnalysisRuns, beside a hundredth as many that measure every 10 s",
+        run: |bench, size| history::run(bench, size).boxed_local(),
     },
     Scenario {
         name: "relabel",
