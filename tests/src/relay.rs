@@ -8,17 +8,10 @@ use tokio::task::JoinHandle;
 
 use crate::{OrFail, World};
 
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Open,
-    Stalled,
-    Cut,
-}
-
 pub struct Relay {
     /// The world's identity, by way of this relay.
     pub kubeconfig: PathBuf,
-    state: watch::Sender<State>,
+    is_cut: watch::Sender<bool>,
     acceptor: JoinHandle<()>,
 }
 
@@ -29,29 +22,24 @@ impl World {
         let direct = std::fs::read_to_string(&self.identity.kubeconfig).or_fail();
         let name = format!("relay-{}.kubeconfig", address.port());
         let kubeconfig = self.write(&name, &direct.replace(&server, &address.to_string()));
-        let (state, states) = watch::channel(State::Open);
+        let (is_cut, cuts) = watch::channel(false);
         let acceptor = tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(forward(client, server.clone(), states.clone()));
+                tokio::spawn(forward(client, server.clone(), cuts.clone()));
             }
         });
-        Relay { kubeconfig, state, acceptor }
+        Relay { kubeconfig, is_cut, acceptor }
     }
 }
 
 impl Relay {
     /// Closes every connection, new ones too.
     pub fn cut(&self) {
-        self.state.send_replace(State::Cut);
-    }
-
-    /// Holds back all bytes, and closes nothing.
-    pub fn stall(&self) {
-        self.state.send_replace(State::Stalled);
+        self.is_cut.send_replace(true);
     }
 
     pub fn restore(&self) {
-        self.state.send_replace(State::Open);
+        self.is_cut.send_replace(false);
     }
 }
 
@@ -61,20 +49,13 @@ impl Drop for Relay {
     }
 }
 
-async fn forward(mut client: TcpStream, server: String, mut states: watch::Receiver<State>) -> std::io::Result<()> {
+async fn forward(mut client: TcpStream, server: String, mut is_cut: watch::Receiver<bool>) -> std::io::Result<()> {
     let mut server = TcpStream::connect(server).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
-    let mut copying = std::pin::pin!(tokio::io::copy_bidirectional(&mut client, &mut server));
-    loop {
-        let state = *states.borrow_and_update();
-        if state == State::Cut {
-            return Ok(());
-        }
-        tokio::select! {
-            biased;
-            changed = states.changed() => changed.map_err(std::io::Error::other)?,
-            copied = &mut copying, if state == State::Open => return copied.map(drop),
-        }
+    tokio::select! {
+        biased;
+        _ = is_cut.wait_for(|&is_cut| is_cut) => Ok(()),
+        copied = tokio::io::copy_bidirectional(&mut client, &mut server) => copied.map(drop),
     }
 }

@@ -18,8 +18,11 @@ pub const AMPLE: Bound = Bound { qps: 1000.0, burst: 1000.0 };
 pub const CONCURRENT_REQUESTS: usize = 16;
 
 const PATIENCE: Duration = Duration::from_secs(3600);
-/// With no request for this long, a controller counts as at rest.
-const QUIET: Duration = Duration::from_secs(3);
+/// With no request for this long, a controller counts as at rest. It is longer than the default `drain`.
+const QUIET_SECONDS: f64 = 6.5;
+/// A controller that still works after this long is taken never to rest.
+const RESTLESS_SECONDS: f64 = 180.0;
+const WRITES_SHOWN: usize = 5;
 /// An empty Rollout, by which any controller shows that it has begun to work.
 const SENTINEL: &str = "sentinel";
 
@@ -94,22 +97,24 @@ impl Bench {
         let last_list = requests.iter().rfind(|request| request.verb == "list" && request.at < working);
         let seconds_after_lists = seconds_between(last_list.map_or(spawned, |request| request.at), working);
         requests.retain(|request| !request.is_upkeep() && !request.name.starts_with(SENTINEL));
+        for write in requests.iter().filter(|request| request.is_write()).take(WRITES_SHOWN) {
+            self.say(&format!("the restart wrote: {write}"));
+        }
         Ok((running, Start { seconds: seconds_between(spawned, working), seconds_after_lists, requests }))
     }
 
-    /// Waits until the controller rests, and returns all requests of `audit`. One that never rests gets a minute.
+    /// Waits until the controller rests, or has had its chance to, and returns all requests of `audit`.
     pub async fn until_quiet(&self, audit: &mut AuditLog) -> Result<Vec<Request>> {
-        let work = |requests: &[Request]| requests.iter().filter(|request| !request.is_upkeep()).count();
-        let mut requests = audit.requests()?;
-        for _ in 0..20 {
-            let before = work(&requests);
-            tokio::time::sleep(QUIET).await;
-            requests = audit.requests()?;
-            if work(&requests) == before {
-                break;
+        let began = Timestamp::now();
+        loop {
+            let requests = audit.requests()?;
+            let last_work = requests.iter().rfind(|request| !request.is_upkeep()).map_or(began, |request| request.at);
+            let remaining = QUIET_SECONDS - seconds_between(last_work, Timestamp::now());
+            if remaining <= 0.0 || seconds_between(began, last_work) > RESTLESS_SECONDS {
+                return Ok(requests);
             }
+            tokio::time::sleep(Duration::from_secs_f64(remaining)).await;
         }
-        Ok(requests)
     }
 
     /// Creates objects, which name their namespaces, many at a time.

@@ -42,7 +42,7 @@ impl Plot {
         if let Some((name, level)) = &self.limit {
             let y = scale.y(*level);
             parts.push(format!(r##"<path d="M{LEFT} {y:.1}H{RIGHT}" stroke="#c0392b" stroke-dasharray="6 4"/>"##));
-            parts.push(label(RIGHT, y - 5.0, r##"text-anchor="end" fill="#c0392b""##, name));
+            parts.push(label(RIGHT, 47.0, r##"text-anchor="end" fill="#c0392b""##, name));
         }
         svg::document(SIZE, "#fff", r##"font-family="sans-serif" font-size="12" fill="#222""##, &parts)
     }

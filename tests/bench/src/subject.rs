@@ -55,6 +55,11 @@ impl Running {
         self.memory_mib("VmRSS:")
     }
 
+    /// Resident memory without the program's own code, which the kernel pages in and out as it likes.
+    pub fn data_mib(&self) -> f64 {
+        self.memory_mib("RssAnon:")
+    }
+
     /// The sum of each process's own peak.
     pub fn peak_mib(&self) -> f64 {
         self.memory_mib("VmHWM:")

@@ -14,7 +14,7 @@ pub async fn deploy(world: &World, prometheus: &str) {
         "templates": [{"templateName": "success-rate"}],
         "args": [{"name": "hash", "valueFrom": {"podTemplateHashValue": "Latest"}}],
     }});
-    let steps = |check: &Value| json!([{"setWeight": 20}, check, {"setWeight": 50}, pause, {"setWeight": 80}, pause]);
+    let steps = |check: &Value| json!([{"setWeight": 20}, check, {"setWeight": 50}, pause]);
     let shop = App::gateway(ON_GATEWAY).steps(steps(&analysis)).pod_delays(0.5, 1.0);
     let cart = App::istio_subset(ON_ISTIO).steps(steps(&pause)).pod_delays(0.5, 1.0);
     tokio::join!(world.deploy(&shop), world.deploy(&cart));

@@ -110,7 +110,7 @@ impl Tone {
         match self {
             Self::Plain => "#c9ced6",
             Self::Heading => "#ffffff",
-            Self::Faint => "#6b7280",
+            Self::Faint => "#7d8594",
             Self::Stable => "#5b9bf0",
             Self::Canary => "#e8b93a",
             Self::Good => "#5cc583",

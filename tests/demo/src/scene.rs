@@ -25,6 +25,8 @@ pub struct Scene<'a> {
     headlines: BTreeMap<&'static str, String>,
     history: Vec<String>,
     totals_told: u32,
+    /// Failed requests that the bad version did not answer.
+    pub dropped: usize,
     /// The last frame in which the bad version had traffic.
     pub highlight: Option<Frame>,
 }
@@ -40,6 +42,7 @@ impl<'a> Scene<'a> {
             headlines: BTreeMap::new(),
             history: Vec::new(),
             totals_told: 1,
+            dropped: 0,
             highlight: None,
         }
     }
@@ -85,8 +88,10 @@ impl<'a> Scene<'a> {
     }
 
     fn recent_traffic(&mut self, shop: &Release) -> Line {
+        let latest = self.traffic.take();
+        self.dropped += latest.failures.iter().filter(|answer| answer.version != BAD_VERSION).count();
         self.recent.truncate(RECENT_FRAMES - 1);
-        self.recent.push_front(self.traffic.take());
+        self.recent.push_front(latest);
         let sum = |count: &dyn Fn(&Tally) -> f64| self.recent.iter().map(count).sum::<f64>();
         let (total, failed) = (sum(&|tally| tally.total().into()), sum(&|tally| tally.failures.len() as f64));
         let stable = sum(&|tally| tally.versions.get(&shop.stable).copied().unwrap_or(0).into());

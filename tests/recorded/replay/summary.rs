@@ -34,7 +34,8 @@ pub fn summarise(kind: &str, object: &Value) -> State {
         "ReplicaSet" => without_blanks(json!({
             "replicas": spec["replicas"],
             "revision": metadata["annotations"]["rollout.argoproj.io/revision"],
-            "deadline": metadata["annotations"]["scale-down-deadline"].is_string(),
+            // Argo, too, leaves a spent deadline on an Experiment's empty ReplicaSet.
+            "deadline": metadata["annotations"]["scale-down-deadline"].is_string() && spec["replicas"] != 0,
             "role": spec["template"]["metadata"]["labels"]["role"],
             "affinity": spec["template"]["spec"]["affinity"],
         })),

@@ -69,7 +69,8 @@ fn add_costs(report: &mut Report, requests: &[Request], update: &Update) {
     report.add("requests per update besides events", count(during, |it| !it.is_event()) / size as f64).at_most(20.0);
     report.add("requests per update", count(during, |_| true) / size as f64).at_most(22.0);
     report.add("further requests per update until rest", count(after, |_| true) / size as f64);
-    let conflicts = count(requests, |request| request.code == Some(409));
+    // A JSON patch whose guard fails gets 422.
+    let conflicts = count(requests, |request| matches!(request.code, Some(409 | 422)));
     report.add("writes in conflict, %", 100.0 * conflicts / count(requests, Request::is_write)).at_most(1.0);
     report.requests_per_update = breakdown(requests, size);
 }

@@ -21,7 +21,7 @@ pub fn requests(requests: &[Request], update: &Update, budget: Bound) -> Plot {
         title: format!("API requests a second, by process, during {} updates", update.finished.len()),
         step,
         layers: layers.into_iter().collect(),
-        limit: Some((format!("the bound: {} a second, after a burst of {}", budget.qps, budget.burst), budget.qps)),
+        limit: Some((format!("budget: {} a second, burst {}", budget.qps, budget.burst), budget.qps)),
     }
 }
 

@@ -20,7 +20,7 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
     let (controller, _) = bench.launch_to_rest(bench.budget()).await?;
     let passes = async || controller.metric(PASSES_METRIC).await.unwrap_or(f64::NAN);
     let passes_before = passes().await;
-    let memory_before = controller.resident_mib();
+    let memory_before = controller.data_mib();
     let kib_each = |memory: f64| (memory - memory_before) * 1024.0 / size as f64;
 
     bench.say(&format!("creating {size} objects"));
@@ -29,12 +29,12 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
     bench.until_quiet(&mut audit).await?;
 
     let mut report = Report::default();
-    report.add("memory without them, MiB", memory_before);
-    report.add("memory for each as they appear, KiB", kib_each(controller.resident_mib())).at_most(1.0);
+    report.add("data in memory without them, MiB", memory_before);
+    report.add("memory for each as they appear, KiB", kib_each(controller.data_mib())).at_most(1.0);
     report.add("passes run for them", passes().await - passes_before).at_most(0.0);
     drop(controller);
     let (restarted, _) = bench.launch_to_rest(bench.budget()).await?;
-    report.add("memory for each after a restart, KiB", kib_each(restarted.resident_mib())).at_most(1.0);
+    report.add("memory for each after a restart, KiB", kib_each(restarted.data_mib())).at_most(1.0);
     Ok(report)
 }
 
