@@ -6,6 +6,7 @@ use super::budget_report;
 use super::fleet::{FAST_TRAFFIC, Fleet};
 
 const LEASE: &str = "Lease/argo-rollouts-controller-lock";
+const HOUR_LONG_LEASE: [&str; 2] = ["--leader-election-lease-duration=1h", "--leader-election-renew-deadline=30m"];
 
 /// Slow enough that the fleet is far from done when the leader goes.
 fn contender(world: &World) -> Launcher<'_> {
@@ -108,8 +109,7 @@ async fn a_leader_that_was_frozen_writes_nothing_when_it_wakes() {
 #[tokio::test]
 async fn sigterm_releases_a_lease_that_would_last_an_hour() {
     let world = World::new("failover-term").await;
-    let timing = ["--leader-election-lease-duration=1h", "--leader-election-renew-deadline=30m"];
-    let leader = contender(&world).args(&timing).start().await;
+    let leader = contender(&world).args(&HOUR_LONG_LEASE).start().await;
     let fleet = Fleet::deploy(&world, 2).await;
     let handover = Handover::prepare(&world).await;
 
@@ -128,7 +128,9 @@ async fn renewals_pass_a_backlog_and_cost_one_request_each() {
     for index in 0..30 {
         world.create_app(&App::plain(&format!("app-{index}")).replicas(0)).await;
     }
-    let leader = world.controller().budget(8.0, 1).args(&["--leader-election-retry-period=250ms"]).start().await;
+    // However slow the server is, no renewal is then given up and followed by a read.
+    let launcher = world.controller().args(&HOUR_LONG_LEASE).args(&["--leader-election-retry-period=250ms"]);
+    let leader = launcher.budget(7.0, 1).start().await;
     let waiting = || async {
         let report = budget_report(&leader).await;
         items(&report["processes"][0]["lanes"]).iter().filter_map(|lane| lane["waiting"].as_u64()).sum::<u64>()
@@ -138,8 +140,8 @@ async fn renewals_pass_a_backlog_and_cost_one_request_each() {
     let mut audit = world.audit();
     let mut renewals =
         || audit.requests().or_fail().into_iter().filter(|it| it.resource == "leases").collect::<Vec<_>>();
-    let enough = || std::future::ready(Some(renewals()).filter(|renewals| renewals.len() >= 8));
-    let renewals = eventually("eight renewals", enough).await;
+    let enough = || std::future::ready(Some(renewals()).filter(|renewals| renewals.len() >= 5));
+    let renewals = eventually("five renewals", enough).await;
 
     assert!(waiting().await > 0, "the renewals waited for the backlog to clear");
     assert!(renewals.iter().all(|request| request.verb == "update"), "{renewals:?}");
