@@ -87,6 +87,8 @@ fn names_subresources_and_columns_are_argos() {
 /// On a real API server, under an API group of the test's own so that other tests are not disturbed.
 #[tokio::test]
 async fn applying_ours_over_argos_keeps_stored_objects_and_hashes() {
+    // Checking makes kubectl download every schema of the cluster, which is slow.
+    const UNCHECKED: &str = "--validate=false";
     let world = World::new("crd-swap").await;
     let group = format!("{}.test", world.namespace);
     let program = KUBECTL.locate().await.or_fail();
@@ -100,7 +102,9 @@ async fn applying_ours_over_argos_keeps_stored_objects_and_hashes() {
         if output.status.success() { Ok(printed) } else { Err(String::from_utf8_lossy(&output.stderr).into_owned()) }
     };
     let rollout = |name: &str, spec: Value| {
-        vec![json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": {"name": name}, "spec": spec})]
+        vec![
+            json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "metadata": {"generateName": name}, "spec": spec}),
+        ]
     };
     let (argos, ours): (Vec<_>, Vec<_>) = pairs().into_iter().unzip();
     let vectors: Value = serde_json::from_slice(&fs::read(reference_data("argo/hashes.json")).unwrap()).unwrap();
@@ -111,18 +115,18 @@ async fn applying_ours_over_argos_keeps_stored_objects_and_hashes() {
     });
     let stored = rollout("stored", json!({"template": vector["template"], "strategy": {"canary": canary}}));
 
-    kubectl(&["create"], argos.into_iter().filter(|it| it["spec"]["names"]["kind"] == "Rollout").collect())
+    kubectl(&["create", UNCHECKED], argos.into_iter().filter(|it| it["spec"]["names"]["kind"] == "Rollout").collect())
         .await
         .or_fail();
-    let create = async |objects| kubectl(&["create", "-o", "json"], objects).await.ok();
+    let create = async |objects| kubectl(&["create", UNCHECKED, "-o", "json"], objects).await.ok();
     let before = eventually("Argo's CRD to be served", || create(stored.clone())).await;
-    kubectl(&["apply"], ours.clone()).await.or_fail();
+    kubectl(&["apply", UNCHECKED], ours.clone()).await.or_fail();
 
     let newer = rollout("newer", json!({"template": {"spec": {"fieldOfTheFuture": true}}}));
-    let kept = eventually("our CRD to keep a field that Argo's refuses", || create(newer.clone())).await;
-    assert_eq!(kept["spec"], newer[0]["spec"]);
-    assert_eq!(kubectl(&["get", "-o", "json"], stored.clone()).await.or_fail()["spec"], before["spec"]);
-    let defaulted = create(rollout("again", stored[0]["spec"].clone())).await.unwrap();
+    let is_kept = || async { create(newer.clone()).await.filter(|created| created["spec"] == newer[0]["spec"]) };
+    eventually("our CRD to keep a field that Argo's prunes", is_kept).await;
+    assert_eq!(kubectl(&["get", "-o", "json"], vec![before.clone()]).await.or_fail()["spec"], before["spec"]);
+    let defaulted = create(stored).await.unwrap();
     assert_eq!(PodTemplate::from(&defaulted["spec"]["template"]).hash(None), vector["hashAfterCrdDefaults"]["v1.9"]);
     kubectl(&["delete", "--wait=false"], ours).await.or_fail();
 }

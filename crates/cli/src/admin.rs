@@ -53,7 +53,9 @@ async fn lease_namespace(cluster: &Cluster, lease_name: &str) -> Result<String> 
         match namespaces[..] {
             [] => {}
             [only] => return Ok(only.to_owned()),
-            _ => bail!("controllers run in {}; choose with --controller-namespace", namespaces.join(", ")),
+            [one, other, ..] => {
+                bail!("controllers run in several namespaces, such as {one} and {other}; pass --controller-namespace")
+            }
         }
     }
     bail!("found no Lease {lease_name:?} that you may read; pass --controller-namespace or --address")

@@ -69,11 +69,20 @@ enum Command {
     Plan(plan::Plan),
     /// Print a completion script for `kubectl-rollweir`
     Completion(complete::Script),
-    #[command(name = "__complete", hide = true, disable_help_flag = true)]
+    #[command(name = complete::REQUEST, hide = true)]
     Complete(complete::Candidates),
 }
 
 impl Cli {
+    pub fn from_environment() -> Self {
+        let mut words: Vec<_> = std::env::args_os().collect();
+        // What follows is a half-typed command line, whose flags are not ours to act on.
+        if words.get(1).is_some_and(|word| word == complete::REQUEST) {
+            words.insert(2, "--".into());
+        }
+        Self::parse_from(words)
+    }
+
     pub async fn run(self) -> Result<ExitCode> {
         let context = &self.context;
         let done = match self.command {

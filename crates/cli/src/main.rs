@@ -17,11 +17,9 @@ mod tree;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
-use clap::Parser;
-
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    match cli::Cli::parse().run().await {
+    match cli::Cli::from_environment().run().await {
         Ok(code) => code,
         // Whoever read our output, such as `head`, has seen enough.
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => {

@@ -114,7 +114,7 @@ async fn it_keeps_kubectls_conventions_and_says_what_went_wrong() {
     let listed = from_yaml(&try_run(&world, "list -o yaml").await.stdout);
     assert_eq!((&listed[0]["kind"], &listed[0]["items"][0]["kind"]), (&json!("List"), &json!("Rollout")));
     let completions =
-        outcome(command(&world.sandbox.kubeconfig(), &format!("__complete abort -n {} a", world.namespace)));
+        outcome(command(&world.sandbox.kubeconfig(), &format!("__complete -n {} abort a", world.namespace)));
     assert_eq!(completions.await.succeeded(), "app\n:4\n");
 
     for verb in ["get", "status", "explain", "promote", "abort", "undo"] {

@@ -13,10 +13,12 @@ use crate::cluster::{Cluster, Query};
 use crate::output::Printer;
 use crate::subject::parse_kind;
 
+/// The hidden command by which kubectl asks.
+pub const REQUEST: &str = "__complete";
 /// The last line of an answer tells kubectl whether to fall back on file names.
 const OFFER_FILES: &str = ":0\n";
 const OFFER_NO_FILES: &str = ":4\n";
-const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Args)]
 pub struct Script {
@@ -34,7 +36,6 @@ impl Script {
 #[derive(Args)]
 pub struct Candidates {
     /// The words typed so far; the last is the one to complete.
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     words: Vec<String>,
 }
 

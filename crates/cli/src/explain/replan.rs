@@ -24,7 +24,7 @@ fn plan_past_routers(snapshot: &Snapshot, now: Timestamp) -> Plan {
     for _ in 0..MOST_CALLS {
         match next.actions.first() {
             Some(action @ Action { effect: Effect::Route(call), .. }) if changes_nothing(call) => {
-                memory.started(action, now);
+                memory.started(action);
                 memory.answered(call, Verdict::Applied { verified: is_verified(snapshot) }.into(), now);
             }
             _ => break,
