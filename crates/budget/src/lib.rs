@@ -17,6 +17,7 @@ mod priority;
 mod report;
 #[cfg(test)]
 mod simulation;
+mod watch_backoff;
 
 use std::time::Duration;
 
@@ -31,6 +32,7 @@ pub use negotiate::{Grant, Needs, Refusal, Terms, negotiate};
 pub use pool::Pool;
 pub use priority::{Lane, Priority};
 pub use report::{AccountReport, CONTROLLER, LaneUsage, PoolReport};
+pub use watch_backoff::WatchBackoff;
 
 /// The most requests that one process may have sent without an answer, the lease's aside.
 pub const MAX_UNANSWERED: u32 = 32;

@@ -109,6 +109,10 @@ impl<'a> Services<'a> {
     fn set_pair(&self, rule: &mut Value, stable_weight: u32) {
         // A rule with one backend splits nothing, and answers 500 if that one's weight is zero.
         let is_alone = of(rule).len() == 1;
+        if !is_alone && self.canary.within(rule).is_none() {
+            // The user splits between the stable Service and others, and the canary has no part in that.
+            return;
+        }
         for backend in json::items_mut(rule, "backendRefs") {
             if self.stable.is(backend) {
                 set_weight(backend, stable_weight.max(u32::from(is_alone)));

@@ -1,6 +1,6 @@
 //! Whose Rollout it is, and what is left behind when it goes.
 
-use rollweir_tests::{App, Value, World, json};
+use rollweir_tests::{App, Signal, Value, World, json};
 
 use super::{HASH, hasty_controller, two_steps};
 
@@ -11,6 +11,10 @@ fn is_released(service: &Value) -> bool {
     service["spec"]["selector"][HASH].is_null() && service["metadata"]["annotations"][MANAGED].is_null()
 }
 
+fn has_hash(rule: &Value) -> bool {
+    rule["spec"]["subsets"][0]["labels"][HASH].is_string()
+}
+
 #[tokio::test]
 async fn services_and_subsets_are_released_when_a_rollout_goes_even_while_no_controller_runs() {
     let world = World::new("cleanup").await;
@@ -19,24 +23,20 @@ async fn services_and_subsets_are_released_when_a_rollout_goes_even_while_no_con
     for app in apps {
         world.deploy(&app.replicas(1)).await;
     }
-    world
-        .until("DestinationRule/subsets", "to hold a hash", |it| it["spec"]["subsets"][0]["labels"][HASH].is_string())
-        .await;
+    world.until("DestinationRule/subsets", "to hold a hash", has_hash).await;
     world.until("Service/seen-stable", "to be managed", |it| !is_released(it)).await;
     world.delete("Rollout/seen").await;
     world.until("Service/seen-stable", "to be released", is_released).await;
     world.until("Service/seen-canary", "to be released", is_released).await;
     assert!(!is_released(&world.get("Service/missed-stable").await));
 
-    controller.signal(rollweir_tests::Signal::SIGTERM);
+    controller.signal(Signal::SIGTERM);
     controller.until_exit().await;
     world.delete("Rollout/missed").await;
     world.delete("Rollout/subsets").await;
     let _controller = hasty_controller(&world).await;
     world.until_list("Service", "all to be released", |all| all.iter().all(|it| is_released(it))).await;
-    world
-        .until("DestinationRule/subsets", "to lose its hash", |it| it["spec"]["subsets"][0]["labels"][HASH].is_null())
-        .await;
+    world.until("DestinationRule/subsets", "to lose its hash", |it| !has_hash(it)).await;
 }
 
 #[tokio::test]
@@ -73,4 +73,21 @@ async fn a_rollout_moves_to_another_instance_mid_canary_untouched() {
         world.promote_full(name).await;
         world.until_finished(name).await;
     }
+}
+
+#[tokio::test]
+async fn an_invalid_rollout_keeps_its_subsets_when_its_plugin_restarts() {
+    let world = World::new("invalid-keeps").await;
+    let controller = hasty_controller(&world).await;
+    world.deploy(&App::istio_subset("app").replicas(1)).await;
+    world.deploy(&App::istio_subset("gone").replicas(1)).await;
+    world.until_list("DestinationRule", "to hold hashes", |all| all.iter().all(|it| has_hash(it))).await;
+    world.patch_spec("app", json!({"minReadySeconds": -1})).await;
+    world.until_phase("app", "Degraded").await;
+
+    controller.signal_plugin("rollweir-plugin-istio", Signal::SIGKILL).await;
+    world.delete("Rollout/gone").await;
+    world.until("DestinationRule/gone", "to lose its hash", |it| !has_hash(it)).await;
+    world.deploy(&App::istio_subset("later").replicas(1)).await;
+    assert!(has_hash(&world.get("DestinationRule/app").await));
 }

@@ -5,6 +5,7 @@ use futures::{StreamExt, TryStreamExt};
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Api, Client};
+use rollweir_budget::WatchBackoff;
 
 use super::Resource;
 use super::raw::RawObject;
@@ -44,7 +45,7 @@ impl Source {
         };
         let (label_selector, field_selector) = (self.label_selector.clone(), self.field_selector.clone());
         let config = watcher::Config { label_selector, field_selector, ..Default::default() };
-        let events = watcher(api, config.page_size(PAGE_SIZE)).default_backoff();
+        let events = watcher(api, config.page_size(PAGE_SIZE)).backoff(WatchBackoff::default());
         events.map_err(move |error| explain(resource, &error)).boxed()
     }
 }

@@ -1,8 +1,10 @@
 //! The cache of one kind: a table, the watch that fills it, and those who want to hear of its changes.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Once};
+use std::time::Duration;
 
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use kube::runtime::watcher::Event;
 use parking_lot::RwLock;
 use serde::de::DeserializeOwned;
@@ -12,6 +14,9 @@ use super::raw::RawObject;
 use super::source::{Source, WatchError};
 use super::table::{Change, Decoded, Indexed, Reference, Table};
 use crate::key::Key;
+
+/// A missing right or CRD takes a person to mend.
+const REFUSED_RETRY: Duration = Duration::from_secs(30);
 
 pub trait Cached: Indexed + DeserializeOwned + Send + Sync + 'static {}
 
@@ -43,7 +48,7 @@ impl<T: Cached> Store<T> {
 
     /// Starts the watch if this is its first use, and waits until a list has arrived or failed.
     pub async fn open(self: &Arc<Self>) -> Result<(), WatchError> {
-        self.started.call_once(|| drop(tokio::spawn(self.clone().follow())));
+        self.started.call_once(|| drop(tokio::spawn(self.clone().follow_or_exit())));
         let mut listed = self.listed.subscribe();
         let outcome = listed.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
         outcome.unwrap_or(Ok(()))
@@ -89,18 +94,33 @@ impl<T: Cached> Store<T> {
         table.keys_referring_to(target).filter_map(|key| table.get(key)?.clone().ok()).collect()
     }
 
-    async fn follow(self: Arc<Self>) {
+    /// A leader with a frozen cache would do harm for as long as it held the Lease.
+    async fn follow_or_exit(self: Arc<Self>) {
+        let _ = AssertUnwindSafe(self.follow()).catch_unwind().await;
+        tracing::error!("the watch of {} has ended", self.source.resource.plural);
+        std::process::exit(1);
+    }
+
+    async fn follow(&self) {
         let mut events = self.source.events();
         while let Some(event) = events.next().await {
             match event {
                 Ok(event) => self.apply(event),
-                Err(error) if self.is_listed() => tracing::warn!("{error}"),
-                Err(error) => {
-                    if self.listed.send_replace(Some(Err(error.clone()))).is_some() {
-                        tracing::warn!("{error}");
-                    }
-                }
+                Err(error) => self.note_failure(error).await,
             }
+        }
+    }
+
+    async fn note_failure(&self, error: WatchError) {
+        // Whoever opened the cache reports its first failure.
+        if self.listed.borrow().is_some() {
+            tracing::warn!("{error}");
+        }
+        if !self.is_listed() {
+            self.listed.send_replace(Some(Err(error.clone())));
+        }
+        if !matches!(error, WatchError::Interrupted { .. }) {
+            tokio::time::sleep(REFUSED_RETRY).await;
         }
     }
 

@@ -91,11 +91,16 @@ impl<T: Indexed> Table<T> {
     pub fn begin_list(&mut self) {
         self.listing = self.listing.wrapping_add(1);
         self.deleted.clear();
+        self.watched_up_to = 0;
     }
 
     pub fn listed(&mut self, key: Key, version: u64, decode: impl FnOnce() -> Decoded<T>) -> Option<Change<T>> {
-        if let Some(row) = self.rows.get_mut(&key) {
+        if let Some(row) = self.rows.get_mut(&key).filter(|row| row.listing != self.listing) {
             row.listing = self.listing;
+            // A fresh list is the truth even if it is older, as it is after the cluster was restored from a backup.
+            if row.version > version {
+                row.version = 0;
+            }
         }
         if self.deleted.contains(&key) { None } else { self.put(key, version, decode) }
     }
@@ -225,6 +230,16 @@ mod tests {
         let gone: Vec<_> = table.end_list().into_iter().map(|change| change.key).collect();
         assert_eq!(gone, [key("vanished")]);
         assert_eq!(table.keys_referring_to(&owner("x")).count(), 2);
+    }
+
+    #[test]
+    fn a_restored_cluster_s_lower_versions_replace_ours() {
+        let mut table = Table::default();
+        table.watched(key("a"), 900, of("x"));
+        table.begin_list();
+        assert!(table.listed(key("a"), 40, of("y")).is_some());
+        table.end_list();
+        assert!(table.written(key("a"), 41, of("y")).is_some());
     }
 
     #[test]

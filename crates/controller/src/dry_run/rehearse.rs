@@ -65,7 +65,7 @@ impl Rehearsal<'_> {
                 effects.extend(actions.into_iter().map(|action| action.effect));
                 break;
             };
-            self.memory.started(action, Timestamp::now());
+            self.memory.started(action);
             self.ask(call).await;
             effects.push(action.effect.clone());
         }

@@ -8,6 +8,7 @@ mod events;
 mod request;
 mod writer;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,8 +29,8 @@ use crate::key::Key;
 use crate::metrics::{Driven, Metrics};
 use crate::queue::{Claim, Queue, sleep_until};
 
-/// How soon to look again at an object whose caches could not be opened.
-const UNREADABLE_RETRY: Duration = Duration::from_secs(5);
+/// How soon to look again at an object whose pass could not be run, or panicked.
+const FAILED_PASS_RETRY: Duration = Duration::from_secs(5);
 
 /// Connects one kind of object to its engine.
 pub trait Driver: Send + Sync + 'static {
@@ -111,7 +112,12 @@ impl Executor {
     }
 
     async fn work<D: Driver>(self, claim: Claim, driver: Arc<D>) {
-        let due = self.write_until_settled(&claim, &driver).await;
+        let due =
+            AssertUnwindSafe(self.write_until_settled(&claim, &driver)).catch_unwind().await.unwrap_or_else(|_| {
+                tracing::error!("a pass over this object has panicked");
+                self.metrics.pass_failed(D::KIND, claim.key());
+                Some(Instant::now() + FAILED_PASS_RETRY)
+            });
         claim.rest_until(due);
     }
 
@@ -124,13 +130,13 @@ impl Executor {
             if let Err(error) = driver.prepare(key).await {
                 tracing::warn!("{error}");
                 self.metrics.pass_failed(D::KIND, key);
-                return Some(Instant::now() + UNREADABLE_RETRY);
+                return Some(Instant::now() + FAILED_PASS_RETRY);
             }
             let (began, now) = (Instant::now(), Timestamp::now());
             let Pass { next, wake_at } = driver.pass(key, now);
             let due = wake_at.map(|at| began + Duration::try_from(at.duration_since(now)).unwrap_or_default());
             let Some(next) = next else { return due };
-            if let Some(permit) = permit.take() {
+            if let Some(permit) = permit.take().filter(|permit| !permit.time_left().is_zero()) {
                 self.write(&**driver, key, next, permit).await;
                 continue;
             }

@@ -29,7 +29,7 @@ pub struct Relabelling {
 pub struct Running {
     calls: Vec<(String, AbortOnDropHandle<()>)>,
     batch: Option<AbortOnDropHandle<()>>,
-    /// The routers whose last answer shows that they hold this Rollout's routes.
+    /// The routers whose last answer, still current, shows that they hold this Rollout's routes.
     pub claimed: Vec<String>,
 }
 
@@ -93,7 +93,7 @@ impl Rollouts {
         let began = Instant::now();
         let outcome = self.routers.apply(rollout, &call, priority).await;
         for change in outcome.iter().filter(|_| !call.dry_run).flat_map(|response| &response.changes) {
-            tracing::info!(router = call.router, "{}", wire::describe(change));
+            tracing::debug!(router = call.router, "{}", wire::describe(change));
         }
         let answer = wire::answer(outcome, began.elapsed());
         let held = matches!(answer.verdict, Verdict::Applied { .. } | Verdict::Pending(_));

@@ -105,7 +105,7 @@ impl Rollouts {
         let writer = &self.context.executor.writer;
         match writer.read::<IgnoredAny>(Lane::Housekeeping.into(), Resource::ROLLOUT, key).await {
             Err(WriteError::NotFound) => Some(Fate::Deleted),
-            Ok(_) | Err(WriteError::Refused(_)) => Some(Fate::Foreign),
+            Ok(_) => Some(Fate::Foreign),
             Err(_) => None,
         }
     }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use rollweir_api::Rollout;
-use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
+use rollweir_engine::plan::{self, Action, Effect, EventLevel, Lane, WriteError};
 use rollweir_engine::rollout::{self, Memory, Snapshot};
 use rollweir_plugin_host::{Event, Host};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -63,6 +63,7 @@ struct Tracked {
     /// Held from an update's first action until the Rollout is at rest.
     turn: Option<Turn>,
     running: Running,
+    lacks_a_cache: bool,
 }
 
 impl Rollouts {
@@ -73,6 +74,7 @@ impl Rollouts {
         if tracked.uid != snapshot.rollout.metadata.uid {
             **tracked = Tracked { uid: snapshot.rollout.metadata.uid.clone(), ..Tracked::default() };
         }
+        tracked.lacks_a_cache = false;
         for router in tracked.running.routers() {
             tracked.memory.set_router_note(router, self.routers.host.budget_wait(router));
         }
@@ -103,7 +105,7 @@ impl Rollouts {
             if matches!(next.action.effect, Effect::Write(_)) {
                 return Pass { next: Some(next), wake_at: plan.wake_at };
             }
-            tracked.memory.started(&next.action, now);
+            tracked.memory.started(&next.action);
             self.start_in_background(key, tracked, next);
         }
     }
@@ -118,6 +120,19 @@ impl Rollouts {
         }
     }
 
+    /// An abort goes ahead with what can be read (rule C). Any other Rollout stays as it is, and says why once.
+    fn go_on_without_a_cache(&self, key: &Key, error: WatchError) -> Result<(), WatchError> {
+        let Some(rollout) = self.context.caches.rollouts.get(key).filter(|it| !it.status.abort) else { return Ok(()) };
+        let mut all = self.tracked.lock();
+        let tracked = all.entry(key.clone()).or_default();
+        if !std::mem::replace(&mut tracked.lacks_a_cache, true) {
+            let warning = plan::Event::new(EventLevel::Warning, "ReconciliationError", error.to_string());
+            self.context.executor.events.report(&Subject::new(Driven::Rollout, &rollout.metadata), &[warning]);
+        }
+        self.routers.note_replayed(key, &tracked.running);
+        Err(error)
+    }
+
     fn update(&self, key: &Key, change: impl FnOnce(&mut Tracked)) {
         if let Some(tracked) = self.tracked.lock().get_mut(key) {
             change(tracked);
@@ -125,7 +140,10 @@ impl Rollouts {
     }
 
     fn route_changed(&self, key: &Key, router: &str, urgency: Urgency) {
-        self.update(key, |tracked| tracked.memory.route_changed(router));
+        self.update(key, |tracked| {
+            tracked.memory.route_changed(router);
+            tracked.running.claimed.retain(|other| other != router);
+        });
         self.queue.wake(key, urgency);
     }
 }
@@ -134,7 +152,8 @@ impl Driver for Rollouts {
     const KIND: Driven = Driven::Rollout;
 
     async fn prepare(&self, key: &Key) -> Result<(), WatchError> {
-        snapshot::open_caches(&self.context.caches, key).await
+        let opened = snapshot::open_caches(&self.context.caches, key).await;
+        opened.or_else(|error| self.go_on_without_a_cache(key, error))
     }
 
     fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
@@ -146,7 +165,10 @@ impl Driver for Rollouts {
                 self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
                 pass
             }
-            Some(Err(_)) => Pass::default(),
+            Some(Err(_)) => {
+                self.routers.note_replayed(key, &Running::default());
+                Pass::default()
+            }
             None => {
                 self.see_off(key);
                 Pass::default()
@@ -160,7 +182,7 @@ impl Driver for Rollouts {
 
     fn sending(&self, key: &Key, action: &Action) {
         self.update(key, |tracked| {
-            tracked.memory.started(action, Timestamp::now());
+            tracked.memory.started(action);
             if let Some(turn) = tracked.turn.filter(|_| action.lane == Lane::Progress) {
                 self.turns.lock().served(turn);
             }

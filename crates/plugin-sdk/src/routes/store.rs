@@ -98,13 +98,13 @@ impl Store {
         self.marked.keys().cloned().collect()
     }
 
-    /// Returns false if the cache holds a newer state. What was stored before the last list began always yields,
+    /// Returns false if the cache holds this state or a newer one. What was stored before the last list began always yields,
     /// because resource versions start lower after a restore from backup.
     pub fn put(&mut self, key: &Key, Packed { header, body }: Packed) -> bool {
         let listing = self.listing(key.kind);
-        let is_newer =
-            |entry: &Entry| entry.listing == listing && entry.header.resource_version > header.resource_version;
-        if self.entries.get(key).is_some_and(is_newer) {
+        let is_known =
+            |entry: &Entry| entry.listing == listing && entry.header.resource_version >= header.resource_version;
+        if self.entries.get(key).is_some_and(is_known) {
             return false;
         }
         self.remove(key);

@@ -12,6 +12,7 @@ use kube::core::{DynamicObject, PartialObjectMeta};
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Client};
+use rollweir_budget::WatchBackoff;
 use tokio::time::sleep;
 
 use super::editor::RouteEditor;
@@ -91,7 +92,9 @@ impl<E: RouteEditor> Follower<E> {
             Some(namespace) => Api::namespaced_with(self.client(), namespace, &resource),
             None => Api::all_with(self.client(), &resource),
         };
-        let mut events = pin!(watcher::watcher(api, watcher::Config::default().page_size(PAGE_SIZE)).default_backoff());
+        let mut events = pin!(
+            watcher::watcher(api, watcher::Config::default().page_size(PAGE_SIZE)).backoff(WatchBackoff::default())
+        );
         let mut is_listed = false;
         while let Some(event) = events.next().await {
             match event {
@@ -146,7 +149,7 @@ impl<E: RouteEditor> Follower<E> {
     fn watch_definition(&self) -> DefinitionEvents {
         let api = Api::all_with(self.client(), &DEFINITIONS.resource(DEFINITIONS.versions[0]));
         let by_name = watcher::Config::default().fields(&format!("metadata.name={}", self.kind.definition()));
-        watcher::watcher(api, by_name).default_backoff().boxed()
+        watcher::watcher(api, by_name).backoff(WatchBackoff::default()).boxed()
     }
 
     async fn until_wanted(&self) {

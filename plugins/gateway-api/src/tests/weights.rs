@@ -20,6 +20,14 @@ fn a_rule_with_one_backend_is_never_starved() {
 }
 
 #[test]
+fn a_split_between_stable_and_another_backend_is_the_users() {
+    let own = json!({"backendRefs": [service("stable", 90), service("legacy", 10)]});
+    let cluster = Cluster::with_rules(json!([splitting_rule("/", 0), own]));
+    cluster.apply(&split(100));
+    assert_eq!(cluster.rules().as_array().unwrap().iter().map(weights).collect::<Value>(), json!([[0, 100], [90, 10]]));
+}
+
+#[test]
 fn weights_may_add_up_to_more_than_100() {
     let cluster = Cluster::with_rules(json!([splitting_rule("/", 0)]));
     cluster.apply(&Traffic { stable: Some(backend("stable", 9995)), total_weight: 10000, ..split(5) });
