@@ -20,7 +20,7 @@ pub fn steer(view: &View, strategy: &BlueGreenStrategy, memory: &mut Memory, dra
     let selected = active.and_then(|service| service.selected_hash()).unwrap_or(ANY_REVISION);
     memory.loads.record(&[(selected, 100)], view.now, view.settings.drain);
 
-    let is_cleared = !draft.status.abort && is_cleared_to_switch(view, strategy, draft);
+    let is_cleared = !draft.status.abort && is_cleared_to_switch(view, strategy, selected, draft);
     let target = active_target(view, selected, is_cleared, draft);
     let is_active =
         active.zip(target).is_some_and(|(active, target)| services::select(view, active, target.hash(), draft));
@@ -53,7 +53,7 @@ pub fn has_preview_pods(view: &View, strategy: &BlueGreenStrategy) -> bool {
 }
 
 /// Whether the analysis and the pause before the switch are behind us.
-fn is_cleared_to_switch(view: &View, strategy: &BlueGreenStrategy, draft: &mut Draft) -> bool {
+fn is_cleared_to_switch(view: &View, strategy: &BlueGreenStrategy, selected: &str, draft: &mut Draft) -> bool {
     let status = &draft.status.blue_green;
     if commands::skips_gates(view, &draft.status)
         || status.scale_up_preview_check_point
@@ -63,13 +63,17 @@ fn is_cleared_to_switch(view: &View, strategy: &BlueGreenStrategy, draft: &mut D
         return true;
     }
     let has_begun = draft.is_resumed() || draft.status.pause_condition(&PauseReason::BlueGreenPause).is_some();
-    let is_cleared = (has_begun || has_preview_pods(view, strategy))
+    // A switch that the status does not show yet is not undone for one pod that has since failed.
+    let has_switched = selected == view.revisions.hash && view.new_available() > 0;
+    let is_cleared = (has_begun || has_switched || has_preview_pods(view, strategy))
         && gates::has_passed(view, &draft.status, RunPurpose::PrePromotion)
         && has_paused_enough(view, strategy, draft)
         && !is_halted(view, &draft.status);
     if is_cleared && strategy.preview_replica_count.is_some() {
         draft.status.blue_green.scale_up_preview_check_point = true;
         draft.end_pause(&PauseReason::BlueGreenPause);
+        // Leaving the preview size takes away the evidence, so the checkpoint is stored first.
+        return false;
     }
     is_cleared
 }

@@ -24,6 +24,7 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     }
     // The draft reads the failures while the rest of the memory changes.
     let mut failures = std::mem::take(&mut memory.failures);
+    failures.follow(snapshot.rollout.metadata.generation);
     memory.aliases.load(&snapshot.rollout.metadata);
     memory.evicted.retain(|uid| snapshot.pods.iter().any(|pod| pod.metadata.uid == *uid));
     let all = Revisions::gather(snapshot, selector_of(snapshot), &memory.evicted);
@@ -55,7 +56,7 @@ fn plan_valid_spec(view: &View, memory: &mut Memory, failures: &Failures) -> Pla
         || View::new(view.snapshot, Revisions::as_stored(view.snapshot, view.revisions.all.clone()), view.now);
     if let Some(message) = validity::routing_objection(view, &memory.routes) {
         let view = stored_view();
-        if !can_abort(&view) {
+        if !must_abort(&view) {
             routing::probe(&view, memory, &mut draft);
         }
         return hold(&view, memory, draft, message);
@@ -91,7 +92,7 @@ fn advance(view: &View, memory: &mut Memory, mut draft: Draft) -> Plan {
     if !memory.batch_open {
         pod_metadata::relabel(view, &mut draft);
     }
-    history::prune(view, &memory.loads, &mut draft);
+    history::prune(view, &mut draft);
     status::report(view, memory, steering.traffic_at_rest, &mut draft);
     draft.into_plan()
 }
@@ -104,10 +105,11 @@ fn steer(view: &View, memory: &mut Memory, draft: &mut Draft, resumed: bool) -> 
     }
 }
 
-/// Holds an invalid Rollout where it is. Only an abort still acts (rule C).
+/// Holds an invalid Rollout where it is. Only an abort still acts, by a user or by a failed analysis (rule C).
 fn hold(view: &View, memory: &mut Memory, mut draft: Draft, message: String) -> Plan {
-    if can_abort(view) {
+    if must_abort(view) {
         draft.lane = Lane::Recovery;
+        draft.abort_cause = gates::stored_failure(view);
         commands::abort(view, &mut draft);
         let steering = steer(view, memory, &mut draft, false);
         replica_sets::resize(view, &steering.sizes, &mut draft);
@@ -117,10 +119,10 @@ fn hold(view: &View, memory: &mut Memory, mut draft: Draft, message: String) -> 
     draft.into_plan()
 }
 
-fn can_abort(view: &View) -> bool {
+fn must_abort(view: &View) -> bool {
     let one_strategy = view.spec.canary().is_some() != view.spec.blue_green().is_some();
     let sizes_make_sense = view.replicas() >= 0 && view.spec.max_traffic_weight() > 0;
-    view.stored.abort
+    (view.stored.abort || gates::stored_failure(view).is_some())
         && view.revisions.new.is_some()
         && !view.revisions.is_promoted()
         && one_strategy

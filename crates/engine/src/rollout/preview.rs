@@ -34,8 +34,11 @@ fn canary_step(spec: &RolloutSpec, strategy: &CanaryStrategy, index: usize) -> S
     } else {
         let canary = steps::fixed_size_at(strategy, index, scale).unwrap_or(scale.pods_for(weight));
         weight = if canary > 0 { weight } else { 0 };
-        let stable_weight =
-            if strategy.dynamic_stable_scale { scale.total.saturating_sub(weight) } else { scale.total };
+        let stable_weight = if strategy.dynamic_stable_scale {
+            scale.total.saturating_sub(steps::room_at(&strategy.steps, index, weight))
+        } else {
+            scale.total
+        };
         Split { canary, stable: scale.pods_for(stable_weight) }
     };
     StepPreview { step: Some(index), ..stage(&steps::describe(&strategy.steps[index]), weight, pods) }

@@ -136,6 +136,7 @@ impl<'a> Revisions<'a> {
         let hash = new.map_or(hash, |new| new.hash().to_owned());
         let name = new.map_or_else(|| format!("{}-{hash}", rollout.metadata.name), |new| new.name().to_owned());
         let stable = new.iter().chain(&all).copied().find(|revision| revision.hash() == rollout.status.stable_rs);
+        let stable = stable.filter(|_| !has_never_served(snapshot));
         let others = all.iter().filter(|revision| Some(**revision) != new);
         let next = others.map(|revision| revision.number()).max().unwrap_or(0).saturating_add(1);
         let number = new.map_or(next, |new| new.number().max(next));
@@ -196,6 +197,15 @@ fn find<'a>(
     let vouched = current.filter(|current| current.set.metadata.revision() == rollout.metadata.revision())?;
     aliases.add(&hash, vouched.hash());
     Some(vouched)
+}
+
+/// Whether a blue-green Rollout has yet to make its first switch, so that any revision is a first deploy.
+fn has_never_served(snapshot: &Snapshot) -> bool {
+    let rollout = &snapshot.rollout;
+    rollout.spec.blue_green().is_some_and(|strategy| {
+        let mut active = snapshot.services.iter().filter(|service| service.metadata.name == strategy.active_service);
+        rollout.status.blue_green.active_selector.is_empty() && active.all(|service| service.selected_hash().is_none())
+    })
 }
 
 /// Whether the status describes the spec as it is now.

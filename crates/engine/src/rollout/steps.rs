@@ -14,17 +14,28 @@ pub fn weight_at(steps: &[CanaryStep], index: usize, total: i32) -> i32 {
     if index >= steps.len() { total } else { reached(steps, index).rev().find_map(|step| step.set_weight).unwrap_or(0) }
 }
 
+fn scale_at(steps: &[CanaryStep], index: usize) -> Option<&api::SetCanaryScale> {
+    steps.get(index)?;
+    let latest = reached(steps, index).rev().find_map(|step| step.set_canary_scale.as_ref())?;
+    (!latest.match_traffic_weight).then_some(latest)
+}
+
+/// The canary weight that a dynamic stable revision makes room for. A `setCanaryScale` can only lower it.
+pub fn room_at(steps: &[CanaryStep], index: usize, weight: i32) -> i32 {
+    let scaled = scale_at(steps, index).and_then(|scale| scale.replicas.map(|_| 0).or(scale.weight));
+    scaled.map_or(weight, |scaled| scaled.min(weight).max(0))
+}
+
 /// The size that a `setCanaryScale` in force gives the canary.
 pub fn fixed_size_at(strategy: &CanaryStrategy, index: usize, scale: Scale) -> Option<i32> {
-    strategy.steps.get(index)?;
-    let latest = reached(&strategy.steps, index).rev().find_map(|step| step.set_canary_scale.as_ref())?;
+    let latest = scale_at(&strategy.steps, index)?;
     let lift = |pods: i32| if strategy.dynamic_stable_scale { scale.lifted(pods) } else { pods.max(0) };
     // Unlike a traffic weight, this one may exceed the total.
     let by_weight = |weight: i32| {
         let whole = scale.replicas.saturating_mul(weight / scale.total);
         scale.lifted(whole.saturating_add(scale.pods_for(weight % scale.total)))
     };
-    latest.replicas.map(lift).or(latest.weight.map(by_weight)).filter(|_| !latest.match_traffic_weight)
+    latest.replicas.map(lift).or(latest.weight.map(by_weight))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

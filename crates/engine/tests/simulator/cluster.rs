@@ -183,6 +183,9 @@ impl Store {
         let key = (write.kind, write.name.clone());
         let object = match (&write.verb, self.objects.get(&key)) {
             (Verb::Create(_), Some(_)) => return Err(WriteError::AlreadyExists),
+            (Verb::Create(body), None) if body["spec"]["template"]["metadata"]["labels"]["role"] == "a b" => {
+                return Err(WriteError::Invalid("ReplicaSet is invalid: spec.template.labels: has a space".into()));
+            }
             (Verb::Create(body), None) => {
                 let mut body = body.clone();
                 let created = Timestamp::from_second(now.as_second()).unwrap();

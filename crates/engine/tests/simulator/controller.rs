@@ -63,6 +63,10 @@ impl World {
     }
 
     pub fn crash(&mut self) {
+        // After a crash, nothing tells what was last written through a router that does not report it.
+        if !self.story.router_observes {
+            return self.wake_controller();
+        }
         self.note(|| "the controller crashes".into());
         let Controller { life, sabotage, .. } = self.controller;
         self.controller = Controller { life: life + 1, sabotage, cache: self.cluster.clone(), ..Controller::default() };
@@ -116,7 +120,7 @@ impl World {
         {
             return self.wait_for_permit();
         }
-        self.controller.memory.started(&action, self.now);
+        self.controller.memory.started(&action);
         match action.effect {
             Effect::Write(write) => {
                 let outcome = self.send(&write, &snapshot.rollout);
@@ -177,6 +181,9 @@ impl World {
         }
         if outcome.is_ok() && self.goes_wrong(30) {
             self.note(|| "the reply is lost".into());
+            if write.kind == Kind::ReplicaSet {
+                self.referee.size_unknown_until = Some(self.now + Duration::from_millis(MAX_CACHE_LAG_MILLIS));
+            }
             return Err(WriteError::Unavailable("no reply".into()));
         }
         if matches!(outcome, Ok(_) | Err(WriteError::AlreadyExists)) {

@@ -76,10 +76,7 @@ fn promote(view: &View, strategy: &CanaryStrategy, draft: &mut Draft) {
     if strategy.ping_pong.is_some() {
         let was_ping = canary.stable_ping_pong == Some(PingPongSide::Ping);
         canary.stable_ping_pong = Some(if was_ping { PingPongSide::Pong } else { PingPongSide::Ping });
-    }
-    if let Some(weights) = &mut canary.weights {
-        weights.stable.pod_template_hash.clone_from(&view.revisions.hash);
-        if strategy.ping_pong.is_some() {
+        if let Some(weights) = &mut canary.weights {
             std::mem::swap(&mut weights.stable.weight, &mut weights.canary.weight);
         }
     }

@@ -116,7 +116,8 @@ impl Sizing<'_> {
         if !self.strategy.dynamic_stable_scale {
             return self.scale.replicas;
         }
-        let weight = self.scale.total - self.shift.heading.min(self.shift.lowest);
+        let given_up = self.shift.heading.min(self.shift.lowest);
+        let weight = self.scale.total - steps::room_at(&self.strategy.steps, draft.step_index(), given_up);
         self.behind_traffic(stable, self.scale.pods_for(weight), weight, draft)
     }
 

@@ -22,6 +22,18 @@ pub fn judge(view: &View, draft: &mut Draft) {
     experiments::judge(view, draft);
 }
 
+/// What has failed among the runs and the Experiment that the stored status names, for when the spec is unreadable.
+pub fn stored_failure(view: &View) -> Option<String> {
+    let (stored, snapshot) = (view.stored, view.snapshot);
+    let runs = snapshot.runs.iter().filter(|run| is_failure(run.phase) && !run.cut_short).map(|run| &run.metadata.name);
+    let mut runs = runs.filter(|name| named_runs(stored).any(|named| named.name == **name));
+    let experiments = snapshot.experiments.iter().filter(|it| is_failure(it.status.phase) && !it.is_cut_short());
+    let mut experiments =
+        experiments.map(|it| &it.metadata.name).filter(|name| **name == stored.canary.current_experiment);
+    let failed = runs.next().or(experiments.next()).filter(|_| stored.aborted_at.is_none() && !stored.promote_full)?;
+    Some(format!("{failed} has failed"))
+}
+
 /// Starts what the status now calls for, and stops the rest.
 pub fn run(view: &View, draft: &mut Draft) {
     runs::start(view, draft);

@@ -15,7 +15,11 @@ const INVALID_OBJECT_WAIT: Duration = Duration::from_secs(300);
 const FORGET_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug, Default)]
-pub struct Failures(Vec<Failure>);
+pub struct Failures {
+    all: Vec<Failure>,
+    /// The generation of the Rollout that these writes were made for.
+    generation: i64,
+}
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -31,21 +35,28 @@ pub struct Failure {
 impl Failures {
     pub fn record(&mut self, write: &Write, outcome: Result<(), WriteError>, now: Timestamp) {
         let count = self.of(write).map_or(0, |failure| failure.count).saturating_add(1);
-        self.0.retain(|failure| !failure.concerns(write) && now < after(failure.at, FORGET_AFTER));
+        self.all.retain(|failure| !failure.concerns(write) && now < after(failure.at, FORGET_AFTER));
         if let Err(error) = outcome {
             let (kind, name, verb) = (write.kind, write.name.clone(), discriminant(&write.verb));
             let is_create = matches!(write.verb, Verb::Create(_));
-            self.0.push(Failure { kind, name, verb, is_create, error, count, at: now });
+            self.all.push(Failure { kind, name, verb, is_create, error, count, at: now });
+        }
+    }
+
+    /// An edit of the Rollout may have mended what the API server found invalid.
+    pub fn follow(&mut self, generation: i64) {
+        if std::mem::replace(&mut self.generation, generation) != generation {
+            self.all.retain(|failure| !matches!(failure.error, WriteError::Invalid(_)));
         }
     }
 
     pub fn of(&self, write: &Write) -> Option<&Failure> {
-        self.0.iter().find(|failure| failure.concerns(write))
+        self.all.iter().find(|failure| failure.concerns(write))
     }
 
     /// Why the last attempt to create this object failed.
     pub fn to_create(&self, kind: Kind, name: &str) -> Option<&WriteError> {
-        let mut creates = self.0.iter().filter(|failure| failure.is_create && failure.kind == kind);
+        let mut creates = self.all.iter().filter(|failure| failure.is_create && failure.kind == kind);
         creates.find(|failure| failure.name == name).map(|failure| &failure.error)
     }
 
@@ -55,7 +66,7 @@ impl Failures {
 
     /// The object is ours after all: the reply to an earlier attempt was lost.
     pub fn created(&mut self, kind: Kind, name: &str) {
-        self.0.retain(|failure| !(failure.is_create && failure.kind == kind && failure.name == name));
+        self.all.retain(|failure| !(failure.is_create && failure.kind == kind && failure.name == name));
     }
 }
 

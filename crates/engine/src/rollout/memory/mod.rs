@@ -39,7 +39,7 @@ pub struct Memory {
 
 impl Memory {
     /// Call this before carrying out an action.
-    pub fn started(&mut self, action: &Action, _now: Timestamp) {
+    pub fn started(&mut self, action: &Action) {
         match &action.effect {
             Effect::Write(_) => {}
             Effect::Batch(_) => self.batch_open = true,

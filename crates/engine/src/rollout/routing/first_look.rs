@@ -1,18 +1,19 @@
 //! What the routes hold when we first meet a Rollout, as its routers tell us or else as its status does (rule K).
 
-use rollweir_api::{RolloutStatus, WeightDestination};
+use rollweir_api::{RolloutStatus, TrafficWeights, WeightDestination};
 
 use super::routers;
 use crate::rollout::canary::ServicePair;
 use crate::rollout::gates;
 use crate::rollout::memory::Routes;
-use crate::rollout::steps::Rules;
+use crate::rollout::steps::{Rules, weight_at};
 use crate::rollout::view::View;
-use crate::traffic::{Backend, HeaderRule, Observed, Traffic};
+use crate::traffic::{Backend, HeaderRule, Observed, Traffic, Verdict};
 
 /// The traffic that the status and the Services describe.
 pub fn assume(view: &View, pair: ServicePair, status: &RolloutStatus) -> Traffic {
-    let weights = view.stored.canary.weights.clone().unwrap_or_default();
+    let last_completed = last_completed_step(view.stored);
+    let weights = view.stored.canary.weights.clone().unwrap_or_else(|| implied_weights(view, last_completed));
     let total_weight = view.spec.max_traffic_weight().unsigned_abs();
     let backend = |name: &str, stored: WeightDestination, weight: u32| {
         let selected = view.service(name).map(|service| service.selected_hash().unwrap_or_default().to_owned());
@@ -29,10 +30,7 @@ pub fn assume(view: &View, pair: ServicePair, status: &RolloutStatus) -> Traffic
     let left =
         additional.iter().fold(total_weight - canary_weight, |left, backend| left.saturating_sub(backend.weight));
 
-    let is_updating = !view.stored.abort && !view.stored.promote_full && !view.stored.is_fully_promoted();
-    let last_completed = view.stored.current_step_index.and_then(|index| usize::try_from(index).ok()?.checked_sub(1));
-    let rules =
-        last_completed.filter(|_| is_updating).map(|index| Rules::at(view.spec.steps(), index)).unwrap_or_default();
+    let rules = last_completed.map(|index| Rules::at(view.spec.steps(), index)).unwrap_or_default();
     let managed_routes = view.spec.traffic_routing().into_iter().flat_map(|routing| &routing.managed_routes);
     Traffic {
         stable: backend(pair.stable, weights.stable, left),
@@ -46,9 +44,32 @@ pub fn assume(view: &View, pair: ServicePair, status: &RolloutStatus) -> Traffic
     }
 }
 
+/// None unless an update is taking its steps.
+fn last_completed_step(status: &RolloutStatus) -> Option<usize> {
+    let is_updating = !status.abort && !status.promote_full && !status.is_fully_promoted();
+    usize::try_from(status.current_step_index.filter(|_| is_updating)?).ok()?.checked_sub(1)
+}
+
+/// With no router, nothing but the steps tells what the weights are.
+fn implied_weights(view: &View, last_completed: Option<usize>) -> TrafficWeights {
+    let mut weights = TrafficWeights::default();
+    if routers(view).next().is_none() {
+        weights.stable.pod_template_hash.clone_from(&view.stored.stable_rs);
+        weights.canary.pod_template_hash.clone_from(&view.stored.current_pod_hash);
+        weights.canary.weight = last_completed.map_or(0, |index| weight_at(view.spec.steps(), index, 0));
+    }
+    weights
+}
+
 /// Once every router has looked at its routes, takes what they found as the place to start from.
 pub fn learn(view: &View, pair: ServicePair, routes: &mut Routes, status: &RolloutStatus) {
-    let has_looked = |name: &str, config: &str| routes.link(name).is_some_and(|link| link.finding(config).is_some());
+    let has_looked = |name: &str, config: &str| {
+        // A router that is blocked and has read nothing has yet to look.
+        routes.link(name).is_some_and(|link| {
+            link.finding(config)
+                .is_some_and(|verdict| link.observed().is_some() || !matches!(verdict, Verdict::Blocked(_)))
+        })
+    };
     if !routes.possible().is_empty() || !routers(view).all(|router| has_looked(router.name, router.config.as_str())) {
         return;
     }
@@ -56,6 +77,9 @@ pub fn learn(view: &View, pair: ServicePair, routes: &mut Routes, status: &Rollo
     let found: Vec<_> = routers(view).filter_map(|router| routes.link(router.name)?.observed()).collect();
     if !found.is_empty() {
         correct(view, &mut traffic, &found);
+    } else if status.abort && view.spec.canary().is_some_and(|canary| !canary.dynamic_stable_scale) {
+        // The status trails the routes, and repeating its weight could undo the abort.
+        traffic.stable.weight += std::mem::take(&mut traffic.canary.weight);
     }
     routes.suppose(traffic);
 }
@@ -71,8 +95,8 @@ fn correct(view: &View, traffic: &mut Traffic, found: &[&Observed]) {
     let stable_hash = found.iter().map(|observed| &observed.stable_hash).find(|hash| !hash.is_empty());
     let canary_hash = found.iter().map(|observed| &observed.canary_hash).find(|hash| !hash.is_empty());
     for (backend, hash) in [(&mut traffic.stable, stable_hash), (&mut traffic.canary, canary_hash)] {
-        if hash.is_some() || (backend.service.is_empty() && backend.weight == 0) {
-            backend.pod_template_hash = hash.cloned().unwrap_or_default();
+        if let Some(hash) = hash {
+            backend.pod_template_hash.clone_from(hash);
         }
     }
 

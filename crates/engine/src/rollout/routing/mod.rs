@@ -11,6 +11,8 @@ mod pointers;
 mod report;
 mod slot;
 
+use std::time::Duration;
+
 use rollweir_api::{CanaryStrategy, Router};
 
 pub use self::calls::{awaits_first_answer, probe, release_dropped};
@@ -98,14 +100,21 @@ pub fn shift(view: &View, strategy: &CanaryStrategy, aim: &Aim, memory: &mut Mem
     let heading = situation.heading();
     let next = situation.next(heading, draft);
     let selectors_at_rest = situation.move_selectors(draft);
-    let in_sync = in_sync && possible.last() == Some(&next);
-    let arrived = in_sync && selectors_at_rest && situation.is_aim(&next, heading);
+    let in_sync = in_sync && possible.last() == next.as_ref();
+    let arrived = in_sync && selectors_at_rest && next.as_ref().is_some_and(|next| situation.is_aim(next, heading));
     report::weights(view, strategy, aim, routes, draft);
-    match &assumed {
-        Some(assumed) => calls::send(view, routes, assumed, true, draft),
-        None => calls::send(view, routes, &next, false, draft),
+    // With nothing safe to write, a dry run still keeps the routes claimed and watched.
+    let next = next.as_ref().filter(|_| assumed.is_none());
+    if let Some(traffic) = next.or(possible.last()) {
+        calls::send(view, routes, traffic, next.is_none(), draft);
     }
-    Shift { heading, lowest: situation.canary.lowest, in_sync, arrived }
+    let shift = Shift { heading, lowest: situation.canary.lowest, in_sync, arrived };
+    // `trafficRouting: {}` sizes pods as a router would, and whatever it asks holds at once.
+    if let Some(next) = next.filter(|_| !in_sync && routers(view).next().is_none()).cloned() {
+        routes.suppose(next);
+        draft.has_passed(Duration::from_millis(1), view.now);
+    }
+    shift
 }
 
 /// A weight as the spec and the status write it.

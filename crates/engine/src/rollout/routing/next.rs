@@ -111,7 +111,7 @@ impl<'a> Situation<'a> {
             && (weight >= self.canary.highest || stable_takes(draft))
     }
 
-    fn next_weight(&self, heading: i32, draft: &mut Draft) -> i32 {
+    fn next_weight(&self, heading: i32, draft: &mut Draft) -> Option<i32> {
         let sent = self.sent_weight();
         let mut choices = vec![heading];
         if heading < sent {
@@ -124,7 +124,7 @@ impl<'a> Situation<'a> {
         }
         // What was sent may not have been written, and may no longer be safe to write.
         choices.extend([sent, self.canary.lowest, self.canary.highest]);
-        choices.into_iter().find(|weight| self.is_safe(*weight, draft)).unwrap_or(sent)
+        choices.into_iter().find(|weight| self.is_safe(*weight, draft))
     }
 
     fn next_rules(&self, draft: &mut Draft) -> Rules {
@@ -143,13 +143,14 @@ impl<'a> Situation<'a> {
         rules
     }
 
-    pub fn next(&self, heading: i32, draft: &mut Draft) -> Traffic {
+    /// None while we cannot tell which of two weights the routes hold, and the pods for neither are there.
+    pub fn next(&self, heading: i32, draft: &mut Draft) -> Option<Traffic> {
         let revisions = &self.view.revisions;
         let canary_target = revisions.new.filter(|_| self.aim.is_updating || !self.pair.is_ping_pong);
         let stable_hash = self.next_hash(&self.stable, revisions.stable, draft);
         let canary_hash = self.next_hash(&self.canary, canary_target, draft);
         let moves_hash = stable_hash != self.stable.routed || canary_hash != self.canary.routed;
-        let weight = if moves_hash { self.sent_weight() } else { self.next_weight(heading, draft) }.unsigned_abs();
+        let weight = if moves_hash { self.sent_weight() } else { self.next_weight(heading, draft)? }.unsigned_abs();
 
         let rules = self.next_rules(draft);
         let additional = self.next_additional();
@@ -163,7 +164,7 @@ impl<'a> Situation<'a> {
             port: 0,
         };
         let managed_routes = self.strategy.traffic_routing.iter().flat_map(|routing| &routing.managed_routes);
-        Traffic {
+        Some(Traffic {
             stable: backend(self.pair.stable, stable_hash, left),
             canary: backend(self.pair.canary, canary_hash, weight),
             retired_services: self.retired_services(&additional),
@@ -172,7 +173,7 @@ impl<'a> Situation<'a> {
             managed_routes: managed_routes.map(|route| route.name.clone()).collect(),
             header_rules: rules.header,
             mirror_rules: rules.mirror,
-        }
+        })
     }
 
     fn listed_services(&self) -> impl Iterator<Item = &'a String> + use<'a> {

@@ -38,7 +38,8 @@ impl Situation<'_> {
     pub fn next_hash(&self, slot: &Slot, target: Option<Revision>, draft: &mut Draft) -> String {
         let is_foreign = slot.routed == ANY_REVISION;
         let may_be_empty = match slot.role {
-            Role::Stable => self.scale.replicas == 0 && !is_foreign,
+            _ if self.scale.replicas == 0 => true,
+            Role::Stable => false,
             Role::Canary => slot.load == 0 && self.aim.pods == 0 && !self.view.revisions.is_promoted(),
         };
         let target = target.filter(|target| target.hash() != slot.routed);

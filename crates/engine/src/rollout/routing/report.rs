@@ -9,6 +9,10 @@ use crate::rollout::view::View;
 use crate::traffic::Verdict;
 
 pub fn weights(view: &View, strategy: &CanaryStrategy, aim: &Aim, routes: &Routes, draft: &mut Draft) {
+    if routers(view).next().is_none() {
+        draft.status.canary.weights = None;
+        return;
+    }
     let Some(confirmed) = routes.confirmed() else { return };
     let destination = |weight: u32, service: &str, hash: &str| WeightDestination {
         weight: signed(weight),
@@ -23,10 +27,12 @@ pub fn weights(view: &View, strategy: &CanaryStrategy, aim: &Aim, routes: &Route
         }
     }
     let (stable, canary) = (&confirmed.stable, &confirmed.canary);
-    let canary_hash = if canary.weight > 0 { &canary.pod_template_hash } else { &view.revisions.hash };
+    // Without Services, these hashes are our only record of where the routes lead.
+    let canary_hash = if canary.service.is_empty() { &canary.pod_template_hash } else { &view.revisions.hash };
+    let stable_hash = if stable.service.is_empty() { &stable.pod_template_hash } else { &draft.status.stable_rs };
     let mut weights = TrafficWeights {
         canary: destination(canary.weight, &strategy.canary_service, canary_hash),
-        stable: destination(stable.weight, &strategy.stable_service, &draft.status.stable_rs),
+        stable: destination(stable.weight, &strategy.stable_service, stable_hash),
         additional,
         verified: None,
     };

@@ -36,6 +36,9 @@ pub fn report_invalid(view: &View, memory: &mut Memory, message: String, draft: 
     if view.revisions.new.is_some() {
         count(view, draft);
     }
+    if draft.status.aborted_at.is_some() && draft.status.abort {
+        progress::report_abort(view, draft);
+    }
     draft.wait(Cause::Write, message.clone());
     draft.status.conditions.retain(|condition| condition.kind != ConditionType::Waiting);
     conditions::state(view, &mut draft.status, ConditionType::InvalidSpec, "InvalidSpec", message);

@@ -61,7 +61,7 @@ pub fn update(view: &View, memory: &mut Memory, is_finished: bool, draft: &mut D
     }
 }
 
-fn report_abort(view: &View, draft: &mut Draft) {
+pub fn report_abort(view: &View, draft: &mut Draft) {
     let cause = draft.abort_cause.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
     let message = format!("Rollout aborted update to revision {}{cause}", view.revisions.number);
     // A retry can fail again before its own status is written.

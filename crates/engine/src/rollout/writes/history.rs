@@ -8,10 +8,9 @@ use crate::analysis::writes::delete;
 use crate::plan::{Kind, Lane};
 use crate::rollout::draft::Draft;
 use crate::rollout::gates::named_runs;
-use crate::rollout::memory::Loads;
 use crate::rollout::view::View;
 
-pub fn prune(view: &View, loads: &Loads, draft: &mut Draft) {
+pub fn prune(view: &View, draft: &mut Draft) {
     // The status may still name a revision that this pass has left behind.
     let stored = view.stored;
     if stored.current_pod_hash != view.revisions.hash {
@@ -21,17 +20,19 @@ pub fn prune(view: &View, loads: &Loads, draft: &mut Draft) {
     for old in view.revisions.old().filter(|old| !old.set.metadata.is_deleting()).rev().skip(limit) {
         let (metadata, status) = (&old.set.metadata, &old.set.status);
         let is_empty = old.size() == 0 && status.replicas == 0 && status.observed_generation >= metadata.generation;
-        if is_empty && metadata.controller().is_some() && !loads.is_in_use(old.hash()) {
+        if is_empty && metadata.controller().is_some() {
             draft.write_in(Lane::Housekeeping, delete(Kind::ReplicaSet, metadata), Vec::new());
         }
     }
 
     let runs = view.snapshot.runs.iter().filter(|run| named_runs(stored).all(|named| named.name != run.metadata.name));
     prune_finished(view, Kind::AnalysisRun, runs.map(|run| (&run.metadata, run.phase)), draft);
-    // Deleting an Experiment takes its pods with it, so none goes while a route may lead to any.
+    // Deleting an Experiment takes its pods with it, so it waits for the routes to let go, and for its own delay.
     if stored.canary.weights.as_ref().is_none_or(|weights| weights.additional.is_empty()) {
         let experiments =
             view.snapshot.experiments.iter().filter(|it| it.metadata.name != stored.canary.current_experiment);
+        let experiments =
+            experiments.filter(|it| it.status.template_statuses.iter().all(|template| template.replicas == 0));
         prune_finished(view, Kind::Experiment, experiments.map(|it| (&it.metadata, it.status.phase)), draft);
     }
 }

@@ -38,7 +38,8 @@ pub fn reconcile(view: &View, memory: &Memory, draft: &mut Draft) {
     }
     let vacated = view.revisions.new.filter(|_| takes_only_canary_pod(view, &draft.status));
     let still_serving = vacated.filter(|canary| recent_weight(view, &memory.loads, *canary, draft) > 0);
-    let has_spare = has_spare_pod(view);
+    // A weight that is on its way to a router counts on the pods that are there now.
+    let has_spare = has_spare_pod(view) && memory.routes.possible().len() <= 1;
     let may_go = |(revision, pod): &&(Revision, &Pod)| {
         let leaves_some = revision.available > 1 || (revision.size() == 1 && Some(*revision) != still_serving);
         if pod.is_ready() { has_spare && leaves_some } else { is_counted(revision) }
@@ -70,7 +71,7 @@ fn is_older(pod: &Pod, time: Timestamp) -> bool {
 }
 
 /// Whether a ReplicaSet's status counts no more available pods than we can see.
-fn is_counted(revision: &Revision) -> bool {
+pub fn is_counted(revision: &Revision) -> bool {
     revision.available == revision.set.status.available_replicas.min(revision.size())
 }
 

@@ -26,6 +26,8 @@ const BLIND_TIME: Duration = Duration::from_millis(300 + MAX_CACHE_LAG_MILLIS + 
 
 #[derive(Default)]
 pub struct Referee {
+    /// After a lost reply, only the watch can tell whether a ReplicaSet was written.
+    pub size_unknown_until: Option<Timestamp>,
     broken_pods: Vec<(String, Timestamp)>,
     /// When each revision was last seen with each weight, on the route or in the data plane.
     carried: BTreeMap<(String, i32), Timestamp>,

@@ -17,11 +17,17 @@ impl World {
         let from = earlier.map_or(0, |set| set.spec.replicas);
         let to = self.cluster.replica_sets().find(named).map_or(0, |set| set.spec.replicas);
         if matches!(self.story.style, Style::Plain | Style::PlainWithServices) {
+            if Some(self.now) <= self.referee.size_unknown_until {
+                return;
+            }
             let total: i32 = self.cluster.replica_sets().map(|set| set.spec.replicas).sum();
             if to > from && total > basis.spec.replicas() + limits(basis).0 {
                 self.fail("B", format!("{total} pods are more than maxSurge allows"));
             }
-            self.judge_availability(before, basis, 0);
+            // As with evictions, pods that have only just turned ready were not counted on.
+            if self.controller.cache.replica_sets().find(named).is_some_and(|set| set.status.available_replicas > to) {
+                self.judge_availability(before, basis, 0);
+            }
         } else if let Some(earlier) = earlier.filter(|_| to < from && basis.spec.replicas() > 0) {
             self.judge_shrink(earlier, to, basis);
         }

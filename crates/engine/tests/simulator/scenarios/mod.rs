@@ -1,0 +1,54 @@
+//! Single stories, for what the random ones do not pin down.
+
+mod aborts;
+mod objects;
+mod requests;
+mod routers;
+
+use std::time::Duration;
+
+use rollweir_api::ConditionType;
+use rollweir_engine::plan::{Kind, Verb};
+use serde_json::{Value, json};
+
+use crate::story::{Story, Style};
+use crate::world::World;
+
+fn deployed(story: Story, seed: u64) -> World {
+    let mut world = World::new(story, seed);
+    world.log = Some(Vec::new());
+    world.deploy();
+    world.run_to_rest();
+    world.requests.clear();
+    world
+}
+
+fn paused_at_20(style: Style) -> World {
+    let mut world = deployed(Story::calm(style, 5, json!({"steps": [{"setWeight": 20}, {"pause": {}}]})), 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    world.requests.clear();
+    world
+}
+
+impl World {
+    fn sizes(&self) -> Vec<i32> {
+        let mut sets: Vec<_> = self.cluster.replica_sets().collect();
+        sets.sort_by_key(|set| set.metadata.revision());
+        sets.iter().map(|set| set.spec.replicas).collect()
+    }
+
+    fn condition(&self, kind: ConditionType) -> String {
+        self.cluster.rollout().status.condition(&kind).map(|condition| condition.message.clone()).unwrap_or_default()
+    }
+
+    fn patch(&mut self, kind: Kind, name: &str, mut patch: Value) {
+        patch["metadata"]["name"] = name.into();
+        patch["metadata"]["namespace"] = "test".into();
+        self.write(kind, name, Verb::Patch(patch));
+    }
+
+    fn run_seconds(&mut self, seconds: u64) {
+        self.run_for(Duration::from_secs(seconds));
+    }
+}

@@ -1,0 +1,68 @@
+//! What an update costs, and what a wait for budget may not cost.
+
+use std::time::Duration;
+
+use rollweir_api::{ConditionType, Phase};
+use serde_json::json;
+
+use super::{deployed, paused_at_20};
+use crate::story::{Story, Style, containers};
+
+#[test]
+fn the_reference_update_stays_within_its_requests() {
+    let steps =
+        json!([{"setWeight": 20}, {"pause": {"duration": "2s"}}, {"setWeight": 50}, {"pause": {"duration": "2s"}}]);
+    for style in [Style::Services, Style::Subsets] {
+        for (backlog, limit) in [(true, 19), (false, 26)] {
+            for seed in 0..10 {
+                let story = Story::calm(style, 5, json!({"steps": steps, "scaleDownDelaySeconds": 1}));
+                let mut world = deployed(Story { backlog, ..story }, seed);
+                world.set_image("v2");
+                world.run_to_rest();
+                assert_eq!((world.sizes(), &world.violation), (vec![0, 5], &None));
+                assert!(world.requests.len() <= limit, "{} requests\n{}", world.requests.len(), world.report());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wait_for_the_budget_of_a_plugin_is_named_unless_that_adds_to_a_backlog() {
+    for backlog in [false, true] {
+        let mut world = paused_at_20(Style::Subsets);
+        world.story.backlog = backlog;
+        world.router.is_frozen = true;
+        world.notify();
+        world.run_seconds(1);
+        world.controller.memory.set_router_note("fake", Some("plugin fake waits for budget".into()));
+        world.run_seconds(20);
+        assert_eq!(world.condition(ConditionType::Waiting), if backlog { "" } else { "plugin fake waits for budget" });
+    }
+}
+
+#[test]
+fn a_restart_writes_nothing_for_a_rollout_that_has_never_had_a_pod() {
+    for style in [Style::Subsets, Style::Services, Style::PingPong, Style::BlueGreen] {
+        for (replicas, image) in [(0, "v1"), (2, "never-ready")] {
+            let mut story = Story::calm(style, replicas, json!({}));
+            story.spec["template"]["spec"]["containers"] = containers(image);
+            let mut world = deployed(story, 1);
+            world.judge_rest();
+            assert_eq!(world.violation, None, "{}", world.report());
+        }
+    }
+}
+
+#[test]
+fn time_spent_waiting_for_budget_does_not_count_towards_the_deadline() {
+    let mut world = deployed(Story::calm(Style::Plain, 2, json!({})), 1);
+    world.patch_spec(json!({"progressDeadlineSeconds": 20}));
+    world.set_image("never-ready");
+    world.run_seconds(5);
+    world.controller.memory.waited_for_budget(Duration::from_secs(30));
+    world.run_seconds(40);
+    assert_eq!(world.cluster.rollout().status.phase, Some(Phase::Progressing));
+    assert!(world.condition(ConditionType::Waiting).starts_with("pods of ReplicaSet"));
+    world.run_seconds(10);
+    assert_eq!(world.cluster.rollout().status.phase, Some(Phase::Degraded));
+}

@@ -1,0 +1,68 @@
+//! Routes that are invalid, absent or edited from outside.
+
+use rollweir_api::{ConditionType, Phase};
+use rollweir_engine::plan::Kind;
+use rollweir_engine::traffic::Verdict;
+use serde_json::json;
+
+use super::{deployed, paused_at_20};
+use crate::story::{Story, Style};
+use crate::world::World;
+
+#[test]
+fn traffic_leaves_the_only_canary_pod_for_its_restart() {
+    let mut world = paused_at_20(Style::Services);
+    world.patch_spec(json!({"restartAt": world.now}));
+    world.run_to_rest();
+    let canary = format!("evict Pod app-{}", world.cluster.rollout().status.current_pod_hash);
+    let is_of_canary = |request: &&String| request.starts_with(&canary) || request.contains("route");
+    let order: Vec<_> = world.requests.iter().filter(is_of_canary).map(|request| &request[..5]).collect();
+    assert_eq!((order, world.router.live.canary.weight), (vec!["patch", "evict", "patch"], 20));
+    assert_eq!(world.requests.iter().filter(|request| request.starts_with("evict")).count(), 6);
+}
+
+#[test]
+fn routing_with_no_router_sizes_pods_and_finishes() {
+    let steps = json!([{"setWeight": 40}, {"pause": {}}]);
+    let strategy = json!({"steps": steps, "dynamicStableScale": true, "trafficRouting": {"plugins": null}});
+    let mut world = deployed(Story::calm(Style::Services, 5, strategy), 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    world.judge_rest();
+    assert_eq!((world.sizes(), &world.violation), (vec![3, 2], &None), "{}", world.report());
+    world.promote();
+    world.run_to_rest();
+    let status = &world.cluster.rollout().status;
+    assert_eq!((world.sizes(), &status.phase, &status.canary.weights), (vec![0, 5], &Some(Phase::Healthy), &None));
+}
+
+#[test]
+fn invalid_routing_creates_nothing_and_is_not_rewritten_after_a_restart() {
+    let mut world = World::new(Story::calm(Style::Subsets, 2, json!({})), 1);
+    world.router.outage = Some(Verdict::Invalid { field: "route".into(), reason: "not found".into() });
+    world.deploy();
+    world.run_seconds(60);
+    world.restart_controller();
+    world.run_seconds(60);
+    assert_eq!(world.requests, ["patch the status of Rollout app"]);
+    assert!(world.condition(ConditionType::InvalidSpec).ends_with("trafficRouting.plugins.fake.route: not found"));
+    world.end_outage();
+    world.run_to_rest();
+    assert_eq!(world.cluster.rollout().status.phase, Some(Phase::Healthy));
+}
+
+#[test]
+fn outside_edits_are_repaired_without_moving_traffic() {
+    let mut world = paused_at_20(Style::Services);
+    for service in ["stable", "canary"] {
+        let selected = world.cluster.selected_by(service).to_owned();
+        world.patch(Kind::Service, service, json!({"spec": {"selector": {"rollouts-pod-template-hash": null}}}));
+        world.run_to_rest();
+        assert_eq!(world.cluster.selected_by(service), selected);
+    }
+    world.router.written.canary.weight = 70;
+    world.notify();
+    world.run_to_rest();
+    assert_eq!(world.requests, ["patch Service stable", "patch Service canary", "patch the route"]);
+    assert_eq!(world.router.live.canary.weight, 20);
+}
