@@ -60,6 +60,11 @@ impl Pool {
         self.change(|ledger, now| ledger.resize(total, now));
     }
 
+    /// Gives up what has been saved. A new leader does so, because its predecessor may just have spent a burst.
+    pub fn drain(&self) {
+        self.change(Ledger::drain);
+    }
+
     pub fn total(&self) -> Rate {
         self.read(|ledger, _| ledger.total())
     }
@@ -168,6 +173,14 @@ mod tests {
         meter.acquire(Lane::Progress.into()).await.spend();
         assert_eq!(started.elapsed().as_secs(), 1);
         assert_eq!(pool.report().accounts[0].lanes.map(|usage| usage.requests), [0, 0, 1, 0, 0]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_drained_pool_has_no_burst_left() {
+        let (pool, started) = (Pool::full(Rate { qps: 1.0, burst: 10 }), Instant::now());
+        pool.drain();
+        pool.meter().acquire(Lane::Progress.into()).await;
+        assert_eq!(started.elapsed().as_secs(), 1);
     }
 
     #[tokio::test(start_paused = true)]

@@ -34,6 +34,7 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
 
     let term = async {
         leader.elected().await?;
+        parts.pool.drain();
         tokio::select! {
             error = leader.lost() => Err(error.into()),
             outcome = lead(flags, &parts, plugin_events, &admin) => outcome,

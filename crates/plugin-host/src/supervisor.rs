@@ -105,7 +105,7 @@ impl Supervisor {
         }
         // A sidecar cannot be killed, and may wake with a reserved limiter that is full.
         let may_wake = self.process.is_none() && is_silent;
-        if let Some((_, process)) = self.process.take_if(|_| *loss != Loss::Regrant) {
+        if let Some((_, process)) = self.process.take_if(|_| *loss != Loss::Regrant || is_silent) {
             process.terminate().await;
         }
         self.sessions.admission.take_if(|admission| !may_wake || admission.terms().grant.mode == Mode::Pooled);

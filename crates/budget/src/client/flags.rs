@@ -100,10 +100,14 @@ impl ConnectionFlags {
         paths.chain(texts).chain(self.as_group.iter().map(|group| flag("as-group", group))).collect()
     }
 
-    /// The environment variables that go with [`Self::arguments`].
+    /// The environment variables that go with [`Self::arguments`]. `KUBECONFIG` is among them, so that a wrapper
+    /// script which drops its arguments does not send the plugin to another cluster.
     pub fn environment(&self) -> Vec<(&'static str, String)> {
-        let secrets = [(TOKEN_VARIABLE, &self.token), (PASSWORD_VARIABLE, &self.password)];
-        secrets.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect()
+        let kubeconfig = self.kubeconfig.as_ref().and_then(|path| path.to_str()).filter(|path| !path.is_empty());
+        let kubeconfig = kubeconfig.map(str::to_owned);
+        let variables =
+            [("KUBECONFIG", &kubeconfig), (TOKEN_VARIABLE, &self.token), (PASSWORD_VARIABLE, &self.password)];
+        variables.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect()
     }
 }
 
@@ -142,7 +146,7 @@ mod tests {
                      --request-timeout 1m --token secret";
         let flags = Command::parse_from(typed.split_whitespace()).flags;
         let passed = Command::parse_from([OsString::from("x")].into_iter().chain(flags.arguments())).flags;
-        assert_eq!(flags.environment(), [(TOKEN_VARIABLE, "secret".to_owned())]);
+        assert_eq!(flags.environment(), [("KUBECONFIG", "/k".to_owned()), (TOKEN_VARIABLE, "secret".to_owned())]);
         assert_eq!(passed.request_timeout, Some(Duration::from_secs(60)));
         assert!(passed == ConnectionFlags { token: None, ..flags });
     }

@@ -55,7 +55,7 @@ impl Account {
         match &mut self.ceiling {
             _ if rate == total => self.ceiling = None,
             Some(ceiling) => ceiling.resize(rate, now),
-            None => self.ceiling = Some(Bucket::empty(rate, self.unanswered(), now)),
+            None => self.ceiling = Some(Bucket::empty(rate, now)),
         }
         self.minimum_due = self.minimum_due.min(now + 1.0 / terms.min_qps);
         self.terms = Some(terms);
@@ -64,7 +64,7 @@ impl Account {
     pub fn end_terms(&mut self, now: Seconds) {
         // A reserved plugin may have spent its burst a moment ago, out of the ceiling's sight.
         if let Some(rate) = self.reserved() {
-            self.ceiling = Some(Bucket::empty(rate, self.unanswered(), now));
+            self.ceiling = Some(Bucket::empty(rate, now));
         }
         self.terms = None;
         self.reservation = None;

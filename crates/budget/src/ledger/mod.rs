@@ -64,7 +64,7 @@ impl Ledger {
     pub fn new(total: Rate) -> Self {
         let mut ledger = Self {
             total,
-            shared: Bucket::empty(total, 0, 0.0),
+            shared: Bucket::empty(total, 0.0),
             backoff: Backoff::none(),
             throttled: 0,
             turns: Turns::default(),
@@ -79,6 +79,10 @@ impl Ledger {
     /// For a burst that has been paid for elsewhere.
     pub fn fill(&mut self) {
         self.shared.fill();
+    }
+
+    pub fn drain(&mut self, now: Seconds) {
+        self.shared.drain(now);
     }
 
     pub fn total(&self) -> Rate {
@@ -156,10 +160,10 @@ impl Ledger {
             return self.edit(account, |account| stop_waiting(account, priority, ticket, now));
         };
         let refund = outcome == Outcome::Unused && now - granted <= PERMIT_LIFETIME.as_secs_f64();
-        self.shared.close(refund, now);
+        self.shared.close(granted, refund, now);
         self.edit(account, |account| {
             if let Some(ceiling) = &mut account.ceiling {
-                ceiling.close(refund, now);
+                ceiling.close(granted, refund, now);
             }
             let queue = account.queue_mut(priority.lane);
             queue.open -= 1;
@@ -184,12 +188,11 @@ impl Ledger {
 
     /// When [`Self::grant`] next gives a permit, if nothing else happens first.
     pub fn next_grant_at(&self) -> Option<Seconds> {
-        let wanted_at = if self.lease_waits() {
-            0.0
-        } else {
-            self.accounts.values().filter_map(Account::ready_at).reduce(f64::min)?.max(self.backoff.ready_at())
-        };
-        Some(wanted_at.max(self.shared.ready_at()))
+        if self.lease_waits() {
+            return Some(self.shared.token_at());
+        }
+        let wanted_at = self.accounts.values().filter_map(Account::ready_at).reduce(f64::min)?;
+        Some(wanted_at.max(self.backoff.ready_at()).max(self.shared.ready_at()))
     }
 
     /// How long the pool needs to serve those who wait for it, leaving out what a plugin's own ceiling holds back.

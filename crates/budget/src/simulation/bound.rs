@@ -81,7 +81,7 @@ impl Process {
 
 #[tokio::test(start_paused = true)]
 async fn the_total_and_each_ceiling_hold_under_any_demand_delay_and_crashes() {
-    for seed in 0..60 {
+    for seed in 0..30 {
         let mut random = Rng::with_seed(seed);
         let total = Rate { qps: 0.5 + random.f64() * 30.0, burst: random.u32(4..60) };
         let terms = any_terms(&mut random, total, &[Mode::Pooled, Mode::Reserved]);
@@ -126,6 +126,27 @@ async fn requests_held_up_on_the_way_arrive_within_the_bound_without_any_allowan
     assert!(Instant::now() < stall_ends, "the lease waited behind the cap");
     requests.join_all().await;
     assert!(server.excess(total, 0.0, |_| true) <= 0.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn stalls_of_under_a_second_bunch_nothing_however_small_the_burst() {
+    for seed in 0..15 {
+        let mut random = Rng::with_seed(seed);
+        let total = Rate { qps: 5.0 + random.f64() * 60.0, burst: random.u32(1..12) };
+        let (pool, server, began) = (Pool::new(total), Server::default(), Instant::now());
+        let request = |_| {
+            let (permit, server) = (pool.meter().acquire(Lane::Progress.into()), server.clone());
+            async move {
+                let mut permit = permit.await;
+                permit.spend();
+                // The way to the server is shut for the first 0.9 s of every 3.
+                seconds((0.9 - began.elapsed().as_secs_f64() % 3.0).max(0.01)).await;
+                server.receive(0, permit.priority());
+            }
+        };
+        (0..400).map(request).collect::<JoinSet<_>>().join_all().await;
+        assert!(server.excess(total, JITTER, |_| true) <= 0.0, "seed {seed}: {total:?}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

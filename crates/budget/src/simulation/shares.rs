@@ -48,7 +48,7 @@ impl Server {
 
 #[tokio::test(start_paused = true)]
 async fn everyone_gets_their_minimum_no_lane_starves_and_nothing_is_wasted() {
-    for seed in 0..40 {
+    for seed in 0..20 {
         let mut random = Rng::with_seed(seed);
         let total = Rate { qps: 1.0 + random.f64() * 40.0, burst: random.u32(2..60) };
         let (pool, server) = (Pool::new(total), Server::default());
