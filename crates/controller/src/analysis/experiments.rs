@@ -51,7 +51,7 @@ impl Experiments {
         listen(&self, &caches.rollouts, Self::rollout_changed);
         listen(&self, &caches.templates, Self::template_changed);
         listen(&self, &caches.cluster_templates, Self::template_changed);
-        caches.experiments.keys().iter().for_each(|key| self.queue.wake(key, Urgency::Startup));
+        caches.experiments.keys().iter().for_each(|key| self.queue.wake(key, Urgency::Low));
         self.context.executor.serve(&self.queue, &self).await;
     }
 

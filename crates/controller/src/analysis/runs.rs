@@ -56,7 +56,7 @@ impl Runs {
         listen(&self, &caches.runs, Self::run_changed);
         listen(&self, &caches.jobs, |this, change| change.sides().for_each(|job| this.wake_run_of(job)));
         listen(&self, &caches.job_pods, Self::job_pod_changed);
-        caches.runs.keys().iter().for_each(|key| self.wake_if_live(key, Urgency::Startup));
+        caches.runs.keys().iter().for_each(|key| self.wake_if_live(key, Urgency::Low));
         self.context.executor.serve(&self.queue, &self).await;
     }
 
@@ -99,7 +99,7 @@ impl Runs {
                 tracked.memory.finish(&probe, outcome);
             }
             // Last in line, so that all measurements that are due start before any result is written.
-            this.wake_if_live(&key, Urgency::Startup);
+            this.wake_if_live(&key, Urgency::Low);
         };
         // Boxed, or the handle would hold on to the space of an HTTP exchange until the next measurement.
         tracked.measuring.insert(metric, AbortOnDropHandle::new(tokio::spawn(measurement.boxed())));

@@ -15,8 +15,8 @@ pub enum Urgency {
     Urgent,
     /// Any other change that matters, or a deadline.
     Normal,
-    /// The first look at an object after a start, or a plugin's replay.
-    Startup,
+    /// What can wait its turn, such as the first look at an object after a start.
+    Low,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,7 +121,7 @@ mod tests {
     fn urgent_objects_go_first_and_equals_keep_their_order() {
         let (mut schedule, now) = (Schedule::default(), Instant::now());
         for (name, urgency) in
-            [("idle", Urgency::Startup), ("a", Urgency::Normal), ("b", Urgency::Normal), ("abort", Urgency::Urgent)]
+            [("idle", Urgency::Low), ("a", Urgency::Normal), ("b", Urgency::Normal), ("abort", Urgency::Urgent)]
         {
             schedule.wake(&key(name), urgency, now);
         }
@@ -131,10 +131,10 @@ mod tests {
     #[test]
     fn a_second_wake_keeps_one_entry_with_the_higher_urgency_and_the_earlier_place() {
         let (mut schedule, now) = (Schedule::default(), Instant::now());
-        schedule.wake(&key("a"), Urgency::Startup, now);
+        schedule.wake(&key("a"), Urgency::Low, now);
         schedule.wake(&key("b"), Urgency::Normal, now);
         schedule.wake(&key("a"), Urgency::Normal, now);
-        schedule.wake(&key("a"), Urgency::Startup, now);
+        schedule.wake(&key("a"), Urgency::Low, now);
         assert_eq!(schedule.depth(), 2);
         assert_eq!(drain(&mut schedule, now), ["a", "b"]);
     }

@@ -73,7 +73,7 @@ impl Rollouts {
             routes.await;
             self.departures.lock().insert(key.clone(), Departure::Foreign);
         }
-        self.queue.wake(&key, Urgency::Startup);
+        self.queue.wake(&key, Urgency::Low);
     }
 
     /// Releases marked objects that no Rollout claimed in a plugin's replay, if their Rollout is gone or has moved on.

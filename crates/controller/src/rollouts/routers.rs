@@ -112,6 +112,6 @@ impl Rollouts {
     fn ask_again(&self, router: &str) -> HashSet<Key> {
         let users = self.context.caches.rollouts.all().into_iter().filter(|rollout| names_router(rollout, router));
         let keys = users.map(|rollout| Key::of(&rollout.metadata));
-        keys.inspect(|key| self.route_changed(key, router, Urgency::Startup)).collect()
+        keys.inspect(|key| self.route_changed(key, router, Urgency::Low)).collect()
     }
 }

@@ -34,7 +34,7 @@ impl Rollouts {
 
         let managers = caches.services.all().into_iter().filter_map(|service| manager(&service));
         for key in caches.rollouts.keys().into_iter().chain(managers) {
-            self.queue.wake(&key, Urgency::Startup);
+            self.queue.wake(&key, Urgency::Low);
         }
     }
 
