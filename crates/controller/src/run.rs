@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rollweir_budget::{Lane, lease_gate};
 use rollweir_plugin_host::Event;
-use rollweir_process::shutdown;
+use rollweir_process::{memory, shutdown};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::watch;
 
@@ -22,6 +22,7 @@ const LIST_POLL: Duration = Duration::from_millis(500);
 /// Runs until a signal ends it, or until it can no longer lead.
 pub async fn run(flags: &Flags) -> anyhow::Result<()> {
     let shutdown = shutdown::on_signal()?;
+    memory::keep_trimmed();
     let (gate, validity) = watch::channel(None);
     let assembly = Parts::assemble(flags, validity.clone(), lease_gate(validity.clone()));
     let Some(assembled) = shutdown.run_until_cancelled(assembly).await else { return Ok(()) };

@@ -1,6 +1,7 @@
-//! What every Rollweir binary shares: logs, metrics, priority, profiling and shutdown.
+//! What every Rollweir binary shares: logs, memory, metrics, priority, profiling and shutdown.
 
 pub mod logs;
+pub mod memory;
 pub mod metrics;
 pub mod priority;
 #[cfg(unix)]

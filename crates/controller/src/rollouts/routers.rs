@@ -18,7 +18,7 @@ use crate::key::Key;
 use crate::queue::Urgency;
 
 /// A replay asks about a whole fleet at once, and every open call costs memory in both processes.
-const MAX_OPEN_DRY_RUNS: usize = 64;
+const MAX_OPEN_DRY_RUNS: usize = 16;
 
 pub struct Routers {
     pub host: Host,

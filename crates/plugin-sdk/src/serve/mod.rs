@@ -16,6 +16,7 @@ use clap::{CommandFactory, FromArgMatches};
 use parking_lot::Mutex;
 use rollweir_budget::{ConnectionFlags, Target, TargetError};
 use rollweir_process::logs::LogArgs;
+use rollweir_process::memory;
 use rollweir_process::shutdown::{self, CancellationToken};
 use rollweir_protocol::{SOCKET_VARIABLE, SPAWNED_VARIABLE};
 use tokio::net::UnixListener;
@@ -89,6 +90,7 @@ fn block_on(work: impl Future<Output = Result<(), ServeError>>) -> Result<(), Se
 
 async fn serve<R: Router>(flags: Flags) -> Result<(), ServeError> {
     let stop = shutdown::on_signal()?;
+    memory::keep_trimmed();
     if std::env::var_os(SPAWNED_VARIABLE).is_some() {
         stop_with_parent(stop.clone());
     }
