@@ -1,5 +1,7 @@
 //! A plugin with more work than budget: 200 routes are edited from outside, and it has to repair them all.
 
+use std::time::Duration;
+
 use futures::StreamExt;
 use futures::stream::iter;
 use rollweir_tests::{
@@ -12,6 +14,7 @@ const ROLLOUTS: usize = 40;
 const ROUTES_EACH: usize = 5;
 const TOTAL: Bound = Bound { qps: 20.0, burst: 15.0 };
 const CEILING: Bound = Bound { qps: 15.0, burst: 10.0 };
+const SPOILING_PERIOD: Duration = Duration::from_secs(2);
 const MODES: [&str; 2] = ["pooled", "reserved"];
 
 /// One test, because setting the scene costs more than any part of it.
@@ -63,7 +66,7 @@ async fn spoil_routes(world: &World) {
         let address = format!("VirtualService/{}", name_of(route));
         world.patch(&address, json!([weight(0, 50), weight(1, 50)])).await;
     };
-    iter(routes.iter().filter(|route| canary_weight(route) == 0)).for_each_concurrent(4, spoil).await;
+    iter(routes.iter().filter(|route| canary_weight(route) == 0)).for_each_concurrent(16, spoil).await;
 }
 
 fn is_repair(request: &Request) -> bool {
@@ -71,9 +74,20 @@ fn is_repair(request: &Request) -> bool {
 }
 
 impl Audit {
-    async fn until_more_repairs(&self, count: usize) {
+    /// Routes are spoilt again and again meanwhile, as on a busy machine the plugin keeps up with one round.
+    async fn until_more_repairs(&self, world: &World, count: usize) {
         let before = self.all().into_iter().filter(is_repair).count();
-        self.until("more repairs", before + count, is_repair).await;
+        spoil_routes(world).await;
+        let spoil_on = async {
+            loop {
+                tokio::time::sleep(SPOILING_PERIOD).await;
+                spoil_routes(world).await;
+            }
+        };
+        tokio::select! {
+            _ = self.until("more repairs", before + count, is_repair) => {}
+            () = spoil_on => {}
+        }
     }
 
     fn assert_both_bounds_held(&self) {
@@ -123,14 +137,12 @@ async fn until_at_rest(world: &World) {
 async fn its_ceiling_and_the_total_hold_while_it_is_killed(world: &World, mode: &str) {
     let audit = Audit::open(world);
     let controller = spawning(world, TOTAL, &capped(mode)).await;
-    spoil_routes(world).await;
-    audit.until_more_repairs(40).await;
+    audit.until_more_repairs(world, 40).await;
     for kills in 1..=10 {
         controller.signal_plugin(ISTIO, Signal::SIGKILL).await;
         let starts = || async { (controller.log().matches("granted a budget").count() > kills).then_some(()) };
         eventually("a new session", starts).await;
-        audit.until_more_repairs(3).await;
-        spoil_routes(world).await;
+        audit.until_more_repairs(world, 3).await;
     }
     stop(controller).await;
     audit.assert_both_bounds_held();
@@ -142,7 +154,7 @@ async fn both_hold_while_the_controller_restarts_beside_it(world: &World) {
     for mode in MODES.repeat(2) {
         let entry = format!("{{name: istio, socket: {socket:?}, budget: {{{}}}}}", capped(mode));
         let controller = world.controller().config(&config(TOTAL, &[&entry])).args(&["--leader-elect=false"]).spawn();
-        audit.until_more_repairs(20).await;
+        audit.until_more_repairs(world, 20).await;
         controller.signal(Signal::SIGKILL);
         controller.until_exit().await;
     }
