@@ -58,6 +58,14 @@ fn every_story_keeps_the_rules_and_ends() {
     println!("{count} stories and {} writes kept the rules", writes.into_inner());
 }
 
+/// In each, the reply to a scale-down is lost just before a restart would evict a pod.
+#[test]
+fn a_scale_down_in_doubt_and_a_restart_share_one_allowance() {
+    for seed in [27_839, 30_940, 36_308] {
+        assert_eq!(play(seed, None, false).violation, None, "seed {seed}");
+    }
+}
+
 #[test]
 fn a_broken_ordering_is_caught() {
     let cases = [

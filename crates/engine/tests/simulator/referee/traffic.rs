@@ -35,7 +35,7 @@ impl World {
                 self.fail("A", format!("weight {} follows a selector that has just moved", backend.weight));
             }
             let weight = share(&backends, &backend.hash);
-            if weight > share(&before.backends, &backend.hash) {
+            if backend.weight > 0 && weight > share(&before.backends, &backend.hash) {
                 self.judge_rise(&backend.hash, weight, earlier, basis);
             }
         }
