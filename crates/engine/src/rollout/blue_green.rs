@@ -109,7 +109,7 @@ fn active_target<'a>(view: &View<'a>, selected: &str, is_cleared: bool, draft: &
     // Otherwise it belongs where we last put it, whoever has edited it since.
     let last = revisions.with_hash(&draft.status.blue_green.active_selector);
     let last = last.or(revisions.stable.filter(|_| !revisions.is_promoted()));
-    new.or(last.filter(|last| is_selected(last) || last.is_full()))
+    new.or(last.filter(|last| is_selected(last) || (last.is_full() && last.available >= view.replicas())))
 }
 
 fn preview(view: &View, strategy: &BlueGreenStrategy, draft: &mut Draft) -> bool {

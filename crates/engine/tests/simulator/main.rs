@@ -58,11 +58,15 @@ fn every_story_keeps_the_rules_and_ends() {
     println!("{count} stories and {} writes kept the rules", writes.into_inner());
 }
 
-/// In each, the reply to a scale-down is lost just before a restart would evict a pod.
 #[test]
-fn a_scale_down_in_doubt_and_a_restart_share_one_allowance() {
-    for seed in [27_839, 30_940, 36_308] {
-        assert_eq!(play(seed, None, false).violation, None, "seed {seed}");
+fn rare_stories_keep_the_rules() {
+    let stories = [
+        (27_839, "the reply to a scale-down is lost just before a restart's eviction"),
+        (42_065, "the active Service is repaired while its revision is too small"),
+        (48_246, "a restart, an abort and a retry come before any route is confirmed"),
+    ];
+    for (seed, story) in stories {
+        assert_eq!(play(seed, None, false).violation, None, "{story}");
     }
 }
 

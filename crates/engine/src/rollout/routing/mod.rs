@@ -81,9 +81,11 @@ pub fn shift(view: &View, strategy: &CanaryStrategy, aim: &Aim, memory: &mut Mem
     let possible = if assumed.is_some() { assumed.as_slice() } else { routes.possible() };
     let is_known = routes.confirmed().is_some();
     // An abort goes by what was read, as a route that is never acknowledged must not keep traffic on the canary.
+    // So does a retry that comes before the abort's weight is confirmed, or no weight would ever be safe again.
+    let has_moved = possible.windows(2).any(|pair| pair[0].canary.weight != pair[1].canary.weight);
     let certainty = if is_known {
         Certainty::Confirmed
-    } else if draft.status.abort {
+    } else if draft.status.abort || has_moved {
         Certainty::Read
     } else {
         Certainty::None
