@@ -6,7 +6,6 @@ use super::draft::Draft;
 use super::memory::{Aliases, Memory};
 use super::revisions::is_observed;
 use super::view::View;
-use super::writes::restart;
 use crate::plan::EventLevel;
 
 /// The commands that stood when an update was first seen. Any given later is meant for that update.
@@ -83,7 +82,7 @@ fn begin_update(view: &View, sight: &FirstSight, draft: &mut Draft) {
     if status.current_pod_hash != view.revisions.hash {
         status.current_pod_hash.clone_from(&view.revisions.hash);
         // New pods need no restart, but one that is under way ends only once its evictions are counted.
-        if view.revisions.all.iter().all(restart::is_counted) {
+        if view.revisions.all.iter().all(|revision| revision.is_counted()) {
             status.restarted_at = view.spec.restart_at;
         }
         let message = format!("Rollout updated to revision {}", view.revisions.number);

@@ -21,8 +21,6 @@ pub struct Draft<'a> {
     /// Whether the status cannot be held back although only its weights may have changed.
     pub weights_matter: bool,
     actions: Vec<Action>,
-    /// The kinds of writes that got no answer and are backing off. They may have happened.
-    in_doubt: Vec<Kind>,
     wake_at: Option<Timestamp>,
     failures: &'a Failures,
     now: Timestamp,
@@ -58,7 +56,6 @@ impl<'a> Draft<'a> {
             abort_cause: None,
             weights_matter: false,
             actions: Vec::new(),
-            in_doubt: Vec::new(),
             wake_at: None,
             failures,
             now: view.now,
@@ -83,10 +80,9 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Whether an object of this kind is about to change, or may have changed without our knowing.
+    /// Whether an object of this kind is about to change.
     pub fn writes_to(&self, kind: Kind) -> bool {
-        self.in_doubt.contains(&kind)
-            || self.actions.iter().any(|action| matches!(&action.effect, Effect::Write(write) if write.kind == kind))
+        self.actions.iter().any(|action| matches!(&action.effect, Effect::Write(write) if write.kind == kind))
     }
 
     /// Whether a write is not backing off. One that keeps failing becomes a wait.
@@ -94,9 +90,6 @@ impl<'a> Draft<'a> {
         let Some(failure) = self.failures.of(write) else { return true };
         if let WriteError::Invalid(why) | WriteError::Refused(why) | WriteError::Unavailable(why) = &failure.error {
             self.wait(Cause::Write, format!("cannot {write}: {why}"));
-        }
-        if matches!(failure.error, WriteError::Unavailable(_)) {
-            self.in_doubt.push(write.kind);
         }
         self.has_come(failure.retry_at(lane))
     }

@@ -26,11 +26,15 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     let mut failures = std::mem::take(&mut memory.failures);
     failures.follow(snapshot.rollout.metadata.generation);
     memory.aliases.load(&snapshot.rollout.metadata);
-    memory.evicted.retain(|uid| snapshot.pods.iter().any(|pod| pod.metadata.uid == *uid));
-    let all = Revisions::gather(snapshot, selector_of(snapshot), &memory.evicted);
+    memory.unseen.catch_up(&snapshot.pods, now);
+    let all = Revisions::gather(snapshot, selector_of(snapshot), &memory.unseen, now);
+    // By our clock a pod may turn available only after its ReplicaSet has said so, and then no event would wake us.
+    let uncounted = all.iter().filter(|revision| !revision.is_counted());
+    let times = uncounted.flat_map(|revision| revision.availability_times(snapshot, &memory.unseen));
+    let recount_at = times.filter(|time| *time > now).min();
     all.iter().for_each(|revision| failures.created(Kind::ReplicaSet, revision.name()));
 
-    let plan = match validity::check(snapshot) {
+    let mut plan = match validity::check(snapshot) {
         Err(error) => {
             let view = View::new(snapshot, Revisions::as_stored(snapshot, all), now);
             let message = error.condition_message(&view.metadata.name);
@@ -45,6 +49,7 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     memory.aliases.sealed = true;
     memory.failures = failures;
     memory.timers.end_pass();
+    plan.wake_at = [plan.wake_at, recount_at, memory.unseen.doubt_ends_at()].into_iter().flatten().min();
     plan
 }
 

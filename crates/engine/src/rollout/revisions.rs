@@ -1,10 +1,12 @@
 //! Which ReplicaSet is the new one, which the stable one, and which are old.
 
+use jiff::Timestamp;
 use rollweir_api::{ConditionType, LabelSelector, Pod, PodTemplate, ReplicaSet, names};
 
 use super::Snapshot;
-use super::memory::{Aliases, Failures};
+use super::memory::{Aliases, Failures, Unseen, after};
 use super::snapshot::is_restarting;
+use super::view::seconds;
 use crate::plan::Kind;
 
 /// A ReplicaSet, and how many of its pods can be counted on.
@@ -35,6 +37,11 @@ impl<'a> Revision<'a> {
         self.available > 0 && self.available == self.size()
     }
 
+    /// Whether its status counts no more available pods than we can see. If it does, either may be the one that trails.
+    pub fn is_counted(self) -> bool {
+        self.available == self.set.status.available_replicas.min(self.size())
+    }
+
     /// Whether its status still counts pods that a scale-down is removing.
     pub fn is_shrinking(self) -> bool {
         self.set.status.replicas > self.size()
@@ -56,10 +63,23 @@ impl<'a> Revision<'a> {
         (self.set.metadata.creation_timestamp, first.unwrap_or(self.number()))
     }
 
-    pub fn live_pods(self, snapshot: &'a Snapshot, evicted: &[String]) -> impl Iterator<Item = &'a Pod> {
+    pub fn live_pods(self, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a Pod> {
         let pods = snapshot.pods.iter().map(AsRef::as_ref);
         pods.filter(move |pod: &&Pod| pod.metadata.is_controlled_by(&self.set.metadata))
-            .filter(|pod| !pod.metadata.is_deleting() && !pod.is_finished() && !evicted.contains(&pod.metadata.uid))
+            .filter(|pod| !pod.metadata.is_deleting() && !pod.is_finished())
+    }
+
+    /// Its live pods, less those that we may have evicted.
+    pub fn remaining_pods(self, snapshot: &'a Snapshot, unseen: &Unseen) -> impl Iterator<Item = &'a Pod> {
+        self.live_pods(snapshot).filter(|pod| !unseen.may_be_evicted(pod))
+    }
+
+    /// When each of its ready pods has been so for `minReadySeconds`.
+    pub fn availability_times(self, snapshot: &'a Snapshot, unseen: &Unseen) -> impl Iterator<Item = Timestamp> {
+        let ready_times = self.remaining_pods(snapshot, unseen).filter_map(Pod::ready_since);
+        // Without a wait, a node whose clock runs ahead must not make its pods look unavailable.
+        let wait = Some(seconds(self.set.spec.min_ready_seconds)).filter(|wait| !wait.is_zero());
+        ready_times.map(move |since| wait.map_or(Timestamp::MIN, |wait| after(since, wait)))
     }
 }
 
@@ -84,7 +104,12 @@ pub struct Revisions<'a> {
 }
 
 impl<'a> Revisions<'a> {
-    pub fn gather(snapshot: &'a Snapshot, selector: Option<&LabelSelector>, evicted: &[String]) -> Vec<Revision<'a>> {
+    pub fn gather(
+        snapshot: &'a Snapshot,
+        selector: Option<&LabelSelector>,
+        unseen: &Unseen,
+        now: Timestamp,
+    ) -> Vec<Revision<'a>> {
         let rollout = &snapshot.rollout;
         let is_orphan = |set: &ReplicaSet| {
             let selected =
@@ -98,8 +123,8 @@ impl<'a> Revisions<'a> {
         if is_restarting(rollout) {
             // A ReplicaSet's status trails our evictions, and scale-downs must not spend the same pods again.
             for revision in &mut all {
-                let ready = revision.live_pods(snapshot, evicted).filter(|pod| pod.is_ready()).count();
-                revision.available = revision.available.min(ready.try_into().unwrap_or(i32::MAX));
+                let seen = revision.availability_times(snapshot, unseen).filter(|time| *time <= now).count();
+                revision.available = revision.available.min(seen.try_into().unwrap_or(i32::MAX));
             }
         }
         all.sort_by_cached_key(|revision| (revision.birth(), revision.name()));

@@ -181,9 +181,6 @@ impl World {
         }
         if outcome.is_ok() && self.goes_wrong(30) {
             self.note(|| "the reply is lost".into());
-            if write.kind == Kind::ReplicaSet {
-                self.referee.size_unknown_until = Some(self.now + Duration::from_millis(MAX_CACHE_LAG_MILLIS));
-            }
             return Err(WriteError::Unavailable("no reply".into()));
         }
         if matches!(outcome, Ok(_) | Err(WriteError::AlreadyExists)) {
@@ -232,6 +229,8 @@ fn summary(verb: &Verb) -> String {
         Verb::PatchStatus(patch) => patch["status"].clone(),
         Verb::Delete { .. } | Verb::Evict { .. } => Value::Null,
     };
-    json_patch::merge(&mut body, &json!({"conditions": null, "duration": null}));
+    let brief = |it: &Value| format!("{}={}/{}", it["type"], it["status"], it["reason"]).replace('"', "");
+    let conditions = body["conditions"].as_array().map(|all| all.iter().map(brief).collect::<Vec<_>>());
+    json_patch::merge(&mut body, &json!({"conditions": conditions}));
     body.to_string().replace('"', "")
 }

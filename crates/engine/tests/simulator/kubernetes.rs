@@ -1,6 +1,7 @@
 //! The ReplicaSet controller and the kubelet, each as late as the real one can be.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rollweir_api::{ConditionStatus, ObjectMeta, OwnerReference, Pod, PodCondition, ReplicaSet, ReplicaSetStatus};
 use rollweir_engine::plan::Kind;
@@ -11,6 +12,14 @@ use crate::world::World;
 impl World {
     pub fn pods_of(&self, set: &ReplicaSet) -> Vec<Arc<Pod>> {
         self.cluster.pods().filter(|pod| pod.metadata.is_controlled_by(&set.metadata)).cloned().collect()
+    }
+
+    fn min_ready_time(&self) -> Duration {
+        Duration::from_secs(self.story.spec["minReadySeconds"].as_u64().unwrap_or(0))
+    }
+
+    pub fn is_available(&self, pod: &Pod) -> bool {
+        pod.ready_since().is_some_and(|since| since + self.min_ready_time() <= self.now)
     }
 
     pub fn wake_replica_set_controller(&mut self) {
@@ -25,15 +34,16 @@ impl World {
         let mut pods = self.pods_of(set);
         // As in Kubernetes, the status is of the pods before this pass changed them.
         let (count, ready) = (pods.len() as i32, pods.iter().filter(|pod| pod.is_ready()).count() as i32);
+        let available = pods.iter().filter(|pod| self.is_available(pod)).count() as i32;
         let status = ReplicaSetStatus {
             replicas: count,
             ready_replicas: ready,
-            available_replicas: ready,
+            available_replicas: available,
             observed_generation: set.metadata.generation,
             conditions: Vec::new(),
         };
         if status != set.status {
-            self.note(|| format!("    {}: {ready} of {count} pods ready", set.metadata.name));
+            self.note(|| format!("    {}: {count} pods, {ready} ready, {available} available", set.metadata.name));
             self.store(
                 Kind::ReplicaSet,
                 &set.metadata.name,
@@ -41,7 +51,7 @@ impl World {
             );
         }
         self.rng.shuffle(&mut pods);
-        pods.sort_by_key(|pod| !pod.is_ready());
+        pods.sort_by_key(|pod| (!pod.is_ready(), !self.is_available(pod)));
         for surplus in pods.iter().skip(set.spec.replicas as usize) {
             self.store(Kind::Pod, &surplus.metadata.name, None);
         }
@@ -69,11 +79,17 @@ impl World {
 
     fn set_ready(&mut self, name: &str, is_ready: bool) {
         let Some(mut pod) = self.cluster.pods().find(|pod| pod.metadata.name == name).cloned() else { return };
-        let ready =
-            PodCondition { kind: "Ready".into(), status: ConditionStatus::from(is_ready), last_transition_time: None };
+        let ready = PodCondition {
+            kind: "Ready".into(),
+            status: ConditionStatus::from(is_ready),
+            last_transition_time: Some(self.now),
+        };
         Arc::make_mut(&mut pod).status.conditions = vec![ready];
         self.store(Kind::Pod, name, Some(Object::Pod(pod)));
         self.wake_replica_set_controller();
+        if is_ready && !self.min_ready_time().is_zero() {
+            self.at(self.now + self.min_ready_time(), Self::wake_replica_set_controller);
+        }
     }
 
     /// Turns one pod unready for a while, or all of one revision.

@@ -61,9 +61,17 @@ fn every_story_keeps_the_rules_and_ends() {
 #[test]
 fn rare_stories_keep_the_rules() {
     let stories = [
+        (2_967, "a restart meets pods that are ready and not yet available"),
+        (25_762, "the reply to an eviction is lost just before an abort shrinks the canary"),
         (27_839, "the reply to a scale-down is lost just before a restart's eviction"),
         (42_065, "the active Service is repaired while its revision is too small"),
         (48_246, "a restart, an abort and a retry come before any route is confirmed"),
+        (50_303, "the reply to an eviction is lost just before weight returns to that revision"),
+        (57_121, "a route's state is in doubt while a pause keeps the pods too few for any weight"),
+        (60_188, "the pods of a restart trail their ReplicaSet's status at a scale-down"),
+        (63_638, "a weight is written, and is no longer safe to repeat when it is acknowledged"),
+        (82_975, "a subset's move is sent again when its pods no longer suffice"),
+        (99_094, "a restart begins just before a third revision"),
     ];
     for (seed, story) in stories {
         assert_eq!(play(seed, None, false).violation, None, "{story}");

@@ -90,6 +90,16 @@ impl Story {
             (5, json!({"progressDeadlineSeconds": 40, "progressDeadlineAbort": rng.bool()})),
         ];
         merge_some(&mut rng, &mut story.spec, options);
+        // These go by the seed's last digit, so that the stories kept as regression tests stay what they were.
+        match seed % 10 {
+            2 | 7 => story.spec["minReadySeconds"] = 2.into(),
+            3 if style.is_routed() => {
+                let canary = &mut story.spec["strategy"]["canary"];
+                canary["trafficRouting"]["maxTrafficWeight"] = 1000.into();
+                canary["steps"] = steps(&mut rng, style, 1000).into();
+            }
+            _ => {}
+        }
         Self {
             acts: rng.usize(2..10),
             has_faults: rng.u8(..5) > 0,
@@ -124,7 +134,7 @@ pub fn analysis() -> Value {
 }
 
 fn canary(rng: &mut Rng, style: Style) -> Value {
-    let mut strategy = json!({"steps": steps(rng, style)});
+    let mut strategy = json!({"steps": steps(rng, style, 100)});
     let options = [
         (8, json!({"analysis": analysis()})),
         (8, json!({"replicaProgressThreshold": {"type": "Percent", "value": 50}})),
@@ -147,11 +157,11 @@ fn canary(rng: &mut Rng, style: Style) -> Value {
     strategy
 }
 
-pub fn steps(rng: &mut Rng, style: Style) -> Vec<Value> {
+pub fn steps(rng: &mut Rng, style: Style, total_weight: i32) -> Vec<Value> {
     let step = |rng: &mut Rng| {
         let name = pick(rng, &["a", "b"]);
         match rng.u8(..if style.is_routed() { 15 } else { 10 }) {
-            0..=4 => json!({"setWeight": pick(rng, &[0, 5, 20, 50, 80, 100])}),
+            0..=4 => json!({"setWeight": pick(rng, &[0, 5, 20, 50, 80, 100]) * total_weight / 100}),
             5 | 6 => json!({"pause": {}}),
             7 | 8 => json!({"pause": {"duration": rng.u8(1..8)}}),
             9 => json!({"analysis": analysis()}),

@@ -58,7 +58,7 @@ impl World {
             16 => self.patch_spec(json!({"paused": !rollout.spec.paused})),
             17 => self.patch_spec(json!({"restartAt": self.now})),
             18 if style != Style::BlueGreen => {
-                let steps = story::steps(&mut self.rng, style);
+                let steps = story::steps(&mut self.rng, style, rollout.spec.max_traffic_weight());
                 self.patch_spec(json!({"strategy": {"canary": {"steps": steps}}}));
             }
             19 | 20 if self.is_stormy => self.break_pods(),

@@ -33,7 +33,8 @@ pub fn steer(
         draft.status.canary.weights = None;
         plain::steer(view, strategy, draft)
     };
-    if is_halted(view, &draft.status) {
+    // Without routing each size is safe only given the others.
+    if is_halted(view, &draft.status) || (strategy.traffic_routing.is_none() && memory.unseen.doubts_sizes()) {
         outcome.sizes = Sizes::default();
     }
     if !draft.status.abort && !view.revisions.is_promoted() && view.revisions.new.is_some() {

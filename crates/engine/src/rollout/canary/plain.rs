@@ -79,6 +79,11 @@ fn trade(view: &View, target: Split) -> Sizes {
         spare -= (available - next).max(0);
         sizes.set(name, narrow(next));
     }
+    // A pod that looks unavailable goes for free, which is safe only when the pods and the status agree on it.
+    for doubtful in revisions.all.iter().filter(|revision| !revision.is_counted()) {
+        let size = sizes.get(doubtful.name()).map_or(0, |size| size.replicas);
+        sizes.set(doubtful.name(), size.max(doubtful.size()));
+    }
     sizes
 }
 

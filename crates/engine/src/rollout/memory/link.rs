@@ -97,6 +97,13 @@ impl Link {
         self.is_fresh() && self.retry_at.is_none() && !self.call.dry_run && self.call.traffic == *traffic
     }
 
+    /// Whether the last call, which may have been a dry run, found that the routes held this already.
+    pub fn has_found(&self, traffic: &Traffic) -> bool {
+        let is_unchanged = self.answer.as_ref().is_some_and(|answer| !answer.changed)
+            && self.observed().is_some_and(|observed| observed.canary_weight == traffic.canary.weight);
+        self.is_fresh() && self.retry_at.is_none() && self.call.traffic == *traffic && is_unchanged
+    }
+
     pub fn finding(&self, config: &str) -> Option<&Verdict> {
         self.finding.as_ref().filter(|_| self.call.config == config)
     }

@@ -6,6 +6,7 @@ mod link;
 mod loads;
 mod routes;
 mod timers;
+mod unseen;
 
 use std::time::Duration;
 
@@ -17,8 +18,9 @@ pub(super) use self::link::Link;
 pub(super) use self::loads::{ANY_REVISION, Loads};
 pub(super) use self::routes::Routes;
 pub(super) use self::timers::{Timers, after};
+pub(super) use self::unseen::Unseen;
 use super::commands::FirstSight;
-use crate::plan::{Action, Effect, Verb, Write, WriteError};
+use crate::plan::{Action, Effect, Write, WriteError};
 use crate::traffic::{Answer, RouteCall};
 
 #[derive(Clone, Debug, Default)]
@@ -29,8 +31,7 @@ pub struct Memory {
     pub(super) loads: Loads,
     pub(super) timers: Timers,
     pub(super) first_sight: Option<FirstSight>,
-    /// The UIDs of evicted pods, which the cache may still show as running.
-    pub(super) evicted: Vec<String>,
+    pub(super) unseen: Unseen,
     pub(super) batch_open: bool,
     /// Time spent waiting for budget since `last_progress`.
     budget_wait: Duration,
@@ -50,9 +51,7 @@ impl Memory {
 
     /// After `AlreadyExists`, the next snapshot must hold the existing object if it is this Rollout's.
     pub fn write_finished(&mut self, write: &Write, outcome: Result<(), WriteError>, now: Timestamp) {
-        if let (Verb::Evict { uid }, Ok(())) = (&write.verb, &outcome) {
-            self.evicted.push(uid.clone());
-        }
+        self.unseen.record(write, &outcome, now);
         self.failures.record(write, outcome, now);
     }
 

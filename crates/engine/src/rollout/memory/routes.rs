@@ -64,16 +64,21 @@ impl Routes {
         }
     }
 
-    /// Narrows the possibilities to the last one sent if these routers all hold it, and says whether they do.
-    pub fn confirm<'a>(&mut self, mut routers: impl Iterator<Item = &'a str>) -> bool {
+    /// Narrows the possibilities to the last one sent if these routers all hold it, and says whether all applied it.
+    pub fn confirm<'a>(&mut self, routers: impl Iterator<Item = &'a str>) -> bool {
         let Some(sent) = self.possible.last() else { return false };
-        if !routers.all(|router| self.link(router).is_some_and(|link| link.holds(sent))) {
-            return false;
+        let (mut is_applied, mut is_held) = (true, self.possible.len() > 1);
+        for link in routers.map(|router| self.link(router)) {
+            is_applied &= link.is_some_and(|link| link.holds(sent));
+            // While no weight is safe to write, only a dry run can end the doubt.
+            is_held &= link.is_some_and(|link| link.has_found(sent));
         }
-        self.possible.drain(..self.possible.len() - 1);
-        self.possible.shrink_to_fit();
-        self.known = true;
-        true
+        if is_applied || is_held {
+            self.possible.drain(..self.possible.len() - 1);
+            self.possible.shrink_to_fit();
+            self.known = true;
+        }
+        is_applied
     }
 
     /// Follows a ping-pong promotion, which trades the Services' roles and moves no traffic.

@@ -68,7 +68,7 @@ impl<'a> Situation<'a> {
         })
     }
 
-    fn can_carry(&self, revision: Option<Revision>, pods: i32) -> bool {
+    pub fn can_carry(&self, revision: Option<Revision>, pods: i32) -> bool {
         revision.is_some_and(|revision| revision.available > 0 && is_enough(self.strategy, revision.available, pods))
     }
 
@@ -143,12 +143,12 @@ impl<'a> Situation<'a> {
         rules
     }
 
-    /// None while we cannot tell which of two weights the routes hold, and the pods for neither are there.
+    /// None while we cannot tell which of two states the routes hold, and the pods for neither are there.
     pub fn next(&self, heading: i32, draft: &mut Draft) -> Option<Traffic> {
         let revisions = &self.view.revisions;
         let canary_target = revisions.new.filter(|_| self.aim.is_updating || !self.pair.is_ping_pong);
-        let stable_hash = self.next_hash(&self.stable, revisions.stable, draft);
-        let canary_hash = self.next_hash(&self.canary, canary_target, draft);
+        let stable_hash = self.next_hash(&self.stable, revisions.stable, draft)?;
+        let canary_hash = self.next_hash(&self.canary, canary_target, draft)?;
         let moves_hash = stable_hash != self.stable.routed || canary_hash != self.canary.routed;
         let weight = if moves_hash { self.sent_weight() } else { self.next_weight(heading, draft)? }.unsigned_abs();
 

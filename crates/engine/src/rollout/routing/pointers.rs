@@ -35,7 +35,21 @@ impl Situation<'_> {
         (slot.routed == target.hash() || replaces) && self.canary_can_carry(slot.load)
     }
 
-    pub fn next_hash(&self, slot: &Slot, target: Option<Revision>, draft: &mut Draft) -> String {
+    /// The hash that moves no traffic to its harm, where the last one sent may not have been written. None while
+    /// the pods for neither are there.
+    fn standing_hash<'s>(&'s self, slot: &Slot<'s>) -> Option<&'s str> {
+        let revision = |hash: &str| self.view.revisions.with_hash(hash).filter(|revision| revision.available > 0);
+        let mut hashes = self.possible.iter().map(|traffic| slot.role.backend(traffic).pod_template_hash.as_str());
+        let earlier = hashes.find(|hash| *hash != slot.routed && revision(hash).is_some());
+        let Some(earlier) = earlier.filter(|_| slot.highest > 0 && self.scale.replicas > 0) else {
+            return Some(slot.routed);
+        };
+        let Some(sent) = revision(slot.routed) else { return Some(earlier) };
+        let may_be_short = slot.role == Role::Canary || self.is_fleeing();
+        (may_be_short || self.can_carry(Some(sent), self.scale.pods_for(slot.highest))).then_some(slot.routed)
+    }
+
+    pub fn next_hash(&self, slot: &Slot, target: Option<Revision>, draft: &mut Draft) -> Option<String> {
         let is_foreign = slot.routed == ANY_REVISION;
         let may_be_empty = match slot.role {
             _ if self.scale.replicas == 0 => true,
@@ -45,7 +59,7 @@ impl Situation<'_> {
         let target = target.filter(|target| target.hash() != slot.routed);
         let target =
             target.filter(|target| may_be_empty || self.may_move(slot, slot.routed, *target, is_foreign, draft));
-        target.map_or(slot.routed, Revision::hash).to_owned()
+        target.map(Revision::hash).or_else(|| self.standing_hash(slot)).map(str::to_owned)
     }
 
     /// Moves the Services that may move, and says whether none did.

@@ -84,9 +84,7 @@ impl<'a> Values<'a> {
             let is_configured =
                 |key: &str| configured(self.view.spec).iter().flatten().any(|it| (field.of_set)(it).contains_key(key));
             self.iter(field).filter(|(key, _)| !is_configured(key)).any(|(key, value)| {
-                self.revision
-                    .live_pods(self.view.snapshot, &[])
-                    .any(|pod| (field.of_pod)(&pod.metadata).get(key) != value)
+                self.revision.live_pods(self.view.snapshot).any(|pod| (field.of_pod)(&pod.metadata).get(key) != value)
             })
         })
     }
@@ -118,7 +116,7 @@ pub fn relabel(view: &View, draft: &mut Draft) {
     let mut writes = Vec::new();
     for revision in view.revisions.all.iter().filter(|revision| revision.size() > 0) {
         let values = Values::of(view, *revision);
-        for pod in revision.live_pods(view.snapshot, &[]) {
+        for pod in revision.live_pods(view.snapshot) {
             let mut patch = Patch::default();
             for field in &FIELDS {
                 for (key, value) in values.iter(field) {

@@ -17,15 +17,15 @@ pub fn reconcile(view: &View, memory: &Memory, draft: &mut Draft) {
         return draft.wait(Cause::Planned, format!("a restart is due at {restart_at}"));
     }
     let all = &view.revisions.all;
-    let pods_of = |revision: &Revision<'_>| revision.live_pods(view.snapshot, &memory.evicted).count();
+    let pods_of = |revision: &Revision<'_>| revision.remaining_pods(view.snapshot, &memory.unseen).count();
     let mut stale = Vec::new();
     for revision in all {
-        let pods = revision.live_pods(view.snapshot, &memory.evicted);
+        let pods = revision.remaining_pods(view.snapshot, &memory.unseen);
         stale.extend(pods.filter(|pod| is_older(pod, restart_at)).map(|pod| (*revision, pod)));
     }
     if stale.is_empty() {
         // Afterwards pods are no longer read, so the ReplicaSets must have counted our evictions.
-        if all.iter().all(is_counted) {
+        if all.iter().all(|revision| revision.is_counted()) && memory.unseen.doubt_ends_at().is_none() {
             draft.status.restarted_at = Some(restart_at);
         }
         return;
@@ -33,7 +33,7 @@ pub fn reconcile(view: &View, memory: &Memory, draft: &mut Draft) {
     draft.wait(Cause::Planned, "pods are restarting");
     // A scale-down under way has yet to choose its pods, and may choose others than we do.
     let is_losing_pods = |it: &Revision| it.is_shrinking() || pods_of(it) > it.size().unsigned_abs() as usize;
-    if all.iter().any(is_losing_pods) || draft.writes_to(Kind::ReplicaSet) {
+    if all.iter().any(is_losing_pods) || draft.writes_to(Kind::ReplicaSet) || memory.unseen.doubts_sizes() {
         return;
     }
     let vacated = view.revisions.new.filter(|_| takes_only_canary_pod(view, &draft.status));
@@ -42,7 +42,7 @@ pub fn reconcile(view: &View, memory: &Memory, draft: &mut Draft) {
     let has_spare = has_spare_pod(view) && memory.routes.possible().len() <= 1;
     let may_go = |(revision, pod): &&(Revision, &Pod)| {
         let leaves_some = revision.available > 1 || (revision.size() == 1 && Some(*revision) != still_serving);
-        if pod.is_ready() { has_spare && leaves_some } else { is_counted(revision) }
+        if pod.is_ready() { has_spare && leaves_some } else { revision.is_counted() }
     };
     if let Some((_, pod)) = stale.iter().filter(may_go).min_by_key(|(_, pod)| pod.is_ready()) {
         draft.write(
@@ -57,9 +57,7 @@ pub fn takes_only_canary_pod(view: &View, status: &RolloutStatus) -> bool {
     let is_routed = view.spec.traffic_routing().is_some() && !view.revisions.is_promoted();
     let canary = view.revisions.new.filter(|canary| is_routed && canary.size() == 1);
     let restart_at = pending(view, status).filter(|time| *time <= view.now);
-    canary
-        .zip(restart_at)
-        .is_some_and(|(canary, time)| canary.live_pods(view.snapshot, &[]).any(|pod| is_older(pod, time)))
+    canary.zip(restart_at).is_some_and(|(canary, time)| canary.live_pods(view.snapshot).any(|pod| is_older(pod, time)))
 }
 
 pub fn pending(view: &View, status: &RolloutStatus) -> Option<Timestamp> {
@@ -68,11 +66,6 @@ pub fn pending(view: &View, status: &RolloutStatus) -> Option<Timestamp> {
 
 fn is_older(pod: &Pod, time: Timestamp) -> bool {
     pod.metadata.creation_timestamp.is_some_and(|created| created < time)
-}
-
-/// Whether a ReplicaSet's status counts no more available pods than we can see.
-pub fn is_counted(revision: &Revision) -> bool {
-    revision.available == revision.set.status.available_replicas.min(revision.size())
 }
 
 fn has_spare_pod(view: &View) -> bool {

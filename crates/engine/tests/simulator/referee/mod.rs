@@ -26,8 +26,6 @@ const BLIND_TIME: Duration = Duration::from_millis(300 + MAX_CACHE_LAG_MILLIS + 
 
 #[derive(Default)]
 pub struct Referee {
-    /// After a lost reply, only the watch can tell whether a ReplicaSet was written.
-    pub size_unknown_until: Option<Timestamp>,
     broken_pods: Vec<(String, Timestamp)>,
     /// When each revision was last seen with each weight, on the route or in the data plane.
     carried: BTreeMap<(String, i32), Timestamp>,
@@ -100,10 +98,11 @@ impl World {
         [backend(0, &route.stable), backend(1, &route.canary)]
     }
 
-    /// The pods of a revision that are ready and not doomed by a scale-down.
+    /// The pods of a revision that are available and not doomed by a scale-down.
     fn available(&self, hash: &str) -> i32 {
-        let ready = self.cluster.pods().filter(|pod| pod.is_ready() && pod.metadata.pod_template_hash() == Some(hash));
-        self.cluster.revision(hash).map_or(0, |set| set.spec.replicas.min(ready.count() as i32))
+        let pods = self.cluster.pods().filter(|pod| pod.metadata.pod_template_hash() == Some(hash));
+        let available = pods.filter(|pod| self.is_available(pod)).count() as i32;
+        self.cluster.revision(hash).map_or(0, |set| set.spec.replicas.min(available))
     }
 
     fn just_broken(&self, hash: &str) -> i32 {
@@ -117,7 +116,8 @@ impl World {
 
 /// The fewest pods that may carry this weight under a spec.
 fn pods_needed(basis: &Rollout, replicas: i32, weight: i32) -> i32 {
-    let mut pods = (replicas * weight + 99) / 100;
+    let total = basis.spec.max_traffic_weight();
+    let mut pods = (replicas * weight + total - 1) / total;
     let fixed_sizes = basis.spec.steps().iter().filter_map(|step| step.set_canary_scale.as_ref()?.replicas);
     pods = fixed_sizes.filter(|size| *size > 0).fold(pods, i32::min);
     if basis.spec.canary().is_some_and(|canary| canary.replica_progress_threshold.is_some()) {

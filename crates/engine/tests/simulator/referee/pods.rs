@@ -17,9 +17,6 @@ impl World {
         let from = earlier.map_or(0, |set| set.spec.replicas);
         let to = self.cluster.replica_sets().find(named).map_or(0, |set| set.spec.replicas);
         if matches!(self.story.style, Style::Plain | Style::PlainWithServices) {
-            if Some(self.now) <= self.referee.size_unknown_until {
-                return;
-            }
             let total: i32 = self.cluster.replica_sets().map(|set| set.spec.replicas).sum();
             if to > from && total > basis.spec.replicas() + limits(basis).0 {
                 self.fail("B", format!("{total} pods are more than maxSurge allows"));
@@ -55,7 +52,7 @@ impl World {
 
     pub(super) fn judge_eviction(&mut self, name: &str, before: &Before, basis: &Rollout) {
         // A pod that has only just turned ready was not counted on.
-        if self.controller.cache.pods().any(|pod| pod.metadata.name == name && pod.is_ready()) {
+        if self.controller.cache.pods().any(|pod| pod.metadata.name == name && self.is_available(pod)) {
             // A restart may always take one pod, even where an update may take none.
             self.judge_availability(before, basis, 1);
         }

@@ -4,6 +4,7 @@ mod aborts;
 mod objects;
 mod requests;
 mod routers;
+mod settings;
 
 use std::time::Duration;
 
