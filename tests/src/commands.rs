@@ -1,6 +1,8 @@
 //! What a user does to a Rollout, sent as Argo's kubectl plugin sends it.
 
-use crate::{Value, World, json};
+use jiff::Timestamp;
+
+use crate::{OrFail, Value, World, json};
 
 impl World {
     pub async fn set_image(&self, rollout: &str, image: &str) {
@@ -27,6 +29,14 @@ impl World {
 
     pub async fn retry(&self, rollout: &str) {
         self.patch_status(rollout, json!({"abort": false})).await;
+    }
+
+    /// Returns the `restartAt` that it set.
+    pub async fn restart(&self, rollout: &str) -> String {
+        // Timestamps are whole seconds, and only pods made before `restartAt` go.
+        let restart_at = Timestamp::from_second(Timestamp::now().as_second() + 1).or_fail().to_string();
+        self.patch_spec(rollout, json!({"restartAt": restart_at})).await;
+        restart_at
     }
 
     pub async fn patch_spec(&self, rollout: &str, spec: Value) {

@@ -77,7 +77,7 @@ spec:
       provider: {job: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: job, image: job}]}}}}}
 ";
 
-/// Between them they write every kind that the controller may write.
+/// Between them they write every kind that an update may write.
 fn apps() -> [App; 2] {
     let analysis = json!({"analysis": {"templates": [{"templateName": "check"}]}});
     let trial =
@@ -87,6 +87,18 @@ fn apps() -> [App; 2] {
         App::gateway("web").unserved().steps(json!([{"setWeight": 50}, analysis])).strategy(relabelled),
         App::istio_subset("api").steps(json!([{"setWeight": 50}, trial])),
     ]
+}
+
+/// Needs the rights to scale a Deployment and to evict a pod.
+async fn take_over_and_restart(world: &World, metadata: Value) {
+    let app = App::plain("old").replicas(1).metadata(metadata);
+    let spec = json!({"selector": app.rollout["spec"]["selector"], "template": app.rollout["spec"]["template"]});
+    world.create(json!({"kind": "Deployment", "metadata": {"name": "old"}, "spec": spec})).await;
+    let source = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "old", "scaleDown": "onsuccess"});
+    world.deploy(&app.spec(json!({"template": null, "workloadRef": source}))).await;
+    world.until("Deployment/old", "to give up its pod", |it| it["spec"]["replicas"] == 0).await;
+    let restart_at = world.restart("old").await;
+    world.until_rollout("old", "to be restarted", |it| it["status"]["restartedAt"] == *restart_at).await;
 }
 
 async fn install_and_release(world: World, shape: &str, objects: Vec<Value>) {
@@ -107,6 +119,7 @@ async fn install_and_release(world: World, shape: &str, objects: Vec<Value>) {
         world.until_promoted(&name).await;
     }))
     .await;
+    take_over_and_restart(&world, instance).await;
 
     let requests = audit.requests().or_fail();
     let refused: Vec<_> = requests.iter().filter(|request| request.code == Some(403)).collect();

@@ -22,24 +22,6 @@ async fn an_autoscaler_resizes_a_rollout_through_its_scale_subresource() {
 }
 
 #[tokio::test]
-async fn a_rollout_takes_its_template_and_then_its_pods_from_a_deployment() {
-    let world = World::new("workload-ref").await;
-    let _controller = hasty_controller(&world).await;
-    let app = App::plain("app").replicas(2);
-    let (template, selector) = (app.rollout["spec"]["template"].clone(), app.rollout["spec"]["selector"].clone());
-    let spec = json!({"replicas": 2, "selector": selector, "template": template});
-    world.create(json!({"kind": "Deployment", "metadata": {"name": "source"}, "spec": spec})).await;
-    let source = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "source", "scaleDown": "onsuccess"});
-    world.deploy(&app.spec(json!({"template": null, "selector": null, "workloadRef": source}))).await;
-    world.until("Deployment/source", "to give up its pods", |it| it["spec"]["replicas"] == 0).await;
-
-    let image = json!([{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "app:v2"}]);
-    world.patch("Deployment/source", image).await;
-    until_sizes(&world, &[("app:v2", 2)]).await;
-    assert_eq!(world.until_finished("app").await["spec"]["template"], Value::Null);
-}
-
-#[tokio::test]
 async fn an_orphaned_replica_set_is_adopted_and_not_made_again() {
     let world = World::new("adopt").await;
     let _controller = hasty_controller(&world).await;

@@ -7,6 +7,7 @@ mod no_dropped_request;
 mod ownership;
 mod pods;
 mod refusals;
+mod workloads;
 
 use rollweir_tests::{Controller, Value, World, json};
 

@@ -16,9 +16,7 @@ async fn a_restart_waits_for_a_disruption_budget_and_then_replaces_every_pod() {
     let old = world.list("Pod").await;
     let is_old = |pod: &Value| old.iter().any(|old| name_of(old) == name_of(pod));
 
-    // Timestamps are whole seconds, and only pods made before `restartAt` go.
-    let restart_at = jiff::Timestamp::from_second(jiff::Timestamp::now().as_second() + 1).unwrap().to_string();
-    world.patch_spec("app", json!({"restartAt": restart_at})).await;
+    let restart_at = world.restart("app").await;
     controller.until_logged("disruption budget").await;
     let pods = world.list("Pod").await;
     assert!(pods.len() == 3 && pods.iter().all(|pod| is_old(pod) && pod["metadata"]["deletionTimestamp"].is_null()));

@@ -1,5 +1,6 @@
 //! The bundled plugins on a real API server, and for Gateway API behind a real gateway.
 
+mod both;
 mod discovery;
 mod istio;
 mod namespaces;

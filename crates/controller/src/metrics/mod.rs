@@ -23,6 +23,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
+use rollweir_api::DurationStatus;
 use rollweir_budget::RequestObserver;
 use rollweir_plugin_host::CallObserver;
 
@@ -121,9 +122,16 @@ impl Metrics {
         &self.0.queues[kind as usize]
     }
 
-    /// A Rollout's update has ended with `status`, its `status.duration.completionStatus`.
-    pub fn update_finished(&self, status: &str, total: Duration, manual_pause: Duration) {
-        let labels = [("status", status.to_owned())];
+    /// Counts an update if a Rollout's `status.duration` shows that one has just ended.
+    pub fn duration_changed(&self, old: Option<&DurationStatus>, new: &DurationStatus) {
+        let finished = new.finished_at.filter(|time| Some(*time) != old.and_then(|old| old.finished_at));
+        let (Some(started), Some(finished), Some(status)) = (new.rollout_started_at, finished, &new.completion_status)
+        else {
+            return;
+        };
+        let total = finished.duration_since(started).unsigned_abs();
+        let manual_pause = Duration::from_secs(new.total_manual_pause_duration_seconds.unwrap_or(0).unsigned_abs());
+        let labels = [("status", status.as_str().to_owned())];
         let observe =
             |family: &Histograms<1>, took: Duration| family.get_or_create(&labels).observe(took.as_secs_f64());
         observe(&self.0.update_total, total);

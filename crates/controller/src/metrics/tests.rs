@@ -67,7 +67,13 @@ fn requests_queues_and_updates_are_counted() {
     let metrics = Metrics::default();
     metrics.0.requests.add("replicasets", "shop", "patch", Some(200));
     metrics.queue(Driven::AnalysisRun).read_load_with(|| QueueLoad { depth: 7, ..QueueLoad::default() });
-    metrics.update_finished("Promoted", Duration::from_secs(100), Duration::from_secs(70));
+    let finished = serde_json::from_value(json!({
+        "rolloutStartedAt": "2026-01-01T00:00:00Z", "finishedAt": "2026-01-01T00:01:40Z",
+        "totalManualPauseDurationSeconds": 70, "completionStatus": "Promoted",
+    }))
+    .unwrap();
+    metrics.duration_changed(None, &finished);
+    metrics.duration_changed(Some(&finished), &finished);
     assert_has(
         &metrics,
         &[

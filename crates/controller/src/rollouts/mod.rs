@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use rollweir_api::Rollout;
-use rollweir_engine::plan::{self, Action, Effect, EventLevel, Lane, WriteError};
+use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
 use rollweir_engine::rollout::{self, Memory, Snapshot};
 use rollweir_plugin_host::{Event, Host};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -63,18 +63,19 @@ struct Tracked {
     /// Held from an update's first action until the Rollout is at rest.
     turn: Option<Turn>,
     running: Running,
-    lacks_a_cache: bool,
+    /// Why a cache could not be opened for the pass that follows.
+    unreadable: Option<Box<str>>,
 }
 
 impl Rollouts {
     fn pass_over(self: &Arc<Self>, key: &Key, rollout: Arc<Rollout>, now: Timestamp) -> Pass {
-        let snapshot = snapshot::gather(&self.context, key, rollout);
+        let mut snapshot = snapshot::gather(&self.context, key, rollout);
         let mut all = self.tracked.lock();
         let tracked = all.entry(key.clone()).or_default();
+        snapshot.unreadable = tracked.unreadable.take().map(String::from);
         if tracked.uid != snapshot.rollout.metadata.uid {
             **tracked = Tracked { uid: snapshot.rollout.metadata.uid.clone(), ..Tracked::default() };
         }
-        tracked.lacks_a_cache = false;
         for router in tracked.running.routers() {
             tracked.memory.set_router_note(router, self.routers.host.budget_wait(router));
         }
@@ -120,19 +121,6 @@ impl Rollouts {
         }
     }
 
-    /// An abort goes ahead with what can be read (rule C). Any other Rollout stays as it is, and says why once.
-    fn go_on_without_a_cache(&self, key: &Key, error: WatchError) -> Result<(), WatchError> {
-        let Some(rollout) = self.context.caches.rollouts.get(key).filter(|it| !it.status.abort) else { return Ok(()) };
-        let mut all = self.tracked.lock();
-        let tracked = all.entry(key.clone()).or_default();
-        if !std::mem::replace(&mut tracked.lacks_a_cache, true) {
-            let warning = plan::Event::new(EventLevel::Warning, "ReconciliationError", error.to_string());
-            self.context.executor.events.report(&Subject::new(Driven::Rollout, &rollout.metadata), &[warning]);
-        }
-        self.routers.note_replayed(key, &tracked.running);
-        Err(error)
-    }
-
     fn update(&self, key: &Key, change: impl FnOnce(&mut Tracked)) {
         if let Some(tracked) = self.tracked.lock().get_mut(key) {
             change(tracked);
@@ -152,8 +140,12 @@ impl Driver for Rollouts {
     const KIND: Driven = Driven::Rollout;
 
     async fn prepare(&self, key: &Key) -> Result<(), WatchError> {
-        let opened = snapshot::open_caches(&self.context.caches, key).await;
-        opened.or_else(|error| self.go_on_without_a_cache(key, error))
+        if let Err(error) = snapshot::open_caches(&self.context.caches, key).await {
+            self.context.executor.metrics.pass_failed(Self::KIND, key);
+            self.tracked.lock().entry(key.clone()).or_default().unreadable = Some(error.to_string().into());
+        }
+        // The pass runs all the same, to say so in the status.
+        Ok(())
     }
 
     fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {

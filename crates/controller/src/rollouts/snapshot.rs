@@ -80,6 +80,7 @@ pub fn gather(context: &Context, key: &Key, rollout: Arc<Rollout>) -> Snapshot {
         templates: templates(caches, &rollout),
         settings: Settings { settle: traffic.settle, drain: traffic.drain },
         backlog: context.executor.backlog.exists(),
+        unreadable: None,
         pods: pods.unwrap_or_default(),
         rollout,
         replica_sets,

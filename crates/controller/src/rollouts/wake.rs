@@ -49,21 +49,11 @@ impl Rollouts {
             if new.status.abort != old.status.abort || new.spec.replicas() != old.spec.replicas() {
                 urgency = Urgency::Urgent;
             }
-            self.count_finished_update(old, new);
+            if let Some(duration) = &new.status.duration {
+                self.context.executor.metrics.duration_changed(old.status.duration.as_ref(), duration);
+            }
         }
         self.queue.wake(&change.key, urgency);
-    }
-
-    fn count_finished_update(&self, old: &Rollout, new: &Rollout) -> Option<()> {
-        let duration = new.status.duration.as_ref()?;
-        let finished = duration
-            .finished_at
-            .filter(|at| Some(*at) != old.status.duration.as_ref().and_then(|it| it.finished_at))?;
-        let total = finished.duration_since(duration.rollout_started_at?).unsigned_abs();
-        let paused =
-            std::time::Duration::from_secs(duration.total_manual_pause_duration_seconds.unwrap_or(0).unsigned_abs());
-        self.context.executor.metrics.update_finished(duration.completion_status.as_ref()?.as_str(), total, paused);
-        Some(())
     }
 
     fn replica_set_changed(&self, change: &Change<ReplicaSet>) {

@@ -34,6 +34,8 @@ pub struct Wait {
 /// Sorted by how much it explains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
+    /// A kind of object that cannot be listed.
+    Read,
     /// A write that fails, or cannot be made.
     Write,
     Router,

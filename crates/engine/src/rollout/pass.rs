@@ -1,5 +1,7 @@
 //! One pass over a Rollout.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use rollweir_api::ConditionType;
 
@@ -12,6 +14,9 @@ use super::writes::{history, pod_metadata, replica_sets, restart, rollout_metada
 use super::{Memory, Snapshot, blue_green, canary, commands, gates, routing, status, validity};
 use crate::plan::{Kind, Lane, Plan};
 
+/// No event tells that a cache has become readable.
+const UNREADABLE_RECHECK: Duration = Duration::from_secs(5);
+
 /// What a strategy wants of the ReplicaSets, and whether its Services and routes have come to rest.
 pub struct Steering {
     pub sizes: Sizes,
@@ -21,6 +26,10 @@ pub struct Steering {
 pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     if snapshot.rollout.metadata.is_deleting() {
         return Plan::default();
+    }
+    // An abort goes ahead with what can be read (rule C).
+    if let Some(cause) = snapshot.unreadable.as_ref().filter(|_| !snapshot.rollout.status.abort) {
+        return stand_still(snapshot, memory, cause, now);
     }
     // The draft reads the failures while the rest of the memory changes.
     let mut failures = std::mem::take(&mut memory.failures);
@@ -51,6 +60,16 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     memory.timers.end_pass();
     plan.wake_at = [plan.wake_at, recount_at, memory.unseen.doubt_ends_at()].into_iter().flatten().min();
     plan
+}
+
+/// Nothing can be decided from a part of the objects, so this only says why.
+fn stand_still(snapshot: &Snapshot, memory: &mut Memory, cause: &str, now: Timestamp) -> Plan {
+    let view = View::new(snapshot, Revisions::as_stored(snapshot, Vec::new()), now);
+    let mut draft = Draft::new(&view, &memory.failures);
+    draft.has_passed(UNREADABLE_RECHECK, now);
+    status::report_unreadable(&view, &mut memory.timers, cause, &mut draft);
+    memory.timers.end_pass();
+    draft.into_plan()
 }
 
 /// The spec looks right, but the routers and the API server have their say too.

@@ -33,6 +33,8 @@ pub struct Snapshot {
     pub settings: Settings,
     /// Whether requests are queueing for budget.
     pub backlog: bool,
+    /// Why pods, templates or the workload could not be listed, so that their absence here means nothing.
+    pub unreadable: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

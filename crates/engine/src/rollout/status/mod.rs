@@ -13,9 +13,10 @@ use serde_json::json;
 pub use self::waiting::PATIENCE;
 use super::Memory;
 use super::draft::{Cause, Draft};
+use super::memory::Timers;
 use super::revisions::Revision;
 use super::view::View;
-use crate::plan::{EventLevel, Kind, Verb};
+use crate::plan::{EventLevel, Kind, Lane, Verb};
 
 pub fn report(view: &View, memory: &mut Memory, traffic_at_rest: bool, draft: &mut Draft) {
     count(view, draft);
@@ -44,6 +45,16 @@ pub fn report_invalid(view: &View, memory: &mut Memory, message: String, draft: 
     conditions::state(view, &mut draft.status, ConditionType::InvalidSpec, "InvalidSpec", message);
     phase::update(view, false, &mut draft.status);
     write(view, memory, draft);
+}
+
+/// Leaves `observedGeneration` behind, as the spec has not been acted on.
+pub fn report_unreadable(view: &View, timers: &mut Timers, cause: &str, draft: &mut Draft) {
+    draft.wait(Cause::Read, cause);
+    let since = timers.since(Cause::Read, view.now);
+    if draft.has_passed(PATIENCE, since) {
+        waiting::name_cause(view, Cause::Read, cause, since, draft);
+        store(view, Lane::Progress, draft);
+    }
 }
 
 fn count(view: &View, draft: &mut Draft) {
@@ -82,7 +93,12 @@ fn write(view: &View, memory: &mut Memory, draft: &mut Draft) {
     if draft.status == *view.stored {
         return;
     }
-    let Some(lane) = urgency::lane(view, &mut memory.timers, draft) else { return };
+    if let Some(lane) = urgency::lane(view, &mut memory.timers, draft) {
+        store(view, lane, draft);
+    }
+}
+
+fn store(view: &View, lane: Lane, draft: &mut Draft) {
     let Some(changes) = view.stored.patch_to(&draft.status) else { return };
     // Users write their commands into the status too, and the version keeps us from overwriting one (rule D).
     let patch = json!({"metadata": {"resourceVersion": view.metadata.resource_version}, "status": changes});

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use rollweir_api::{ConditionStatus, ConditionType, Phase, RolloutStatus};
 
+use super::waiting;
 use crate::plan::Lane;
 use crate::rollout::draft::{Cause, Draft};
 use crate::rollout::gates::named_runs;
@@ -31,7 +32,7 @@ pub fn lane(view: &View, timers: &mut Timers, draft: &mut Draft) -> Option<Lane>
     if !view.snapshot.backlog {
         return draft.has_passed(IDLE_HOLD, since).then_some(draft.lane);
     }
-    if draft.has_passed(BACKLOG_HOLD, since) {
+    if waiting::begins_for_pods(view.stored, &draft.status) || draft.has_passed(BACKLOG_HOLD, since) {
         // Telling of a wait for budget must not spend the budget that is waited for.
         return Some(if draft.waits_for(Cause::Budget) { Lane::Housekeeping } else { Lane::Bulk });
     }

@@ -47,6 +47,14 @@ pub fn for_traffic(status: &RolloutStatus) -> Option<&Condition> {
     status.condition(&ConditionType::Waiting).filter(is_for_traffic)
 }
 
+/// Whether this status begins to tell of a wait for pods.
+pub fn begins_for_pods(stored: &RolloutStatus, next: &RolloutStatus) -> bool {
+    let is_for_pods = |status: &RolloutStatus| {
+        status.condition(&ConditionType::Waiting).is_some_and(|waiting| waiting.reason == reason(Cause::Pods))
+    };
+    is_for_pods(next) && !is_for_pods(stored)
+}
+
 /// A wait on a router is one wait, however its cause changes.
 fn clock(cause: Cause) -> Cause {
     if matches!(cause, Cause::Budget | Cause::Answer) { Cause::Router } else { cause }
@@ -65,6 +73,7 @@ fn is_news(view: &View, routes: &Routes, cause: Cause) -> bool {
 
 fn reason(cause: Cause) -> &'static str {
     match cause {
+        Cause::Read => "ReadFailed",
         Cause::Write => "WriteFailed",
         Cause::Router | Cause::Answer => "TrafficRouting",
         Cause::Budget => "PluginBudget",
@@ -72,11 +81,11 @@ fn reason(cause: Cause) -> &'static str {
     }
 }
 
-fn name_cause(view: &View, cause: Cause, message: &str, since: Timestamp, draft: &mut Draft) {
+pub fn name_cause(view: &View, cause: Cause, message: &str, since: Timestamp, draft: &mut Draft) {
     let earlier = draft.status.condition(&ConditionType::Waiting);
     let (is_first, is_same) = (earlier.is_none(), earlier.is_some_and(|earlier| earlier.reason == reason(cause)));
-    // Rewording a wait for budget is not worth a request.
-    if is_same && cause == Cause::Budget {
+    // Rewording these is not worth a request.
+    if is_same && matches!(cause, Cause::Budget | Cause::Read) {
         return;
     }
     state(view, &mut draft.status, ConditionType::Waiting, reason(cause), message.to_owned());
@@ -85,7 +94,7 @@ fn name_cause(view: &View, cause: Cause, message: &str, since: Timestamp, draft:
     }
     match cause {
         Cause::Router if !is_same => draft.announce(EventLevel::Warning, "TrafficRoutingError", message),
-        Cause::Write if !is_same => draft.announce(EventLevel::Warning, "ReconciliationError", message),
+        Cause::Read | Cause::Write if !is_same => draft.announce(EventLevel::Warning, "ReconciliationError", message),
         _ => {}
     }
 }

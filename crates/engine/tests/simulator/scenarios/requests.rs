@@ -66,3 +66,13 @@ fn time_spent_waiting_for_budget_does_not_count_towards_the_deadline() {
     world.run_seconds(10);
     assert_eq!(world.cluster.rollout().status.phase, Some(Phase::Degraded));
 }
+
+#[test]
+fn a_wait_for_pods_is_named_after_five_seconds_even_under_a_backlog() {
+    let mut world = deployed(Story { backlog: true, ..Story::calm(Style::Plain, 2, json!({})) }, 1);
+    world.set_image("never-ready");
+    world.run_seconds(4);
+    assert_eq!(world.condition(ConditionType::Waiting), "");
+    world.run_seconds(2);
+    assert!(world.condition(ConditionType::Waiting).starts_with("pods of ReplicaSet"));
+}
