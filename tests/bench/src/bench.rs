@@ -22,6 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(3600);
 const QUIET_SECONDS: f64 = 6.5;
 /// A controller that still works after this long is taken never to rest.
 const RESTLESS_SECONDS: f64 = 180.0;
+const QUEUE_POLL_PERIOD: Duration = Duration::from_secs(1);
 const WRITES_SHOWN: usize = 5;
 /// An empty Rollout, by which any controller shows that it has begun to work.
 const SENTINEL: &str = "sentinel";
@@ -40,7 +41,9 @@ pub struct Bench {
 /// How a controller started.
 pub struct Start {
     pub seconds: f64,
+    /// From its last list to its first write, and to having looked at every object.
     pub seconds_after_lists: f64,
+    pub seconds_to_empty_queue: f64,
     /// All but the lease, the watches and the sentinel's, until it came to rest.
     pub requests: Vec<Request>,
 }
@@ -93,14 +96,21 @@ impl Bench {
         let (mut audit, spawned) = (self.world.audit(), Timestamp::now());
         let running = self.launch(budget, &[]).await?;
         let working = Timestamp::now();
+        let emptied = until_queue_is_empty(&running).await;
         let mut requests = self.until_quiet(&mut audit).await?;
         let last_list = requests.iter().rfind(|request| request.verb == "list" && request.at < working);
-        let seconds_after_lists = seconds_between(last_list.map_or(spawned, |request| request.at), working);
+        let listed = last_list.map_or(spawned, |request| request.at);
         requests.retain(|request| !request.is_upkeep() && !request.name.starts_with(SENTINEL));
         for write in requests.iter().filter(|request| request.is_write()).take(WRITES_SHOWN) {
             self.say(&format!("the restart wrote: {write}"));
         }
-        Ok((running, Start { seconds: seconds_between(spawned, working), seconds_after_lists, requests }))
+        let start = Start {
+            seconds: seconds_between(spawned, working),
+            seconds_after_lists: seconds_between(listed, working),
+            seconds_to_empty_queue: emptied.map_or(f64::NAN, |emptied| seconds_between(listed, emptied)),
+            requests,
+        };
+        Ok((running, start))
     }
 
     /// Waits until the controller rests, or has had its chance to, and returns all requests of `audit`.
@@ -122,6 +132,18 @@ impl Bench {
         let creations = futures::stream::iter(objects).map(|object| self.cluster.ensure(object));
         Ok(creations.buffer_unordered(CONCURRENT_REQUESTS).try_collect().await?)
     }
+}
+
+/// None if the controller does not report its queue, or never empties it.
+async fn until_queue_is_empty(running: &Running) -> Option<Timestamp> {
+    let began = Instant::now();
+    while running.metric("workqueue_depth").await? > 0.0 {
+        if began.elapsed().as_secs_f64() > RESTLESS_SECONDS {
+            return None;
+        }
+        tokio::time::sleep(QUEUE_POLL_PERIOD).await;
+    }
+    Some(Timestamp::now())
 }
 
 pub fn seconds_between(earlier: Timestamp, later: Timestamp) -> f64 {

@@ -43,7 +43,10 @@ async fn measure_update(bench: &Bench, fleet: &Fleet, controller: &Running, repo
     let under_way = Notify::new();
     let urgent_changes = async {
         let _ = tokio::time::timeout(URGENT_CHANGES_AFTER, under_way.notified()).await;
-        urgent::measure(&bench.world).await
+        let reactions = urgent::measure(&bench.world).await;
+        // Prometheus would scrape amid the backlog too, and that counts towards the peak of memory.
+        controller.metric("workqueue_depth").await;
+        reactions
     };
     let (update, reactions) = tokio::join!(fleet.update(bench, 2, |_| under_way.notify_one()), urgent_changes);
     let (update, requests) = (update?, bench.until_quiet(&mut audit).await?);

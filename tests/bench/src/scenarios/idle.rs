@@ -25,7 +25,8 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
         let (controller, start) = bench.launch_to_rest(bench.budget()).await?;
         let named = |figure: &str| format!("with {total}: {figure}");
         report.add(named("from the start to the first write, s"), start.seconds);
-        report.add(named("from the last list to the first write, s"), start.seconds_after_lists).at_most(10.0);
+        report.add(named("from the last list to the first write, s"), start.seconds_after_lists);
+        report.add(named("from the last list to an empty queue, s"), start.seconds_to_empty_queue).at_most(10.0);
         report.add(named("CPU for a restart, s"), controller.cpu_seconds());
         report.add(named("writes of a restart"), count(&start.requests, Request::is_write)).at_most(0.0);
         report.add(named("memory, MiB"), controller.resident_mib());
