@@ -3,6 +3,7 @@
 mod cases;
 mod manifests;
 mod observer;
+mod partner;
 mod restore;
 mod snapshots;
 mod stories;

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::cases::{files_in, name_of_case, read_recording, run_all};
 use super::observer::Observer;
+use super::partner::Turns;
 use super::summary::{State, differences};
 
 /// A state counts as rest once it has lasted this long, which is longer than `settle`.
@@ -39,10 +40,11 @@ async fn every_story_rests_where_argo_did() {
 
 async fn play(world: World, path: PathBuf) {
     let acts: Vec<Act> = serde_json::from_value(from_yaml(&read_recording(&world, &path))[0]["acts"].take()).unwrap();
-    let _controller = world.controller().start().await;
+    let mut turns = Turns::new(&world).await;
     let mut observer = Observer::new(&world, &name_of_case(&path)).await;
     let mut expected = State::new();
     for (number, act) in (1..).zip(acts) {
+        turns.begin_act().await;
         perform(&world, &act).await;
         expected.extend(act.then.clone());
         expected.retain(|_, value| !value.is_null());
