@@ -1,6 +1,6 @@
 //! What the controller does to live pods: evicting them for a restart, and relabelling them.
 
-use rollweir_tests::{App, Value, World, json, name_of};
+use rollweir_tests::{App, Value, World, condition, eventually, json, name_of};
 
 use super::hasty_controller;
 
@@ -53,4 +53,41 @@ async fn live_pods_are_relabelled_in_place_and_only_when_wrong() {
     assert!(canaries.iter().all(|canary| patched.iter().any(|name| name == name_of(canary))), "{patched:?}");
     assert!(patched.iter().all(|name| patched.iter().filter(|other| *other == name).count() == 1), "{patched:?}");
     assert!(patched.iter().all(|name| pods.iter().any(|pod| name_of(pod) == name)), "{patched:?}");
+}
+
+/// Has admission refuse every change to one pod, and returns the address of what does so.
+async fn freeze(world: &World, pod: &str) -> String {
+    let metadata = json!({"name": world.namespace});
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["pods"]});
+    let namespace = json!({"matchLabels": {"kubernetes.io/metadata.name": world.namespace}});
+    let policy = json!({
+        "matchConstraints": {"resourceRules": [rule], "namespaceSelector": namespace},
+        "validations": [{"expression": format!("object.metadata.name != '{pod}'"), "message": "this pod is frozen"}],
+    });
+    world.create(json!({"kind": "ValidatingAdmissionPolicy", "metadata": metadata, "spec": policy})).await;
+    let binding = json!({"policyName": world.namespace, "validationActions": ["Deny"]});
+    world.create(json!({"kind": "ValidatingAdmissionPolicyBinding", "metadata": metadata, "spec": binding})).await;
+    let (address, change) = (format!("Pod/{pod}?dryRun=All"), json!({"metadata": {"labels": {"probe": "yes"}}}));
+    eventually("the policy to be in force", || async { world.cluster.patch(&address, &change).await.err() }).await;
+    format!("ValidatingAdmissionPolicy/{}", world.namespace)
+}
+
+#[tokio::test]
+async fn a_pod_that_cannot_be_relabelled_is_named_and_stops_no_other() {
+    let world = World::new("relabel-refused").await;
+    let _controller = world.controller().args(&["--ephemeral-metadata-threads=1"]).start().await;
+    world.deploy(&App::plain("app").replicas(4)).await;
+    // The first by name is the first to be tried.
+    let frozen = name_of(&world.list("Pod").await[0]).to_owned();
+    let policy = freeze(&world, &frozen).await;
+
+    world.patch_spec("app", json!({"strategy": {"canary": {"stableMetadata": {"labels": {"role": "stable"}}}}})).await;
+    world.until_list("Pod?labelSelector=role=stable", "the other three", |pods| pods.len() == 3).await;
+    let waiting = world.until_rollout("app", "to wait", |it| condition(it, "Waiting")["reason"] == "WriteFailed").await;
+    let message = condition(&waiting, "Waiting")["message"].as_str().unwrap();
+    assert!(message.contains(&frozen) && message.contains("this pod is frozen"), "{message}");
+
+    world.delete(&policy).await;
+    world.until_list("Pod?labelSelector=role=stable", "all four", |pods| pods.len() == 4).await;
+    world.until_rollout("app", "to wait no more", |it| condition(it, "Waiting").is_null()).await;
 }

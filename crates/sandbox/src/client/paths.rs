@@ -1,7 +1,15 @@
 //! Where the API server keeps each kind.
 
 const API_VERSIONS: &[(&str, &[&str])] = &[
-    ("admissionregistration.k8s.io/v1", &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]),
+    (
+        "admissionregistration.k8s.io/v1",
+        &[
+            "MutatingWebhookConfiguration",
+            "ValidatingAdmissionPolicy",
+            "ValidatingAdmissionPolicyBinding",
+            "ValidatingWebhookConfiguration",
+        ],
+    ),
     ("apiextensions.k8s.io/v1", &["CustomResourceDefinition"]),
     ("apps/v1", &["Deployment", "ReplicaSet", "StatefulSet"]),
     ("argoproj.io/v1alpha1", &["Rollout", "AnalysisRun", "AnalysisTemplate", "ClusterAnalysisTemplate", "Experiment"]),
@@ -31,6 +39,8 @@ const CLUSTER_WIDE: &[&str] = &[
     "PriorityClass",
     "PriorityLevelConfiguration",
     "SubjectAccessReview",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
     "ValidatingWebhookConfiguration",
 ];
 
