@@ -37,6 +37,6 @@ pub use crate::rollout::*;
 pub use crate::selector::{LabelOperator, LabelRequirement, LabelSelector};
 pub use crate::strict::decode_strictly;
 pub use crate::string_map::StringMap;
-pub use crate::template::PodTemplate;
+pub use crate::template::{PodTemplate, is_injected_anti_affinity};
 pub use crate::validate::{SpecError, validate};
 pub use crate::views::*;

@@ -16,6 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use self::encode::encode;
+pub use self::normalise::is_injected_anti_affinity;
 use self::normalise::normalise;
 use crate::hash::{ArgoVersion, Fnv32};
 use crate::{PodMetadata, RawJson, StringMap, names};

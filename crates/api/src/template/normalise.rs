@@ -27,7 +27,7 @@ pub(super) fn remove_injected_anti_affinity(template: &mut Value) {
         ("preferredDuringSchedulingIgnoredDuringExecution", "/podAffinityTerm"),
     ] {
         if let Some(Value::Array(terms)) = template.pointer_mut(&format!("{ANTI_AFFINITY}/{list}")) {
-            terms.retain(|entry| !entry.pointer(term).is_some_and(is_injected));
+            terms.retain(|entry| !entry.pointer(term).is_some_and(is_injected_anti_affinity));
         }
         remove_if_empty(template, ANTI_AFFINITY, list);
     }
@@ -35,7 +35,8 @@ pub(super) fn remove_injected_anti_affinity(template: &mut Value) {
     remove_if_empty(template, "/spec", "affinity");
 }
 
-fn is_injected(term: &Value) -> bool {
+/// Whether a pod affinity term has the shape of the one that `antiAffinity` adds.
+pub fn is_injected_anti_affinity(term: &Value) -> bool {
     let expressions = term["labelSelector"]["matchExpressions"].as_array().map_or(&[][..], Vec::as_slice);
     term["topologyKey"] == names::HOSTNAME_TOPOLOGY
         && matches!(expressions, [only] if only["key"] == names::HASH_LABEL && only["operator"] == "In")

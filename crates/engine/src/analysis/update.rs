@@ -50,7 +50,8 @@ impl Update<'_> {
             templates.flatten_with(&analysis.templates, &args, &analysis.dry_run, &analysis.measurement_retention)?;
         let extra = analysis.analysis_run_metadata.clone().unwrap_or_default();
         let mut labels = extra.labels;
-        labels.extend(self.rollout.spec.selector.iter().flat_map(|selector| selector.match_labels.iter()));
+        // With `workloadRef`, the selector need not be in the Rollout.
+        labels.extend(self.rollout.spec.selector.as_ref().unwrap_or(&self.latest.spec.selector).match_labels.iter());
         let kind = match purpose {
             RunPurpose::Step(index) => {
                 labels.insert(names::STEP_INDEX_LABEL, index.to_string());

@@ -89,11 +89,15 @@ impl<'a> Draft<'a> {
 
     /// Whether a write is not backing off. One that keeps failing becomes a wait.
     pub fn may_try(&mut self, lane: Lane, write: &Write) -> bool {
-        let Some(failure) = self.failures.of(write) else { return true };
-        if let WriteError::Invalid(why) | WriteError::Refused(why) | WriteError::Unavailable(why) = &failure.error {
+        self.note_failure(write);
+        self.failures.of(write).is_none_or(|failure| self.has_come(failure.retry_at(lane)))
+    }
+
+    pub fn note_failure(&mut self, write: &Write) {
+        let error = self.failures.of(write).map(|failure| &failure.error);
+        if let Some(WriteError::Invalid(why) | WriteError::Refused(why) | WriteError::Unavailable(why)) = error {
             self.wait(Cause::Write, format!("cannot {write}: {why}"));
         }
-        self.has_come(failure.retry_at(lane))
     }
 
     /// Whether this time has come. If not, the next pass runs when it does.

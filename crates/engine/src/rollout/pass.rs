@@ -10,7 +10,7 @@ use super::memory::Failures;
 use super::retirement::Sizes;
 use super::revisions::Revisions;
 use super::view::{View, selector_of, template_of};
-use super::writes::{history, pod_metadata, replica_sets, restart, rollout_metadata, services, workload};
+use super::writes::{adoption, history, pod_metadata, replica_sets, restart, rollout_metadata, services, workload};
 use super::{Memory, Snapshot, blue_green, canary, commands, gates, routing, status, validity};
 use crate::plan::{Kind, Lane, Plan};
 
@@ -27,10 +27,6 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     if snapshot.rollout.metadata.is_deleting() {
         return Plan::default();
     }
-    // An abort goes ahead with what can be read (rule C).
-    if let Some(cause) = snapshot.unreadable.as_ref().filter(|_| !snapshot.rollout.status.abort) {
-        return stand_still(snapshot, memory, cause, now);
-    }
     // The draft reads the failures while the rest of the memory changes.
     let mut failures = std::mem::take(&mut memory.failures);
     failures.follow(snapshot.rollout.metadata.generation);
@@ -43,33 +39,28 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     let recount_at = times.filter(|time| *time > now).min();
     all.iter().for_each(|revision| failures.created(Kind::ReplicaSet, revision.name()));
 
-    let mut plan = match validity::check(snapshot) {
-        Err(error) => {
+    let mut plan = match (&snapshot.unreadable, validity::check(snapshot)) {
+        (Some(cause), _) => {
+            let view = View::new(snapshot, Revisions::as_stored(snapshot, all), now);
+            stand_still(&view, memory, Draft::new(&view, &failures), cause)
+        }
+        (None, Err(error)) => {
             let view = View::new(snapshot, Revisions::as_stored(snapshot, all), now);
             let message = error.condition_message(&view.metadata.name);
             hold(&view, memory, Draft::new(&view, &failures), message)
         }
-        Ok(()) => {
+        (None, Ok(())) => {
             let revisions =
                 Revisions::for_template(snapshot, all, template_of(snapshot), &mut memory.aliases, &failures);
             plan_valid_spec(&View::new(snapshot, revisions, now), memory, &failures)
         }
     };
-    memory.aliases.sealed = true;
+    memory.aliases.sealed |= snapshot.unreadable.is_none();
     memory.failures = failures;
     memory.timers.end_pass();
-    plan.wake_at = [plan.wake_at, recount_at, memory.unseen.doubt_ends_at()].into_iter().flatten().min();
+    plan.wake_at =
+        [plan.wake_at, recount_at, memory.unseen.doubt().map(|(_, until)| until)].into_iter().flatten().min();
     plan
-}
-
-/// Nothing can be decided from a part of the objects, so this only says why.
-fn stand_still(snapshot: &Snapshot, memory: &mut Memory, cause: &str, now: Timestamp) -> Plan {
-    let view = View::new(snapshot, Revisions::as_stored(snapshot, Vec::new()), now);
-    let mut draft = Draft::new(&view, &memory.failures);
-    draft.has_passed(UNREADABLE_RECHECK, now);
-    status::report_unreadable(&view, &mut memory.timers, cause, &mut draft);
-    memory.timers.end_pass();
-    draft.into_plan()
 }
 
 /// The spec looks right, but the routers and the API server have their say too.
@@ -107,15 +98,14 @@ fn advance(view: &View, memory: &mut Memory, mut draft: Draft) -> Plan {
     }
     let steering = steer(view, memory, &mut draft, resumed);
     routing::release_dropped(view, &mut memory.routes, &mut draft);
+    adoption::reconcile(view, memory, &mut draft);
     replica_sets::reconcile(view, &steering.sizes, &mut draft);
     rollout_metadata::reconcile(view, &memory.aliases, &mut draft);
     services::release_unnamed(view, &mut draft);
-    gates::run(view, &mut draft);
+    gates::run(view, steering.traffic_at_rest, &mut draft);
     restart::reconcile(view, memory, &mut draft);
     workload::scale_down(view, steering.traffic_at_rest, &mut draft);
-    if !memory.batch_open {
-        pod_metadata::relabel(view, &mut draft);
-    }
+    pod_metadata::relabel(view, memory, &mut draft);
     history::prune(view, &mut draft);
     status::report(view, memory, steering.traffic_at_rest, &mut draft);
     draft.into_plan()
@@ -129,18 +119,34 @@ fn steer(view: &View, memory: &mut Memory, draft: &mut Draft, resumed: bool) -> 
     }
 }
 
-/// Holds an invalid Rollout where it is. Only an abort still acts, by a user or by a failed analysis (rule C).
+/// Holds an invalid Rollout where it is.
 fn hold(view: &View, memory: &mut Memory, mut draft: Draft, message: String) -> Plan {
-    if must_abort(view) {
-        draft.lane = Lane::Recovery;
-        draft.abort_cause = gates::stored_failure(view);
-        commands::abort(view, &mut draft);
-        let steering = steer(view, memory, &mut draft, false);
-        replica_sets::resize(view, &steering.sizes, &mut draft);
-        gates::stop_unnamed(view, &mut draft);
-    }
+    abort_if_due(view, memory, &mut draft);
     status::report_invalid(view, memory, message, &mut draft);
     draft.into_plan()
+}
+
+/// Holds a Rollout of whose objects only a part can be read.
+fn stand_still(view: &View, memory: &mut Memory, mut draft: Draft, cause: &str) -> Plan {
+    draft.has_passed(UNREADABLE_RECHECK, view.now);
+    abort_if_due(view, memory, &mut draft);
+    status::report_unreadable(view, &mut memory.timers, cause, &mut draft);
+    draft.into_plan()
+}
+
+/// Whatever holds a Rollout, an abort still acts, by a user or by a failed analysis (rule C).
+fn abort_if_due(view: &View, memory: &mut Memory, draft: &mut Draft) {
+    if !must_abort(view) {
+        return;
+    }
+    draft.lane = Lane::Recovery;
+    draft.abort_cause = gates::stored_failure(view);
+    commands::abort(view, draft);
+    let steering = steer(view, memory, draft, false);
+    replica_sets::resize(view, &steering.sizes, draft);
+    gates::stop_unnamed(view, draft);
+    // A full promotion that came after the abort waits for the hold to end (rule D).
+    draft.status.promote_full = view.stored.promote_full && view.stored.aborted_at.is_some();
 }
 
 fn must_abort(view: &View) -> bool {

@@ -37,7 +37,7 @@ impl<'a> Revision<'a> {
         self.available > 0 && self.available == self.size()
     }
 
-    /// Whether its status counts no more available pods than we can see. If it does, either may be the one that trails.
+    /// Whether we can count on all that its status calls available. If not, either view may be the one that trails.
     pub fn is_counted(self) -> bool {
         self.available == self.set.status.available_replicas.min(self.size())
     }
@@ -120,7 +120,10 @@ impl<'a> Revisions<'a> {
         let ours = ours.filter(|set| set.metadata.is_controlled_by(&rollout.metadata) || is_orphan(set));
         let mut all: Vec<_> =
             ours.map(|set| Revision { set, available: set.status.available_replicas.min(set.spec.replicas) }).collect();
-        if is_restarting(rollout) {
+        for (name, size) in unseen.sizes() {
+            all.iter_mut().filter(|it| it.name() == name).for_each(|it| it.available = it.available.min(size));
+        }
+        if is_restarting(rollout) && snapshot.unreadable.is_none() {
             // A ReplicaSet's status trails our evictions, and scale-downs must not spend the same pods again.
             for revision in &mut all {
                 let seen = revision.availability_times(snapshot, unseen).filter(|time| *time <= now).count();

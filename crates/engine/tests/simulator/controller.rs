@@ -94,9 +94,10 @@ impl World {
             experiments: cache.experiments().cloned().collect(),
             templates: self.analyst.templates.clone(),
             backlog: self.story.backlog,
+            unreadable: self.cannot_list_pods.then(|| "cannot watch pods".into()),
             ..Snapshot::default()
         };
-        if needs_pods(&snapshot.rollout, &snapshot.replica_sets) {
+        if needs_pods(&snapshot.rollout, &snapshot.replica_sets) && !self.cannot_list_pods {
             snapshot.pods = cache.pods().cloned().collect();
         }
         if let Some(sabotage) = self.controller.sabotage {
@@ -163,6 +164,9 @@ impl World {
             sabotage.corrupt(&mut write);
         }
         self.requests.push(write.to_string());
+        if self.unanswered.as_ref().is_some_and(|request| write.to_string().starts_with(request)) {
+            return Err(WriteError::Unavailable("a webhook is down".into()));
+        }
         if self.goes_wrong(25) {
             self.note(|| format!("refused: {write}"));
             return Err(WriteError::Refused("not now".into()));

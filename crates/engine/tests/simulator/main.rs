@@ -72,6 +72,9 @@ fn rare_stories_keep_the_rules() {
         (63_638, "a weight is written, and is no longer safe to repeat when it is acknowledged"),
         (82_975, "a subset's move is sent again when its pods no longer suffice"),
         (99_094, "a restart begins just before a third revision"),
+        (103_299, "the reply to a canary's scale-down is lost just before its weight rises"),
+        (115_407, "a router that reports nothing is restarted at a header step that a pause holds open"),
+        (123_624, "the stable revision grows while the weight leaves a canary that is scaled to zero"),
     ];
     for (seed, story) in stories {
         assert_eq!(play(seed, None, false).violation, None, "{story}");

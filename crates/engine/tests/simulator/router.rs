@@ -21,6 +21,8 @@ pub struct Router {
     pub is_deaf: bool,
     /// Whether calls stay open for ever.
     pub is_frozen: bool,
+    /// A second router of the same Rollout, which is down.
+    pub dead_neighbour: Option<&'static str>,
     sequence: u64,
 }
 
@@ -33,6 +35,9 @@ pub fn rule_names(traffic: &Traffic) -> Vec<String> {
 
 impl World {
     pub fn call_router(&mut self, call: RouteCall, basis: Arc<Rollout>) {
+        if self.router.dead_neighbour == Some(&call.router) {
+            return self.controller.memory.answered(&call, Verdict::Unavailable("crashed".into()).into(), self.now);
+        }
         self.router.sequence += 1;
         let (sequence, life) = (self.router.sequence, self.controller.life);
         let longest = if self.goes_wrong(5) { MAX_CALL_MILLIS } else { 10 };

@@ -33,6 +33,9 @@ pub struct World {
     pub referee: Referee,
     /// Whether faults are being injected now.
     pub is_stormy: bool,
+    pub cannot_list_pods: bool,
+    /// Requests that begin with this get no answer, and do not happen.
+    pub unanswered: Option<String>,
     /// Every write request of the controller and the router.
     pub requests: Vec<String>,
     pub violation: Option<String>,
@@ -53,6 +56,8 @@ impl World {
             analyst: Analyst::default(),
             referee: Referee::default(),
             is_stormy: false,
+            cannot_list_pods: false,
+            unanswered: None,
             requests: Vec::new(),
             violation: None,
             log: None,

@@ -31,10 +31,9 @@ pub fn steer(
         routed::steer(view, strategy, memory, draft)
     } else {
         draft.status.canary.weights = None;
-        plain::steer(view, strategy, draft)
+        plain::steer(view, strategy, &memory.unseen, draft)
     };
-    // Without routing each size is safe only given the others.
-    if is_halted(view, &draft.status) || (strategy.traffic_routing.is_none() && memory.unseen.doubts_sizes()) {
+    if is_halted(view, &draft.status) {
         outcome.sizes = Sizes::default();
     }
     if !draft.status.abort && !view.revisions.is_promoted() && view.revisions.new.is_some() {

@@ -5,13 +5,14 @@ use rollweir_api::CanaryStrategy;
 use super::{Outcome, ServicePair};
 use crate::rollout::arithmetic::{Split, is_enough, leeway, narrow, split_pods};
 use crate::rollout::draft::Draft;
+use crate::rollout::memory::Unseen;
 use crate::rollout::retirement::Sizes;
 use crate::rollout::revisions::Revision;
 use crate::rollout::steps;
 use crate::rollout::view::View;
 use crate::rollout::writes::services;
 
-pub fn steer(view: &View, strategy: &CanaryStrategy, draft: &mut Draft) -> Outcome {
+pub fn steer(view: &View, strategy: &CanaryStrategy, unseen: &Unseen, draft: &mut Draft) -> Outcome {
     let (revisions, index) = (&view.revisions, draft.step_index());
     let percent = match (revisions.is_promoted(), draft.status.abort) {
         (true, _) => 100,
@@ -19,7 +20,7 @@ pub fn steer(view: &View, strategy: &CanaryStrategy, draft: &mut Draft) -> Outco
         (false, false) => steps::weight_at(&strategy.steps, index, 100),
     };
     let target = split_pods(view.replicas(), percent, leeway(view.spec).surge > 0);
-    let mut sizes = trade(view, target);
+    let mut sizes = trade(view, target, unseen);
 
     let is_finishing = index >= strategy.steps.len();
     let mut traffic_at_rest = true;
@@ -43,13 +44,15 @@ pub fn steer(view: &View, strategy: &CanaryStrategy, draft: &mut Draft) -> Outco
 }
 
 /// The next sizes on the way to `target`. Each is safe whether or not the others are written.
-fn trade(view: &View, target: Split) -> Sizes {
+fn trade(view: &View, target: Split, unseen: &Unseen) -> Sizes {
     let revisions = &view.revisions;
     let (replicas, leeway) = (i64::from(view.replicas()), leeway(view.spec));
     // Nothing is given up for a ReplicaSet that could not be created.
     let unavailable = if revisions.new.is_some() { leeway.unavailable.into() } else { 0 };
 
-    let mut room = replicas + i64::from(leeway.surge) - revisions.total(Revision::size);
+    let known_size = |name: &str| revisions.all.iter().find(|it| it.name() == name).map_or(0, |it| it.size());
+    let unseen_growth: i64 = unseen.sizes().map(|(name, size)| i64::from(size - known_size(name)).max(0)).sum();
+    let mut room = replicas + i64::from(leeway.surge) - revisions.total(Revision::size) - unseen_growth;
     let mut spare = revisions.total(|revision| revision.available) - (replicas - unavailable);
     let mut sizes = Sizes::default();
 
@@ -79,7 +82,7 @@ fn trade(view: &View, target: Split) -> Sizes {
         spare -= (available - next).max(0);
         sizes.set(name, narrow(next));
     }
-    // A pod that looks unavailable goes for free, which is safe only when the pods and the status agree on it.
+    // A pod that looks unavailable goes for free, which is safe only when there is no doubt of it.
     for doubtful in revisions.all.iter().filter(|revision| !revision.is_counted()) {
         let size = sizes.get(doubtful.name()).map_or(0, |size| size.replicas);
         sizes.set(doubtful.name(), size.max(doubtful.size()));

@@ -52,7 +52,7 @@ fn aim(view: &View, strategy: &CanaryStrategy, draft: &Draft) -> Aim {
     Aim {
         weight: if takes_traffic { weight } else { 0 },
         pods,
-        has_fixed_size: fixed_size.is_some(),
+        has_fixed_size: fixed_size.is_some_and(|pods| pods > 0),
         rules: if takes_traffic && !skips_steps { Rules::at(&strategy.steps, index) } else { Rules::default() },
         additional: gates::experiment_backends(view, status),
         is_updating: true,

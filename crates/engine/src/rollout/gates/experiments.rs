@@ -71,7 +71,7 @@ pub fn judge(view: &View, draft: &mut Draft) {
     }
 }
 
-pub fn start(view: &View, draft: &mut Draft) {
+pub fn start(view: &View, traffic_at_rest: bool, draft: &mut Draft) {
     drop_if_obsolete(view, draft);
     let (status, name) = (&draft.status, draft.status.canary.current_experiment.clone());
     let (Some(update), Some(step)) = (gated_update(view, status), step(view, status)) else { return };
@@ -82,6 +82,10 @@ pub fn start(view: &View, draft: &mut Draft) {
         let is_taken = |name: &str| find(view, name).is_some() || draft.failures().is_taken(Kind::Experiment, name);
         let base = update.experiment_name(status.current_step_index.unwrap_or(0));
         draft.status.canary.current_experiment = free_name(&base, '-', is_taken);
+        return;
+    }
+    // While the routers do not answer, it would run out its time with no traffic, and pass.
+    if !traffic_at_rest && step.templates.iter().any(|template| template.weight.is_some()) {
         return;
     }
     match update.new_experiment(step, &name) {

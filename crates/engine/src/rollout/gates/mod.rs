@@ -35,9 +35,9 @@ pub fn stored_failure(view: &View) -> Option<String> {
 }
 
 /// Starts what the status now calls for, and stops the rest.
-pub fn run(view: &View, draft: &mut Draft) {
+pub fn run(view: &View, traffic_at_rest: bool, draft: &mut Draft) {
     runs::start(view, draft);
-    experiments::start(view, draft);
+    experiments::start(view, traffic_at_rest, draft);
     stop_unnamed(view, draft);
 }
 

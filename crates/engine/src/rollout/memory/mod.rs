@@ -20,7 +20,7 @@ pub(super) use self::routes::Routes;
 pub(super) use self::timers::{Timers, after};
 pub(super) use self::unseen::Unseen;
 use super::commands::FirstSight;
-use crate::plan::{Action, Effect, Write, WriteError};
+use crate::plan::{Action, Effect, Kind, Write, WriteError};
 use crate::traffic::{Answer, RouteCall};
 
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,10 @@ pub struct Memory {
     pub(super) timers: Timers,
     pub(super) first_sight: Option<FirstSight>,
     pub(super) unseen: Unseen,
-    pub(super) batch_open: bool,
+    /// While a batch is open: those of its writes that have failed before.
+    pub(super) batch_retries: Option<Vec<Write>>,
+    /// When a write last showed that our view of the Rollout was current. Each is guarded by its version.
+    pub(super) rollout_current_at: Option<Timestamp>,
     /// Time spent waiting for budget since `last_progress`.
     budget_wait: Duration,
     last_progress: Option<Timestamp>,
@@ -43,7 +46,10 @@ impl Memory {
     pub fn started(&mut self, action: &Action) {
         match &action.effect {
             Effect::Write(_) => {}
-            Effect::Batch(_) => self.batch_open = true,
+            Effect::Batch(writes) => {
+                let retries = writes.iter().filter(|write| self.failures.of(write).is_some());
+                self.batch_retries = Some(retries.cloned().collect());
+            }
             Effect::Route(call) => self.routes.called(call),
             Effect::Release { router } => self.routes.on_link(router, Link::releasing),
         }
@@ -51,12 +57,19 @@ impl Memory {
 
     /// After `AlreadyExists`, the next snapshot must hold the existing object if it is this Rollout's.
     pub fn write_finished(&mut self, write: &Write, outcome: Result<(), WriteError>, now: Timestamp) {
+        if write.kind == Kind::Rollout && outcome.is_ok() {
+            self.rollout_current_at = Some(now);
+        }
         self.unseen.record(write, &outcome, now);
         self.failures.record(write, outcome, now);
     }
 
     pub fn batch_finished(&mut self, failures: Vec<(Write, WriteError)>, now: Timestamp) {
-        self.batch_open = false;
+        for retry in self.batch_retries.take().into_iter().flatten() {
+            if failures.iter().all(|(failed, _)| failed.name != retry.name) {
+                self.failures.record(&retry, Ok(()), now);
+            }
+        }
         for (write, error) in failures {
             self.failures.record(&write, Err(error), now);
         }

@@ -14,30 +14,32 @@ const WATCH_LAG: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug, Default)]
 pub struct Unseen {
-    evictions: Vec<Eviction>,
-    /// When the sizes of ReplicaSets can be believed again.
-    sizes_doubted_until: Option<Timestamp>,
+    /// The UIDs of evicted pods.
+    evicted: Vec<String>,
+    doubts: Vec<Doubt>,
 }
 
+/// A write that got no answer.
 #[derive(Clone, Debug)]
-struct Eviction {
-    pod_uid: String,
-    /// None if it is known to have happened.
-    doubted_until: Option<Timestamp>,
+struct Doubt {
+    change: Change,
+    complaint: String,
+    until: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Change {
+    Eviction { pod_uid: String },
+    Size { replica_set: String, replicas: i32 },
 }
 
 impl Unseen {
     pub fn record(&mut self, write: &Write, outcome: &Result<(), WriteError>, now: Timestamp) {
-        let doubted_until = Some(after(now, WATCH_LAG));
-        match (&write.verb, outcome) {
-            (Verb::Evict { uid }, Ok(()) | Err(WriteError::NotFound)) => {
-                self.evictions.push(Eviction { pod_uid: uid.clone(), doubted_until: None });
-            }
-            (Verb::Evict { uid }, Err(WriteError::Unavailable(_))) => {
-                self.evictions.push(Eviction { pod_uid: uid.clone(), doubted_until });
-            }
-            (_, Err(WriteError::Unavailable(_))) if write.kind == Kind::ReplicaSet => {
-                self.sizes_doubted_until = doubted_until;
+        match (Change::of(write), outcome) {
+            (Some(Change::Eviction { pod_uid }), Ok(()) | Err(WriteError::NotFound)) => self.evicted.push(pod_uid),
+            (Some(change), Err(WriteError::Unavailable(why))) => {
+                let complaint = format!("cannot {write}: {why}");
+                self.doubts.push(Doubt { change, complaint, until: after(now, WATCH_LAG) });
             }
             _ => {}
         }
@@ -45,23 +47,39 @@ impl Unseen {
 
     /// Forgets what the caches show by now.
     pub fn catch_up(&mut self, pods: &[Arc<Pod>], now: Timestamp) {
-        self.evictions.retain(|eviction| {
-            eviction.doubted_until.is_none_or(|time| now < time)
-                && pods.iter().any(|pod| pod.metadata.uid == eviction.pod_uid)
-        });
-        self.sizes_doubted_until.take_if(|time| *time <= now);
+        self.evicted.retain(|uid| pods.iter().any(|pod| pod.metadata.uid == *uid));
+        self.doubts.retain(|doubt| now < doubt.until);
     }
 
     pub fn may_be_evicted(&self, pod: &Pod) -> bool {
-        self.evictions.iter().any(|eviction| eviction.pod_uid == pod.metadata.uid)
+        let uid = &pod.metadata.uid;
+        self.evicted.contains(uid)
+            || self.doubts.iter().any(|doubt| matches!(&doubt.change, Change::Eviction { pod_uid } if pod_uid == uid))
     }
 
-    pub fn doubts_sizes(&self) -> bool {
-        self.sizes_doubted_until.is_some()
+    /// Each size that a ReplicaSet may have been given, after its name.
+    pub fn sizes(&self) -> impl Iterator<Item = (&str, i32)> {
+        self.doubts.iter().filter_map(|doubt| match &doubt.change {
+            Change::Size { replica_set, replicas } => Some((replica_set.as_str(), *replicas)),
+            Change::Eviction { .. } => None,
+        })
     }
 
-    /// When the next doubt ends, if there is any.
-    pub fn doubt_ends_at(&self) -> Option<Timestamp> {
-        self.evictions.iter().filter_map(|eviction| eviction.doubted_until).chain(self.sizes_doubted_until).min()
+    /// Why the oldest doubt arose, and when it ends.
+    pub fn doubt(&self) -> Option<(&str, Timestamp)> {
+        self.doubts.first().map(|doubt| (doubt.complaint.as_str(), doubt.until))
+    }
+}
+
+impl Change {
+    fn of(write: &Write) -> Option<Self> {
+        match &write.verb {
+            Verb::Evict { uid } => Some(Self::Eviction { pod_uid: uid.clone() }),
+            Verb::Create(body) | Verb::Patch(body) if write.kind == Kind::ReplicaSet => {
+                let replicas = body["spec"]["replicas"].as_i64()?.try_into().ok()?;
+                Some(Self::Size { replica_set: write.name.clone(), replicas })
+            }
+            _ => None,
+        }
     }
 }

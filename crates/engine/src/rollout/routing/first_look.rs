@@ -3,7 +3,7 @@
 use rollweir_api::{RolloutStatus, TrafficWeights, WeightDestination};
 
 use super::routers;
-use crate::rollout::canary::ServicePair;
+use crate::rollout::canary::{ServicePair, is_halted};
 use crate::rollout::gates;
 use crate::rollout::memory::Routes;
 use crate::rollout::steps::{Rules, weight_at};
@@ -12,7 +12,7 @@ use crate::traffic::{Backend, HeaderRule, Observed, Traffic, Verdict};
 
 /// The traffic that the status and the Services describe.
 pub fn assume(view: &View, pair: ServicePair, status: &RolloutStatus) -> Traffic {
-    let last_completed = last_completed_step(view.stored);
+    let last_completed = step_under_way(view.stored).and_then(|index| index.checked_sub(1));
     let weights = view.stored.canary.weights.clone().unwrap_or_else(|| implied_weights(view, last_completed));
     let total_weight = view.spec.max_traffic_weight().unsigned_abs();
     let backend = |name: &str, stored: WeightDestination, weight: u32| {
@@ -30,7 +30,9 @@ pub fn assume(view: &View, pair: ServicePair, status: &RolloutStatus) -> Traffic
     let left =
         additional.iter().fold(total_weight - canary_weight, |left, backend| left.saturating_sub(backend.weight));
 
-    let rules = last_completed.map(|index| Rules::at(view.spec.steps(), index)).unwrap_or_default();
+    // A step that a pause holds open has had time to set its rule.
+    let last_routed = if is_halted(view, view.stored) { step_under_way(view.stored) } else { last_completed };
+    let rules = last_routed.map(|index| Rules::at(view.spec.steps(), index)).unwrap_or_default();
     let managed_routes = view.spec.traffic_routing().into_iter().flat_map(|routing| &routing.managed_routes);
     Traffic {
         stable: backend(pair.stable, weights.stable, left),
@@ -45,9 +47,9 @@ pub fn assume(view: &View, pair: ServicePair, status: &RolloutStatus) -> Traffic
 }
 
 /// None unless an update is taking its steps.
-fn last_completed_step(status: &RolloutStatus) -> Option<usize> {
+fn step_under_way(status: &RolloutStatus) -> Option<usize> {
     let is_updating = !status.abort && !status.promote_full && !status.is_fully_promoted();
-    usize::try_from(status.current_step_index.filter(|_| is_updating)?).ok()?.checked_sub(1)
+    usize::try_from(status.current_step_index.filter(|_| is_updating)?).ok()
 }
 
 /// With no router, nothing but the steps tells what the weights are.
@@ -70,7 +72,10 @@ pub fn learn(view: &View, pair: ServicePair, routes: &mut Routes, status: &Rollo
                 .is_some_and(|verdict| link.observed().is_some() || !matches!(verdict, Verdict::Blocked(_)))
         })
     };
-    if !routes.possible().is_empty() || !routers(view).all(|router| has_looked(router.name, router.config.as_str())) {
+    let lookers = routers(view).filter(|router| has_looked(router.name, router.config.as_str())).count();
+    // One router that is down must not keep an abort from the others.
+    let are_enough = lookers == routers(view).count() || (status.abort && lookers > 0);
+    if !routes.possible().is_empty() || !are_enough {
         return;
     }
     let mut traffic = assume(view, pair, status);

@@ -45,8 +45,12 @@ impl Situation<'_> {
             return Some(slot.routed);
         };
         let Some(sent) = revision(slot.routed) else { return Some(earlier) };
-        let may_be_short = slot.role == Role::Canary || self.is_fleeing();
-        (may_be_short || self.can_carry(Some(sent), self.scale.pods_for(slot.highest))).then_some(slot.routed)
+        let pods = self.scale.pods_for(slot.highest);
+        if slot.role == Role::Canary || self.is_fleeing() || self.can_carry(Some(sent), pods) {
+            return Some(slot.routed);
+        }
+        // Going back is worth it only when the wait would hold up the next update.
+        (self.aim.is_updating && self.can_carry(revision(earlier), pods)).then_some(earlier)
     }
 
     pub fn next_hash(&self, slot: &Slot, target: Option<Revision>, draft: &mut Draft) -> Option<String> {

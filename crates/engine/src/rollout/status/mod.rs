@@ -53,8 +53,12 @@ pub fn report_unreadable(view: &View, timers: &mut Timers, cause: &str, draft: &
     let since = timers.since(Cause::Read, view.now);
     if draft.has_passed(PATIENCE, since) {
         waiting::name_cause(view, Cause::Read, cause, since, draft);
-        store(view, Lane::Progress, draft);
     }
+    if draft.status.aborted_at.is_some() && draft.status.abort {
+        progress::report_abort(view, draft);
+        phase::update(view, false, &mut draft.status);
+    }
+    store(view, draft.lane, draft);
 }
 
 fn count(view: &View, draft: &mut Draft) {

@@ -20,6 +20,10 @@ pub fn update(view: &View, memory: &mut Memory, draft: &mut Draft) {
     if let Some(short) = new.into_iter().chain(view.revisions.stable).find(|it| it.available < it.size()) {
         draft.wait(Cause::Pods, format!("pods of ReplicaSet {} are not available", short.name()));
     }
+    // Such a write is not planned again at once, and would otherwise seem to have stopped failing.
+    if let Some((complaint, _)) = memory.unseen.doubt() {
+        draft.wait(Cause::Write, complaint);
+    }
     let mut waits: Vec<_> = draft.waits.iter().map(|wait| (wait.cause, wait.message.clone())).collect();
     waits.retain(|(cause, _)| *cause != Cause::Planned);
     waits.sort();

@@ -1,6 +1,6 @@
 //! The pod anti-affinity term that keeps a new revision off the stable one's nodes.
 
-use rollweir_api::names;
+use rollweir_api::{is_injected_anti_affinity, names};
 use serde_json::{Value, json};
 
 use super::Patch;
@@ -22,12 +22,13 @@ pub fn add_to_new(view: &View, body: &mut Patch) {
 
 /// A ReplicaSet that is used again still repels the revision that was stable in its day.
 pub fn retarget(view: &View, revision: Revision, patch: &mut Patch) {
-    let Some((wanted_list, term)) = term(view) else { return };
     let template = revision.set.spec.template.to_value();
     for list in [PREFERRED, REQUIRED] {
         let mut terms = own_terms(&template, list);
-        terms.extend((list == wanted_list).then(|| term.clone()));
-        patch.set(&[&PATH[..], &[list]].concat(), (!terms.is_empty()).then_some(terms));
+        terms.extend(term(view).filter(|(wanted_list, _)| *wanted_list == list).map(|(_, term)| term));
+        if terms != all_terms(&template, list) {
+            patch.set(&[&PATH[..], &[list]].concat(), (!terms.is_empty()).then_some(terms));
+        }
     }
 }
 
@@ -46,12 +47,12 @@ fn term(view: &View) -> Option<(&'static str, Value)> {
     })
 }
 
+fn all_terms<'a>(template: &'a Value, list: &str) -> &'a [Value] {
+    template["spec"]["affinity"]["podAntiAffinity"][list].as_array().map_or(&[], Vec::as_slice)
+}
+
 /// The terms of a list that the user wrote.
 fn own_terms(template: &Value, list: &str) -> Vec<Value> {
-    let is_injected = |term: &&Value| {
-        let term = term.get("podAffinityTerm").unwrap_or(term);
-        term["labelSelector"]["matchExpressions"][0]["key"] == names::HASH_LABEL
-    };
-    let terms = template["spec"]["affinity"]["podAntiAffinity"][list].as_array();
-    terms.into_iter().flatten().filter(|term| !is_injected(term)).cloned().collect()
+    let is_own = |term: &&Value| !is_injected_anti_affinity(term.get("podAffinityTerm").unwrap_or(term));
+    all_terms(template, list).iter().filter(is_own).cloned().collect()
 }

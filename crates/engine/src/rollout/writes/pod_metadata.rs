@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::Patch;
 use crate::plan::{Effect, Kind, Lane};
+use crate::rollout::Memory;
 use crate::rollout::draft::Draft;
 use crate::rollout::revisions::Revision;
 use crate::rollout::view::View;
@@ -108,7 +109,11 @@ pub(super) fn patch_template(view: &View, revision: Revision, patch: &mut Patch)
 }
 
 /// Patches the live pods that differ, in one background batch.
-pub fn relabel(view: &View, draft: &mut Draft) {
+pub fn relabel(view: &View, memory: &Memory, draft: &mut Draft) {
+    if let Some(retries) = &memory.batch_retries {
+        // A failure stands until its retry has ended.
+        return retries.iter().take(1).for_each(|write| draft.note_failure(write));
+    }
     // The templates go first, or new pods would keep arriving with the old metadata.
     if view.snapshot.pods.is_empty() || draft.writes_to(Kind::ReplicaSet) {
         return;

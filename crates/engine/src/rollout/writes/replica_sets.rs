@@ -1,4 +1,4 @@
-//! Creates, adopts, sizes and annotates ReplicaSets, with one request for all that one of them needs.
+//! Creates, sizes and annotates ReplicaSets, with one request for all that one of them needs.
 
 use rollweir_api::{ObjectMeta, OwnerReference, StringMap, names};
 use serde_json::json;
@@ -35,7 +35,6 @@ pub fn reconcile(view: &View, sizes: &Sizes, draft: &mut Draft) {
         revisions.new.into_iter().chain(revisions.all.iter().copied().filter(|it| Some(*it) != revisions.new))
     {
         if revision.set.metadata.controller().is_none() {
-            adopt(view, revision, draft);
             continue;
         }
         let mut patch = Patch::default();
@@ -96,15 +95,6 @@ fn inherited_annotations(view: &View) -> StringMap {
         annotations.insert(names::WORKLOAD_GENERATION_ANNOTATION, workload.metadata.generation.to_string());
     }
     annotations
-}
-
-fn adopt(view: &View, orphan: Revision, draft: &mut Draft) {
-    let metadata = &orphan.set.metadata;
-    let mut owners = metadata.owner_references.clone();
-    owners.push(OwnerReference::controlled_by("Rollout", view.metadata));
-    // The version keeps two Rollouts from both adopting it.
-    let patch = json!({"metadata": {"resourceVersion": metadata.resource_version, "ownerReferences": owners}});
-    draft.write(view.write(Kind::ReplicaSet, orphan.name(), Verb::Patch(patch)), Vec::new());
 }
 
 fn keep_up_with_rollout(view: &View, new: Revision, patch: &mut Patch) {

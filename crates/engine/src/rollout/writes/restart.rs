@@ -25,7 +25,7 @@ pub fn reconcile(view: &View, memory: &Memory, draft: &mut Draft) {
     }
     if stale.is_empty() {
         // Afterwards pods are no longer read, so the ReplicaSets must have counted our evictions.
-        if all.iter().all(|revision| revision.is_counted()) && memory.unseen.doubt_ends_at().is_none() {
+        if all.iter().all(|revision| revision.is_counted()) && memory.unseen.doubt().is_none() {
             draft.status.restarted_at = Some(restart_at);
         }
         return;
@@ -33,7 +33,7 @@ pub fn reconcile(view: &View, memory: &Memory, draft: &mut Draft) {
     draft.wait(Cause::Planned, "pods are restarting");
     // A scale-down under way has yet to choose its pods, and may choose others than we do.
     let is_losing_pods = |it: &Revision| it.is_shrinking() || pods_of(it) > it.size().unsigned_abs() as usize;
-    if all.iter().any(is_losing_pods) || draft.writes_to(Kind::ReplicaSet) || memory.unseen.doubts_sizes() {
+    if all.iter().any(is_losing_pods) || draft.writes_to(Kind::ReplicaSet) || memory.unseen.sizes().next().is_some() {
         return;
     }
     let vacated = view.revisions.new.filter(|_| takes_only_canary_pod(view, &draft.status));

@@ -100,3 +100,28 @@ fn an_abort_given_before_the_update_is_announced_applies_to_it() {
     world.run_to_rest();
     assert_eq!((world.sizes(), world.cluster.rollout().status.abort), (vec![4, 0], true));
 }
+
+#[test]
+fn a_full_promotion_of_an_aborted_update_outlasts_an_invalid_spec() {
+    let mut world = paused_at_20(Style::Services);
+    world.patch_status(json!({"abort": true}));
+    world.patch_spec(json!({"minReadySeconds": -1}));
+    world.run_to_rest();
+    world.patch_status(json!({"promoteFull": true}));
+    world.run_to_rest();
+    world.patch_spec(json!({"minReadySeconds": null}));
+    world.run_to_rest();
+    assert_eq!((world.sizes(), &world.violation), (vec![0, 5], &None));
+}
+
+#[test]
+fn an_abort_after_a_restart_reaches_one_router_while_another_is_down() {
+    let mut world = paused_at_20(Style::Subsets);
+    world.router.dead_neighbour = Some("other");
+    world.patch_spec(json!({"strategy": {"canary": {"trafficRouting": {"plugins": {"other": {}}}}}}));
+    world.restart_controller();
+    world.run_seconds(10);
+    world.patch_status(json!({"abort": true}));
+    world.run_seconds(120);
+    assert_eq!((world.router.live.canary.weight, world.sizes()), (0, vec![5, 1]));
+}

@@ -1,6 +1,7 @@
 //! Single stories, for what the random ones do not pin down.
 
 mod aborts;
+mod failures;
 mod objects;
 mod requests;
 mod routers;

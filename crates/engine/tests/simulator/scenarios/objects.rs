@@ -1,7 +1,7 @@
 //! Takeover, collisions and templates that do not run.
 
 use rollweir_api::{ConditionType, Phase};
-use rollweir_engine::plan::Kind;
+use rollweir_engine::plan::{Kind, Verb, Write};
 use serde_json::json;
 
 use super::{deployed, paused_at_20};
@@ -60,4 +60,39 @@ fn a_name_that_is_taken_counts_as_a_collision() {
     world.run_to_rest();
     let status = &world.cluster.rollout().status;
     assert_eq!((status.collision_count, &status.stable_rs), (Some(1), &template.hash(Some(1))));
+}
+
+#[test]
+fn an_orphan_is_adopted_unless_the_rollouts_own_deletion_made_it() {
+    for is_deleted in [false, true] {
+        let mut world = deployed(Story::calm(Style::Plain, 2, json!({})), 1);
+        if is_deleted {
+            // Straight into the store, so that no watch tells of it.
+            let verb = Verb::Patch(json!({"metadata": {"name": "app", "deletionTimestamp": world.now}}));
+            let deletion = Write { kind: Kind::Rollout, namespace: "test".into(), name: "app".into(), verb };
+            world.cluster.apply(&deletion, world.now).unwrap();
+        }
+        let name = world.cluster.replica_sets().next().unwrap().metadata.name.clone();
+        world.patch(Kind::ReplicaSet, &name, json!({"metadata": {"ownerReferences": null}}));
+        world.run_seconds(60);
+        assert_eq!(world.cluster.replica_sets().next().unwrap().metadata.controller().is_none(), is_deleted);
+    }
+}
+
+#[test]
+fn a_reused_replica_set_repels_the_stable_one_only_while_the_spec_says_so() {
+    let required = json!({"requiredDuringSchedulingIgnoredDuringExecution": {}});
+    let mut world =
+        deployed(Story::calm(Style::Plain, 2, json!({"antiAffinity": required, "steps": [{"pause": {}}]})), 1);
+    let stable = world.cluster.rollout().status.stable_rs.clone();
+    let mut repels_after = |strategy, image| {
+        world.patch_spec(json!({"strategy": {"canary": strategy}}));
+        world.set_image(image);
+        world.run_to_rest();
+        let new = world.cluster.revision(&world.cluster.rollout().status.current_pod_hash).unwrap();
+        new.spec.template.to_value()["spec"]["affinity"].to_string().contains(&stable)
+    };
+    assert!(repels_after(json!({}), "v2"));
+    assert!(!repels_after(json!({"antiAffinity": null}), "v1"));
+    assert!(!repels_after(json!({}), "v2"));
 }

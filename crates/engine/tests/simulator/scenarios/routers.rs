@@ -1,12 +1,12 @@
 //! Routes that are invalid, absent or edited from outside.
 
 use rollweir_api::{ConditionType, Phase};
-use rollweir_engine::plan::Kind;
+use rollweir_engine::plan::{Kind, Verb};
 use rollweir_engine::traffic::Verdict;
 use serde_json::json;
 
 use super::{deployed, paused_at_20};
-use crate::story::{Story, Style};
+use crate::story::{Story, Style, containers};
 use crate::world::World;
 
 #[test]
@@ -65,4 +65,46 @@ fn outside_edits_are_repaired_without_moving_traffic() {
     world.run_to_rest();
     assert_eq!(world.requests, ["patch Service stable", "patch Service canary", "patch the route"]);
     assert_eq!(world.router.live.canary.weight, 20);
+}
+
+#[test]
+fn a_weighted_experiment_does_not_start_while_its_router_is_down() {
+    let experiment = json!({"duration": "8s", "templates": [{"name": "try", "specRef": "canary", "weight": 10}]});
+    let steps = json!([{"pause": {}}, {"experiment": experiment}]);
+    let mut world = deployed(Story::calm(Style::Services, 2, json!({"steps": steps})), 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    world.router.outage = Some(Verdict::Unavailable("crashed".into()));
+    world.notify();
+    world.promote();
+    world.run_seconds(60);
+    assert_eq!((world.cluster.experiments().count(), &*world.condition(ConditionType::Waiting)), (0, "crashed"));
+    world.end_outage();
+    world.run_to_rest();
+    assert_eq!((world.cluster.experiments().count(), world.sizes()), (1, vec![0, 2]));
+}
+
+#[test]
+fn a_promotion_that_never_reached_the_route_does_not_hold_up_the_next_update() {
+    let mut world = deployed(Story::calm(Style::Subsets, 2, json!({})), 1);
+    world.set_image("v2");
+    let first = world.cluster.rollout().status.stable_rs.clone();
+    while world.cluster.rollout().status.stable_rs == first {
+        world.run_for(std::time::Duration::from_millis(1));
+    }
+    world.router.outage = Some(Verdict::TimedOut);
+    world.run_seconds(1);
+    assert_eq!(world.router.written.stable.pod_template_hash, first);
+
+    // The promoted revision loses a pod for good.
+    let second = world.cluster.rollout().status.stable_rs.clone();
+    let broken = json!({"spec": {"template": {"spec": {"containers": containers("never-ready")}}}});
+    world.patch(Kind::ReplicaSet, &format!("app-{second}"), broken);
+    let pod = world.pods_of(world.cluster.revision(&second).unwrap()).remove(0);
+    world.write(Kind::Pod, &pod.metadata.name, Verb::Delete { uid: pod.metadata.uid.clone() });
+    world.run_seconds(5);
+    world.set_image("v3");
+    world.end_outage();
+    world.run_seconds(120);
+    assert_eq!((world.sizes(), &world.violation), (vec![0, 0, 2], &None), "{}", world.report());
 }
