@@ -1,6 +1,8 @@
 //! Whose Rollout it is, and what is left behind when it goes.
 
-use rollweir_tests::{App, Signal, Value, World, json};
+use std::future::ready;
+
+use rollweir_tests::{App, Signal, Value, World, eventually, json};
 
 use super::{HASH, hasty_controller, two_steps};
 
@@ -90,4 +92,54 @@ async fn an_invalid_rollout_keeps_its_subsets_when_its_plugin_restarts() {
     world.until("DestinationRule/gone", "to lose its hash", |it| !has_hash(it)).await;
     world.deploy(&App::istio_subset("later").replicas(1)).await;
     assert!(has_hash(&world.get("DestinationRule/app").await));
+}
+
+#[tokio::test]
+async fn services_are_released_when_a_rollout_goes_that_was_given_to_an_instance_that_does_not_run() {
+    let world = World::new("foreign").await;
+    let mut audit = world.audit();
+    let _controller = hasty_controller(&world).await;
+    world.deploy(&App::istio_host("app").replicas(1)).await;
+    world.patch("Rollout/app", json!({"metadata": {"labels": {INSTANCE: "absent"}}})).await;
+    let mut has_asked = || audit.requests().unwrap().iter().any(|it| it.verb == "get" && it.resource == "rollouts");
+    eventually("the controller to ask after it", || ready(has_asked().then_some(()))).await;
+    assert!(!is_released(&world.get("Service/app-stable").await));
+    world.delete("Rollout/app").await;
+    world.until_list("Service", "all to be released", |all| all.iter().all(|it| is_released(it))).await;
+}
+
+#[tokio::test]
+async fn a_rollout_that_is_replaced_at_once_lets_go_of_the_router_that_it_no_longer_names() {
+    let world = World::new("replaced").await;
+    let controller = hasty_controller(&world).await;
+    world.deploy(&App::istio_subset("app").replicas(1)).await;
+    world.until("DestinationRule/app", "to hold a hash", has_hash).await;
+    controller.signal(Signal::SIGSTOP);
+    world.delete("Rollout/app").await;
+    world.create_app(&App::plain("app").replicas(1)).await;
+    controller.signal(Signal::SIGCONT);
+    world.until("DestinationRule/app", "to lose its hash", |it| !has_hash(it)).await;
+}
+
+#[tokio::test]
+async fn two_rollouts_can_trade_services() {
+    let world = World::new("trade").await;
+    let controller = hasty_controller(&world).await;
+    let shared = json!({"template": {"metadata": {"labels": {"team": "shop"}}}});
+    for name in ["left", "right"] {
+        let mut app = App::blue_green(name).replicas(1).spec(shared.clone());
+        app.companions.iter_mut().for_each(|service| service["spec"]["selector"] = json!({"team": "shop"}));
+        world.deploy(&app).await;
+    }
+    let trades = [("left", "right-preview"), ("right", "left-preview")];
+    controller.signal(Signal::SIGSTOP);
+    for (name, service) in trades {
+        world.patch_spec(name, json!({"strategy": {"blueGreen": {"previewService": service}}})).await;
+    }
+    controller.signal(Signal::SIGCONT);
+    for (name, service) in trades {
+        let is_taken = |it: &Value| it["metadata"]["annotations"][MANAGED] == name;
+        world.until(&format!("Service/{service}"), "to change hands", is_taken).await;
+        world.until_finished(name).await;
+    }
 }

@@ -16,9 +16,10 @@ impl Reference {
         Self { kind: resource.kind, key }
     }
 
-    /// Stands for the missing owner of a namespace's orphans.
-    pub fn nobody(namespace: &str) -> Self {
-        Self { kind: "", key: Key::new(namespace, "") }
+    /// Stands for the missing owner of a namespace's orphans, or of those with one label.
+    pub fn orphans(namespace: &str, label: Option<(&str, &str)>) -> Self {
+        let label = label.map(|(key, value)| format!("{key}={value}"));
+        Self { kind: "", key: Key::new(namespace, &label.unwrap_or_default()) }
     }
 
     /// Stands for every template of a namespace, or with "" of the cluster. Templates nest, and seldom change.
@@ -52,7 +53,10 @@ impl Indexed for ReplicaSet {
     fn references(&self) -> Vec<Reference> {
         match self.metadata.controller() {
             Some(_) => owner(&self.metadata),
-            None => vec![Reference::nobody(&self.metadata.namespace)],
+            None => {
+                let labels = self.metadata.labels.iter().map(Some).chain([None]);
+                labels.map(|label| Reference::orphans(&self.metadata.namespace, label)).collect()
+            }
         }
     }
 }

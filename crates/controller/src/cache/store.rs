@@ -59,6 +59,11 @@ impl<T: Cached> Store<T> {
         matches!(*self.listed.borrow(), Some(Ok(())))
     }
 
+    /// Whether the first list is on its way. All who need the cache are then waiting in [`Store::open`].
+    pub fn is_opening(&self) -> bool {
+        self.listed.borrow().is_none()
+    }
+
     /// Calls `subscriber` after each change, our own writes included and their echoes not.
     pub fn subscribe(&self, subscriber: impl Fn(&Change<T>) + Send + Sync + 'static) {
         self.subscribers.write().push(Box::new(subscriber));

@@ -27,7 +27,7 @@ pub async fn rollout(context: &Context, host: &Host, key: &Key) -> Vec<Finding> 
         Some(Err(reason)) => return vec![cannot_serve(format!("it cannot be read: {reason}"))],
         None => return Vec::new(),
     };
-    let mut rehearsal = Rehearsal { host, key, snapshot, memory: Memory::default(), findings: Vec::new() };
+    let mut rehearsal = Rehearsal { host, key, snapshot, memory: Memory::trusting(), findings: Vec::new() };
     let effects = rehearsal.make_leading_calls().await;
     let Rehearsal { snapshot, mut findings, .. } = rehearsal;
     findings.extend(takeover::invalidity(&snapshot.rollout, &effects).map(cannot_serve));

@@ -9,6 +9,7 @@ mod request;
 mod writer;
 
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -126,8 +127,14 @@ impl Executor {
         let mut permit: Option<Permit> = None;
         let mut reservation: Option<Reservation> = None;
         loop {
-            let woken = claim.next_wake();
-            if let Err(error) = driver.prepare(key).await {
+            let mut woken = pin!(claim.next_wake());
+            let prepared = tokio::select! {
+                biased;
+                prepared = driver.prepare(key) => prepared,
+                // A long list must not keep the object's news, such as an abort, waiting.
+                () = &mut woken => continue,
+            };
+            if let Err(error) = prepared {
                 tracing::warn!("{error}");
                 self.metrics.pass_failed(D::KIND, key);
                 return Some(Instant::now() + FAILED_PASS_RETRY);

@@ -6,7 +6,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollweir_api::Service;
+use futures::future::join_all;
+use rollweir_api::{Rollout, Service};
 use rollweir_budget::Lane;
 use rollweir_engine::plan::WriteError;
 use rollweir_engine::rollout::release_service;
@@ -16,7 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::background::{Running, spawn};
 use super::routers::names_router;
-use super::{Rollouts, wire};
+use super::{Rollouts, Tracked, wire};
 use crate::cache::{Reference, Resource};
 use crate::key::Key;
 use crate::metrics::Driven;
@@ -27,9 +28,22 @@ const LAST_RETRY: Duration = Duration::from_secs(60);
 
 pub enum Departure {
     /// Dropping it ends the clean-up, as when the Rollout comes back.
-    Cleaning { _task: AbortOnDropHandle<()> },
+    Cleaning { _task: AbortOnDropHandle<()>, claims: Claims },
     /// Remembered while Services bear its name, so that its controller's work costs us no request.
     Foreign,
+}
+
+/// The routers that hold routes for the Rollout with this UID.
+#[derive(Clone, Default)]
+pub struct Claims {
+    uid: String,
+    routers: Vec<String>,
+}
+
+impl Claims {
+    pub fn of(tracked: &Tracked) -> Self {
+        Self { uid: tracked.uid.clone(), routers: tracked.memory.routers().map(str::to_owned).collect() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,27 +59,43 @@ impl Rollouts {
         self.routers.note_replayed(key, &Running::default());
         self.context.executor.metrics.forget(Driven::Rollout, key);
 
-        let routers: Vec<String> = tracked.iter().flat_map(|it| it.memory.routers()).map(str::to_owned).collect();
-        let has_remains = !routers.is_empty() || !self.services_of(key).is_empty();
+        let claims = tracked.as_deref().map(Claims::of).unwrap_or_default();
+        let has_remains = !claims.routers.is_empty() || !self.services_of(key).is_empty();
         let mut departures = self.departures.lock();
         match departures.get(key) {
             None if has_remains => {
-                let rollout = wire::rollout_ref(key, tracked.as_ref().map_or("", |it| &it.uid));
-                let task = spawn(self.clone().clean_up(key.clone(), rollout, routers));
-                departures.insert(key.clone(), Departure::Cleaning { _task: task });
+                let task = spawn(self.clone().clean_up(key.clone(), claims.clone()));
+                departures.insert(key.clone(), Departure::Cleaning { _task: task, claims });
             }
             Some(Departure::Foreign) if !has_remains => drop(departures.remove(key)),
             _ => {}
         }
     }
 
-    async fn clean_up(self: Arc<Self>, key: Key, rollout: v1::RolloutRef, routers: Vec<String>) {
+    /// For a Rollout that is new to us: ends its namesake's clean-up, but for the routers that it does not take over.
+    pub(super) fn succeed(self: &Arc<Self>, rollout: &Rollout, earlier: Claims) -> Option<AbortOnDropHandle<()>> {
+        let (this, key) = (self.clone(), Key::of(&rollout.metadata));
+        let mut claims = match self.departures.lock().remove(&key) {
+            Some(Departure::Cleaning { claims, .. }) => claims,
+            _ => earlier,
+        };
+        claims.routers.retain(|router| !names_router(rollout, router));
+        (!claims.routers.is_empty()).then(|| spawn(async move { this.release_routes(&key, &claims, false).await }))
+    }
+
+    /// Our watch does not see another instance's Rollout go, but it does see its ReplicaSets go with it.
+    pub(super) fn doubt_if_foreign(&self, key: &Key) {
+        let mut departures = self.departures.lock();
+        if matches!(departures.get(key), Some(Departure::Foreign)) {
+            departures.remove(key);
+            self.queue.wake(key, Urgency::Low);
+        }
+    }
+
+    async fn clean_up(self: Arc<Self>, key: Key, claims: Claims) {
         let fate = retry(|| self.fate(&key)).await;
         // A dry run makes the plugin forget its claim and leave the routes alone.
-        let call = wire::call(fate == Fate::Foreign);
-        let request = v1::ReleaseRequest { call, rollout: Some(rollout), objects: Vec::new() };
-        let routes =
-            futures::future::join_all(routers.iter().map(|router| retry(|| self.try_release(router, &request))));
+        let routes = self.release_routes(&key, &claims, fate == Fate::Foreign);
         if fate == Fate::Deleted {
             tokio::join!(routes, retry(|| self.try_release_services(&key)));
             self.departures.lock().remove(&key);
@@ -74,6 +104,12 @@ impl Rollouts {
             self.departures.lock().insert(key.clone(), Departure::Foreign);
         }
         self.queue.wake(&key, Urgency::Low);
+    }
+
+    async fn release_routes(&self, key: &Key, claims: &Claims, dry_run: bool) {
+        let rollout = Some(wire::rollout_ref(key, &claims.uid));
+        let request = v1::ReleaseRequest { call: wire::call(dry_run), rollout, objects: Vec::new() };
+        join_all(claims.routers.iter().map(|router| retry(|| self.try_release(router, &request)))).await;
     }
 
     /// Releases marked objects that no Rollout claimed in a plugin's replay, if their Rollout is gone or has moved on.

@@ -18,10 +18,11 @@ use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
 use rollweir_engine::rollout::{self, Memory, Snapshot};
 use rollweir_plugin_host::{Event, Host};
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio_util::task::AbortOnDropHandle;
 
 pub use self::background::Relabelling;
 use self::background::Running;
-use self::departed::Departure;
+use self::departed::{Claims, Departure};
 use self::routers::Routers;
 use crate::cache::WatchError;
 use crate::context::Context;
@@ -63,6 +64,8 @@ struct Tracked {
     /// Held from an update's first action until the Rollout is at rest.
     turn: Option<Turn>,
     running: Running,
+    /// Releases the routes of an earlier Rollout with this name.
+    _succession: Option<AbortOnDropHandle<()>>,
     /// Why a cache could not be opened for the pass that follows.
     unreadable: Option<Box<str>>,
 }
@@ -74,7 +77,8 @@ impl Rollouts {
         let tracked = all.entry(key.clone()).or_default();
         snapshot.unreadable = tracked.unreadable.take().map(String::from);
         if tracked.uid != snapshot.rollout.metadata.uid {
-            **tracked = Tracked { uid: snapshot.rollout.metadata.uid.clone(), ..Tracked::default() };
+            let _succession = self.succeed(&snapshot.rollout, Claims::of(tracked));
+            **tracked = Tracked { uid: snapshot.rollout.metadata.uid.clone(), _succession, ..Tracked::default() };
         }
         for router in tracked.running.routers() {
             tracked.memory.set_router_note(router, self.routers.host.budget_wait(router));
@@ -140,9 +144,9 @@ impl Driver for Rollouts {
     const KIND: Driven = Driven::Rollout;
 
     async fn prepare(&self, key: &Key) -> Result<(), WatchError> {
-        if let Err(error) = snapshot::open_caches(&self.context.caches, key).await {
+        if let Err(cause) = snapshot::open_caches_or_abort(&self.context.caches, key).await {
             self.context.executor.metrics.pass_failed(Self::KIND, key);
-            self.tracked.lock().entry(key.clone()).or_default().unreadable = Some(error.to_string().into());
+            self.tracked.lock().entry(key.clone()).or_default().unreadable = Some(cause.into());
         }
         // The pass runs all the same, to say so in the status.
         Ok(())
@@ -152,7 +156,6 @@ impl Driver for Rollouts {
         let began = Instant::now();
         match self.context.caches.rollouts.decoded(key) {
             Some(Ok(rollout)) => {
-                self.departures.lock().remove(key);
                 let pass = self.pass_over(key, rollout, now);
                 self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
                 pass

@@ -1,14 +1,18 @@
 //! Gathers from the caches all that the engine reads about one Rollout.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use rollweir_api::{AnalysisTemplateRef, ObjectMeta, ReplicaSet, Rollout, WorkloadKind};
+use rollweir_api::{AnalysisTemplateRef, LabelSelector, ObjectMeta, ReplicaSet, Rollout, WorkloadKind};
 use rollweir_engine::analysis::Templates;
 use rollweir_engine::rollout::{self, Settings, Snapshot};
 
 use crate::cache::{Cached, Caches, Reference, Resource, Store, WatchError};
 use crate::context::Context;
 use crate::key::Key;
+
+/// How long an abort waits for a first list that it can do without.
+const ABORT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The caches, beyond those always open, that a Rollout needs.
 #[derive(Debug, Default, PartialEq)]
@@ -25,13 +29,13 @@ impl Needs {
         Self {
             workload: named.workload.map(|(kind, _)| kind),
             templates: named.templates,
-            pods: rollout::needs_pods(&rollout, &replica_sets(caches, key)),
+            pods: rollout::needs_pods(&rollout, &replica_sets(caches, &rollout)),
         }
     }
 }
 
 pub fn needs_pods(caches: &Caches, key: &Key) -> bool {
-    caches.rollouts.get(key).is_some_and(|rollout| rollout::needs_pods(&rollout, &replica_sets(caches, key)))
+    caches.rollouts.get(key).is_some_and(|rollout| rollout::needs_pods(&rollout, &replica_sets(caches, &rollout)))
 }
 
 /// Opens what [`gather`] will read. The Rollout can change while a list is on its way, so this looks again.
@@ -55,12 +59,22 @@ pub async fn open_caches(caches: &Caches, key: &Key) -> Result<(), WatchError> {
     }
 }
 
+/// Like [`open_caches`], but gives up early for a Rollout that is aborted.
+pub async fn open_caches_or_abort(caches: &Caches, key: &Key) -> Result<(), String> {
+    let is_aborted = caches.rollouts.get(key).is_some_and(|rollout| rollout.status.abort);
+    let patience = if is_aborted { ABORT_PATIENCE } else { Duration::MAX };
+    match tokio::time::timeout(patience, open_caches(caches, key)).await {
+        Ok(opened) => opened.map_err(|error| error.to_string()),
+        Err(_) => Err("its pods, templates or workload are still being listed".to_owned()),
+    }
+}
+
 pub fn gather(context: &Context, key: &Key, rollout: Arc<Rollout>) -> Snapshot {
     let caches = &context.caches;
     let this = Reference::to(Resource::ROLLOUT, key.clone());
     let named = rollout::references(&rollout);
 
-    let mut replica_sets = replica_sets(caches, key);
+    let mut replica_sets = replica_sets(caches, &rollout);
     replica_sets.retain(|set| set.metadata.controller().is_none() || set.metadata.is_controlled_by(&rollout.metadata));
     let mut runs = caches.runs.referring_to(&this);
     runs.retain(|run| run.metadata.is_controlled_by(&rollout.metadata));
@@ -95,10 +109,24 @@ fn templates(caches: &Caches, rollout: &Rollout) -> Templates {
 }
 
 /// Its own, and the orphans that it might adopt.
-fn replica_sets(caches: &Caches, key: &Key) -> Vec<Arc<ReplicaSet>> {
-    let owners = [Reference::to(Resource::ROLLOUT, key.clone()), Reference::nobody(key.namespace())];
-    let sets = owners.iter().flat_map(|owner| caches.replica_sets.referring_to(owner));
-    sets.filter(|set| !set.hash().is_empty()).collect()
+fn replica_sets(caches: &Caches, rollout: &Rollout) -> Vec<Arc<ReplicaSet>> {
+    let mut sets = owned(&caches.replica_sets, Resource::ROLLOUT, &rollout.metadata);
+    if let Some(selector) = selector(caches, rollout) {
+        let orphans = Reference::orphans(&rollout.metadata.namespace, selector.match_labels.iter().next());
+        let orphans = caches.replica_sets.referring_to(&orphans).into_iter();
+        sets.extend(orphans.filter(|set| selector.matches(&set.metadata.labels)));
+    }
+    sets.retain(|set| !set.hash().is_empty());
+    sets
+}
+
+/// The Rollout's own, or else its workload's.
+pub fn selector(caches: &Caches, rollout: &Rollout) -> Option<LabelSelector> {
+    rollout.spec.selector.clone().or_else(|| {
+        let reference = rollout.spec.workload_ref.as_ref()?;
+        let key = Key::new(&rollout.metadata.namespace, &reference.name);
+        caches.workloads(reference.workload_kind()?).get(&key)?.spec.selector.clone()
+    })
 }
 
 fn owned<T: Cached>(store: &Store<T>, kind: Resource, owner: &ObjectMeta) -> Vec<Arc<T>> {

@@ -18,8 +18,10 @@ impl Rollouts {
         self.on(&caches.replica_sets, Self::replica_set_changed);
         self.on(&caches.services, Self::service_changed);
         self.on(&caches.pods, Self::pod_changed);
-        self.on(&caches.templates, Self::template_changed);
-        self.on(&caches.cluster_templates, Self::template_changed);
+        self.on(&caches.templates, |this, change| this.template_changed(&this.context.caches.templates, change));
+        self.on(&caches.cluster_templates, |this, change| {
+            this.template_changed(&this.context.caches.cluster_templates, change);
+        });
         self.on(&caches.experiments, |this, change| change.sides().for_each(|it| this.wake_owner(&it.metadata)));
         self.on(&caches.runs, |this, change| {
             // A measurement that settles nothing is no news to the Rollout.
@@ -58,11 +60,15 @@ impl Rollouts {
 
     fn replica_set_changed(&self, change: &Change<ReplicaSet>) {
         change.sides().for_each(|set| self.wake_owner(&set.metadata));
+        let deleted = change.old.as_ref().filter(|_| change.new.is_none());
+        if let Some(owner) = deleted.and_then(|set| owner_of(&set.metadata, Resource::ROLLOUT)) {
+            self.doubt_if_foreign(&owner);
+        }
         let Some(orphan) = change.new.as_ref().filter(|set| set.metadata.controller().is_none()) else { return };
-        let rollouts = &self.context.caches.rollouts;
-        for key in rollouts.keys_in(change.key.namespace()) {
-            let selector = rollouts.get(&key).and_then(|rollout| rollout.spec.selector.clone());
-            if selector.is_none_or(|selector| selector.matches(&orphan.metadata.labels)) {
+        let caches = &self.context.caches;
+        for key in caches.rollouts.keys_in(change.key.namespace()) {
+            let selector = caches.rollouts.get(&key).and_then(|rollout| snapshot::selector(caches, &rollout));
+            if selector.is_some_and(|selector| selector.matches(&orphan.metadata.labels)) {
                 self.queue.wake(&key, Urgency::Normal);
             }
         }
@@ -85,8 +91,10 @@ impl Rollouts {
         }
     }
 
-    fn template_changed(&self, change: &Change<AnalysisTemplate>) {
-        self.wake_those_naming(&Reference::any_template(change.key.namespace()));
+    fn template_changed(&self, store: &Store<AnalysisTemplate>, change: &Change<AnalysisTemplate>) {
+        if !store.is_opening() {
+            self.wake_those_naming(&Reference::any_template(change.key.namespace()));
+        }
     }
 
     fn wake_owner(&self, owned: &ObjectMeta) {

@@ -1,5 +1,6 @@
 //! Folds the user's commands into the status: a new template or steps, abort, retry and full promotion (rule D).
 
+use jiff::Timestamp;
 use rollweir_api::{AnalysisRunRef, PingPongSide, RolloutStatus};
 
 use super::draft::Draft;
@@ -49,15 +50,23 @@ pub fn accept(view: &View, memory: &mut Memory, draft: &mut Draft) {
     if status.abort {
         return abort(view, draft);
     }
-    if status.aborted_at.take().is_some() {
-        forget_gates(status);
+    if status.aborted_at.is_some() {
+        retry(view, draft);
     }
-    let skips_steps = skips_gates(view, status);
+    let skips_steps = skips_gates(view, &draft.status);
     if skips_steps {
         draft.end_all_pauses();
     }
     let index = if skips_steps { usize::MAX } else { draft.step_index() };
     set_step(view, &mut draft.status, index);
+}
+
+fn retry(view: &View, draft: &mut Draft) {
+    forget_gates(&mut draft.status);
+    // Without the stamp, the abort's deadline would pass for that of a revision which has been active (rule J).
+    if fast_rollback_deadline(view).is_none_or(|deadline| draft.has_come(deadline)) {
+        draft.status.aborted_at = None;
+    }
 }
 
 pub fn note_first_sight<'a>(view: &View, memory: &'a mut Memory) -> &'a FirstSight {
@@ -165,11 +174,12 @@ pub fn is_rolling_back(view: &View) -> bool {
 
 /// Whether a blue-green Rollout goes back to a revision whose pods still wait out their delay.
 pub fn is_back_within_delay(view: &View) -> bool {
-    let deadline = view.revisions.new.and_then(|new| new.set.scale_down_deadline());
     // The deadline of a revision that is being retried comes from its abort.
     let is_retry = view.stored.aborted_at.is_some() && view.stored.current_pod_hash == view.revisions.hash;
-    view.spec.blue_green().is_some()
-        && !is_retry
-        && deadline.is_some_and(|deadline| view.now < deadline)
-        && view.revisions.distance_back().is_some()
+    !is_retry && fast_rollback_deadline(view).is_some_and(|deadline| view.now < deadline)
+}
+
+fn fast_rollback_deadline(view: &View) -> Option<Timestamp> {
+    view.spec.blue_green().and(view.revisions.distance_back())?;
+    view.revisions.new?.set.scale_down_deadline()
 }

@@ -9,6 +9,7 @@ use super::draft::Draft;
 use super::memory::Failures;
 use super::retirement::Sizes;
 use super::revisions::Revisions;
+use super::snapshot::is_named;
 use super::view::{View, selector_of, template_of};
 use super::writes::{adoption, history, pod_metadata, replica_sets, restart, rollout_metadata, services, workload};
 use super::{Memory, Snapshot, blue_green, canary, commands, gates, routing, status, validity};
@@ -29,7 +30,7 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     }
     // The draft reads the failures while the rest of the memory changes.
     let mut failures = std::mem::take(&mut memory.failures);
-    failures.follow(snapshot.rollout.metadata.generation);
+    failures.follow(snapshot.rollout.metadata.generation, now);
     memory.aliases.load(&snapshot.rollout.metadata);
     memory.unseen.catch_up(&snapshot.pods, now);
     let all = Revisions::gather(snapshot, selector_of(snapshot), &memory.unseen, now);
@@ -47,7 +48,9 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
         (None, Err(error)) => {
             let view = View::new(snapshot, Revisions::as_stored(snapshot, all), now);
             let message = error.condition_message(&view.metadata.name);
-            hold(&view, memory, Draft::new(&view, &failures), message)
+            let mut draft = Draft::new(&view, &failures);
+            services::release_for_exchange(&view, &mut draft);
+            hold(&view, memory, draft, message)
         }
         (None, Ok(())) => {
             let revisions =
@@ -139,14 +142,22 @@ fn abort_if_due(view: &View, memory: &mut Memory, draft: &mut Draft) {
     if !must_abort(view) {
         return;
     }
+    // A full promotion ends the abort before it, and waits for the hold to end. A later abort can then be told apart.
+    if view.stored.promote_full && view.stored.aborted_at.is_some() {
+        (draft.status.abort, draft.status.aborted_at) = (false, None);
+        return;
+    }
     draft.lane = Lane::Recovery;
     draft.abort_cause = gates::stored_failure(view);
     commands::abort(view, draft);
-    let steering = steer(view, memory, draft, false);
-    replica_sets::resize(view, &steering.sizes, draft);
+    // Routes that the spec no longer tells of may still lead to the canary's pods, which must then stay.
+    let has_lost_routes = view.stored.canary.weights.is_some() && view.spec.traffic_routing().is_none();
+    if !has_lost_routes {
+        let steering = steer(view, memory, draft, false);
+        replica_sets::resize(view, &steering.sizes, draft);
+    }
+    services::return_to_stable(view, |name| has_lost_routes || !is_named(view.spec, name), draft);
     gates::stop_unnamed(view, draft);
-    // A full promotion that came after the abort waits for the hold to end (rule D).
-    draft.status.promote_full = view.stored.promote_full && view.stored.aborted_at.is_some();
 }
 
 fn must_abort(view: &View) -> bool {

@@ -98,6 +98,10 @@ pub(super) fn named_services(spec: &RolloutSpec) -> impl Iterator<Item = (&'stat
     all.map(|(path, name)| (path, name.as_str())).filter(|(_, name)| !name.is_empty())
 }
 
+pub(super) fn is_named(spec: &RolloutSpec, service: &str) -> bool {
+    named_services(spec).any(|(_, name)| name == service)
+}
+
 /// Whether a pass reads pods: for a restart, or for ephemeral metadata.
 pub fn needs_pods(rollout: &Rollout, replica_sets: &[Arc<ReplicaSet>]) -> bool {
     let relabelled =

@@ -64,6 +64,18 @@ fn nested_templates_are_flattened_once_each_and_given_their_arguments() {
 }
 
 #[test]
+fn a_run_has_the_labels_of_a_selector_that_came_from_a_workload() {
+    let mut rollout = rollout(json!({"analysis": {"templates": [{"templateName": "check"}]}}));
+    let mut latest = revision("new");
+    latest.spec.selector = rollout.spec.selector.take().unwrap();
+    let templates = templates(&rollout, &json!({"check": {"metrics": [web("m", json!({}))]}}));
+    let reference = serde_json::from_value(json!({"templates": [{"templateName": "check"}]})).unwrap();
+    let update = Update { rollout: &rollout, stable: &revision("old"), latest: &latest };
+    let write = update.new_run(RunPurpose::Background, &reference, &templates, "run").unwrap();
+    assert!(matches!(write.verb, Verb::Create(run) if run["metadata"]["labels"]["app"] == "shop"));
+}
+
+#[test]
 fn faults_of_templates_make_the_rollout_invalid_some_only_outside_background_analysis() {
     let metric = web("m", json!({}));
     let secret = json!({"secretKeyRef": {"name": "s", "key": "k"}});

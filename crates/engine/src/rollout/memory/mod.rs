@@ -42,6 +42,11 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// For a rehearsal, which makes no write that could show its snapshot to be current.
+    pub fn trusting() -> Self {
+        Self { rollout_current_at: Some(Timestamp::MAX), ..Self::default() }
+    }
+
     /// Call this before carrying out an action.
     pub fn started(&mut self, action: &Action) {
         match &action.effect {

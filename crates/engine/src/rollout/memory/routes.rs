@@ -81,7 +81,7 @@ impl Routes {
         is_applied
     }
 
-    /// Follows a ping-pong promotion, which trades the Services' roles and moves no traffic.
+    /// Follows a ping-pong promotion or an edit that trades the Services' roles, which moves no traffic.
     pub fn align(&mut self, stable_service: &str) {
         for traffic in &mut self.possible {
             if traffic.stable.service != stable_service && traffic.canary.service == stable_service {

@@ -72,9 +72,7 @@ pub fn routers<'a>(view: &View<'a>) -> impl Iterator<Item = Router<'a>> + use<'a
 pub fn shift(view: &View, strategy: &CanaryStrategy, aim: &Aim, memory: &mut Memory, draft: &mut Draft) -> Shift {
     let pair = ServicePair::routed(strategy, &draft.status);
     let routes = &mut memory.routes;
-    if pair.is_ping_pong {
-        routes.align(pair.stable);
-    }
+    routes.align(pair.stable);
     first_look::learn(view, pair, routes, &draft.status);
     let in_sync = routes.confirm(routers(view).map(|router| router.name));
     let assumed = routes.possible().is_empty().then(|| first_look::assume(view, pair, &draft.status));

@@ -108,7 +108,10 @@ pub(super) fn patch_template(view: &View, revision: Revision, patch: &mut Patch)
     }
 }
 
-/// Patches the live pods that differ, in one background batch.
+/// A batch runs to its end, so a longer one would go on with labels that a rollback has made wrong.
+const MAX_BATCH: usize = 500;
+
+/// Patches the live pods that differ, a batch at a time in the background.
 pub fn relabel(view: &View, memory: &Memory, draft: &mut Draft) {
     if let Some(retries) = &memory.batch_retries {
         // A failure stands until its retry has ended.
@@ -132,6 +135,7 @@ pub fn relabel(view: &View, memory: &Memory, draft: &mut Draft) {
         }
     }
     writes.retain(|write| draft.may_try(Lane::Bulk, write));
+    writes.truncate(MAX_BATCH);
     if !writes.is_empty() {
         draft.act(Lane::Bulk, Effect::Batch(writes), Vec::new());
     }

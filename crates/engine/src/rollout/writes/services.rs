@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::plan::{Event, EventLevel, Kind, Verb, Write};
 use crate::rollout::draft::Draft;
-use crate::rollout::snapshot::named_services;
+use crate::rollout::snapshot::{is_named, named_services};
 use crate::rollout::view::View;
 
 /// Points a Service at a revision, and says whether it already was.
@@ -25,10 +25,36 @@ pub fn release_service(service: &Service) -> Write {
 }
 
 pub fn release_unnamed(view: &View, draft: &mut Draft) {
-    for service in view.snapshot.services.iter().filter(|service| service.managed_by() == Some(&view.metadata.name)) {
-        if named_services(view.spec).all(|(_, name)| name != service.metadata.name) {
-            draft.write(release_service(service), Vec::new());
-        }
+    for service in marked(view).filter(|service| !is_named(view.spec, &service.metadata.name)) {
+        draft.write(release_service(service), Vec::new());
+    }
+}
+
+/// Takes the chosen Services off the new revision, for an abort that an invalid spec cannot steer.
+pub fn return_to_stable(view: &View, is_chosen: impl Fn(&str) -> bool, draft: &mut Draft) {
+    let Some(stable) = view.revisions.stable.filter(|stable| stable.available > 0) else { return };
+    let on_new = marked(view).filter(|service| service.selected_hash() == Some(&view.revisions.hash));
+    for service in on_new.filter(|service| is_chosen(&service.metadata.name)) {
+        select(view, service, stable.hash(), draft);
+    }
+}
+
+fn marked<'a>(view: &View<'a>) -> impl Iterator<Item = &'a Service> {
+    view.snapshot
+        .services
+        .iter()
+        .map(AsRef::as_ref)
+        .filter(|it: &&Service| it.managed_by() == Some(&view.metadata.name))
+}
+
+/// Two Rollouts that trade Services are both invalid until one lets go. Only one with no update under way does so,
+/// as a released Service selects every revision.
+pub fn release_for_exchange(view: &View, draft: &mut Draft) {
+    let is_anothers = |name: &str| {
+        view.service(name).is_none() && view.snapshot.services.iter().any(|service| service.metadata.name == name)
+    };
+    if view.stored.is_fully_promoted() && named_services(view.spec).any(|(_, name)| is_anothers(name)) {
+        release_unnamed(view, draft);
     }
 }
 

@@ -102,16 +102,32 @@ fn an_abort_given_before_the_update_is_announced_applies_to_it() {
 }
 
 #[test]
-fn a_full_promotion_of_an_aborted_update_outlasts_an_invalid_spec() {
-    let mut world = paused_at_20(Style::Services);
-    world.patch_status(json!({"abort": true}));
-    world.patch_spec(json!({"minReadySeconds": -1}));
-    world.run_to_rest();
-    world.patch_status(json!({"promoteFull": true}));
-    world.run_to_rest();
-    world.patch_spec(json!({"minReadySeconds": null}));
-    world.run_to_rest();
-    assert_eq!((world.sizes(), &world.violation), (vec![0, 5], &None));
+fn the_last_command_given_while_the_spec_is_invalid_is_the_one_that_counts() {
+    for (commands, sizes) in [(&["abort", "promoteFull"][..], [0, 5]), (&["abort", "promoteFull", "abort"], [5, 0])] {
+        let mut world = paused_at_20(Style::Services);
+        world.patch_spec(json!({"minReadySeconds": -1}));
+        for command in commands {
+            world.patch_status(json!({*command: true}));
+            world.run_to_rest();
+        }
+        world.patch_spec(json!({"minReadySeconds": null}));
+        world.run_to_rest();
+        assert_eq!((world.sizes(), &world.violation), (sizes.to_vec(), &None));
+    }
+}
+
+#[test]
+fn an_abort_leaves_the_canary_and_keeps_its_pods_when_an_edit_has_broken_the_routing() {
+    for edit in [json!({"canaryService": "mistyped"}), json!({"trafficRouting": null, "scaleDownDelaySeconds": 1})] {
+        let mut world = paused_at_20(Style::Services);
+        world.router.outage = Some(Verdict::Blocked("no such backend".into()));
+        world.patch_spec(json!({"strategy": {"canary": edit}}));
+        world.run_seconds(10);
+        world.patch_status(json!({"abort": true}));
+        world.run_seconds(120);
+        assert_eq!(world.cluster.selected_by("canary"), world.cluster.selected_by("stable"), "{}", world.report());
+        assert_eq!((world.sizes(), &world.violation), (vec![5, 1], &None));
+    }
 }
 
 #[test]

@@ -83,3 +83,24 @@ fn a_pod_that_cannot_be_relabelled_stays_named_while_it_is_tried_again() {
     let during = plan(&mut world);
     assert!(during.actions.is_empty() && during.waiting.is_some_and(|cause| cause.ends_with("a webhook is down")));
 }
+
+#[test]
+fn a_blue_green_retry_is_no_fast_rollback_while_its_deadline_cannot_be_removed() {
+    let mut world = deployed(Story::calm(Style::BlueGreen, 2, json!({})), 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    let active = world.cluster.selected_by("active").to_owned();
+    world.patch_spec(json!({"strategy": {"blueGreen": {"autoPromotionEnabled": false}}}));
+    world.set_image("v1");
+    world.run_to_rest();
+    world.patch_status(json!({"abort": true}));
+    world.run_seconds(1);
+    world.unanswered = Some("patch ReplicaSet".into());
+    world.patch_status(json!({"abort": false}));
+    world.run_seconds(10);
+    world.unanswered = None;
+    world.run_to_rest();
+    let status = &world.cluster.rollout().status;
+    assert_eq!((world.cluster.selected_by("active"), &status.phase), (&*active, &Some(Phase::Paused)));
+    assert_eq!(status.aborted_at, None);
+}

@@ -108,3 +108,15 @@ fn a_promotion_that_never_reached_the_route_does_not_hold_up_the_next_update() {
     world.run_seconds(120);
     assert_eq!((world.sizes(), &world.violation), (vec![0, 0, 2], &None), "{}", world.report());
 }
+
+#[test]
+fn services_that_trade_roles_by_an_edit_keep_their_weights_until_their_selectors_have_moved() {
+    let mut world = deployed(Story::calm(Style::PingPong, 2, json!({})), 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    assert_eq!(world.router.live.canary.weight, 100);
+    let fixed = json!({"pingPong": null, "stableService": "ping", "canaryService": "pong"});
+    world.patch_spec(json!({"strategy": {"canary": fixed}}));
+    world.run_to_rest();
+    assert_eq!((world.router.live.stable.weight, &world.violation), (100, &None), "{}", world.report());
+}
