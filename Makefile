@@ -1,6 +1,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 # End-to-end tests mostly wait, so more of them than there are cores can run at once.
 export RUST_TEST_THREADS ?= 6
+BENCH_PROGRAMS := rollweir rollweir-plugin-gateway-api rollweir-plugin-istio rollweir-bench rollweir-sandbox
 
 .PHONY: demo test bench sandbox lint dist build
 
@@ -14,7 +15,7 @@ test: build
 
 ## Measure release binaries. ARGS picks scenarios and sizes, such as ARGS="fleet=100".
 bench:
-	cargo build --workspace --locked --release
+	cargo build --workspace --locked --release $(BENCH_PROGRAMS:%=--bin %)
 	$(TARGET)/release/rollweir-bench $(ARGS)
 
 ## Start the local control plane alone.
