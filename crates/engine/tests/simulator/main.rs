@@ -75,6 +75,7 @@ fn rare_stories_keep_the_rules() {
         (103_299, "the reply to a canary's scale-down is lost just before its weight rises"),
         (115_407, "a router that reports nothing is restarted at a header step that a pause holds open"),
         (123_624, "the stable revision grows while the weight leaves a canary that is scaled to zero"),
+        (265_681, "an abort and a promotion cross, and leave both a weight and a hash in doubt"),
     ];
     for (seed, story) in stories {
         assert_eq!(play(seed, None, false).violation, None, "{story}");

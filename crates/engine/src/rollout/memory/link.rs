@@ -100,8 +100,14 @@ impl Link {
     /// Whether the last call, which may have been a dry run, found that the routes held this already.
     pub fn has_found(&self, traffic: &Traffic) -> bool {
         let is_unchanged = self.answer.as_ref().is_some_and(|answer| !answer.changed)
-            && self.observed().is_some_and(|observed| observed.canary_weight == traffic.canary.weight);
+            && self.observed().is_none_or(|observed| observed.canary_weight == traffic.canary.weight);
         self.is_fresh() && self.retry_at.is_none() && self.call.traffic == *traffic && is_unchanged
+    }
+
+    /// The state that the last call asked about, if that was a dry run and still stands, and whether it was refuted.
+    pub fn probed(&self) -> Option<(&Traffic, bool)> {
+        let is_refuted = !self.open && self.answer.as_ref().is_some_and(|answer| answer.changed);
+        (self.call.dry_run && !self.doubted).then_some((&self.call.traffic, is_refuted))
     }
 
     pub fn finding(&self, config: &str) -> Option<&Verdict> {

@@ -64,21 +64,31 @@ impl Routes {
         }
     }
 
-    /// Narrows the possibilities to the last one sent if these routers all hold it, and says whether all applied it.
-    pub fn confirm<'a>(&mut self, routers: impl Iterator<Item = &'a str>) -> bool {
-        let Some(sent) = self.possible.last() else { return false };
-        let (mut is_applied, mut is_held) = (true, self.possible.len() > 1);
-        for link in routers.map(|router| self.link(router)) {
-            is_applied &= link.is_some_and(|link| link.holds(sent));
-            // While no weight is safe to write, only a dry run can end the doubt.
-            is_held &= link.is_some_and(|link| link.has_found(sent));
-        }
-        if is_applied || is_held {
-            self.possible.drain(..self.possible.len() - 1);
+    /// Narrows the possibilities to one that these routers all hold, and says whether they applied the last one sent.
+    pub fn confirm(&mut self, routers: &[&str]) -> bool {
+        let all = |test: &dyn Fn(&Link) -> bool| routers.iter().all(|router| self.link(router).is_some_and(test));
+        let is_applied = self.possible.last().is_some_and(|sent| all(&|link| link.holds(sent)));
+        let held = match self.possible.len() {
+            count if is_applied => Some(count - 1),
+            1 => None,
+            _ => self.possible.iter().rposition(|state| all(&|link| link.has_found(state))),
+        };
+        if let Some(held) = held {
+            self.possible.swap(0, held);
+            self.possible.truncate(1);
             self.possible.shrink_to_fit();
             self.known = true;
         }
         is_applied
+    }
+
+    /// While nothing is safe to write, only dry runs can end the doubt. They try each possibility, the newest first.
+    pub fn next_probe(&self) -> Option<&Traffic> {
+        let unrefuted = self.links.iter().filter_map(Link::probed).filter_map(|(probed, is_refuted)| {
+            let index = self.possible.iter().rposition(|state| state == probed)?;
+            Some(index.saturating_sub(is_refuted.into()))
+        });
+        unrefuted.min().map_or(self.possible.last(), |index| self.possible.get(index))
     }
 
     /// Follows a ping-pong promotion or an edit that trades the Services' roles, which moves no traffic.

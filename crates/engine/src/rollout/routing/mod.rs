@@ -74,7 +74,7 @@ pub fn shift(view: &View, strategy: &CanaryStrategy, aim: &Aim, memory: &mut Mem
     let routes = &mut memory.routes;
     routes.align(pair.stable);
     first_look::learn(view, pair, routes, &draft.status);
-    let in_sync = routes.confirm(routers(view).map(|router| router.name));
+    let in_sync = routes.confirm(&routers(view).map(|router| router.name).collect::<Vec<_>>());
     let assumed = routes.possible().is_empty().then(|| first_look::assume(view, pair, &draft.status));
     let possible = if assumed.is_some() { assumed.as_slice() } else { routes.possible() };
     let is_known = routes.confirmed().is_some();
@@ -105,7 +105,7 @@ pub fn shift(view: &View, strategy: &CanaryStrategy, aim: &Aim, memory: &mut Mem
     report::weights(view, strategy, aim, routes, draft);
     // With nothing safe to write, a dry run still keeps the routes claimed and watched.
     let next = next.as_ref().filter(|_| assumed.is_none());
-    if let Some(traffic) = next.or(possible.last()) {
+    if let Some(traffic) = next.or(routes.next_probe()).or(assumed.as_ref()) {
         calls::send(view, routes, traffic, next.is_none(), draft);
     }
     let shift = Shift { heading, lowest: situation.canary.lowest, in_sync, arrived };
