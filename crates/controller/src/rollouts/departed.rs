@@ -29,7 +29,7 @@ const LAST_RETRY: Duration = Duration::from_secs(60);
 pub enum Departure {
     /// Dropping it ends the clean-up, as when the Rollout comes back.
     Cleaning { _task: AbortOnDropHandle<()>, claims: Claims },
-    /// Remembered while Services bear its name, so that its controller's work costs us no request.
+    /// Remembered while Services bear its name, so that its controller's work on them costs us no request.
     Foreign,
 }
 
