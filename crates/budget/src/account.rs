@@ -101,11 +101,14 @@ mod tests {
         assert_eq!(started.elapsed().as_secs(), 4);
         assert_eq!(left(), Rate { qps: 20.0, burst: 60 });
 
+        assert!(account.report().unwrap().unreported);
         for requests in [3, 5] {
             admission.record_usage(LaneUsage { requests, waiting: 2, ..LaneUsage::idle(Lane::Progress) });
         }
         let report = account.report().unwrap();
         assert_eq!((report.lanes.map(|usage| usage.requests), report.at_own_limit), ([0, 0, 5, 0, 0], true));
+
+        assert!(!report.unreported);
 
         drop(admission);
         assert_eq!(left(), total);

@@ -23,8 +23,8 @@ use std::time::Duration;
 
 pub use account::{Account, Admission};
 pub use client::{
-    ClientOptions, Cluster, ConnectionFlags, RequestObserver, RequestRecord, Target, TargetError, Unanswered, Validity,
-    WriteGate, lease_gate, standalone_client, with_priority,
+    ClientOptions, Cluster, ConnectionFlags, Gate, RequestObserver, RequestRecord, Target, TargetError, Unanswered,
+    Validity, WriteGate, lease_gate, standalone_client, with_priority,
 };
 pub use config::{ConfigError, Mode, PluginBudget, Rate, validate};
 pub use meter::{Meter, Permit, Relay, RelayMessage};

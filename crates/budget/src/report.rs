@@ -29,6 +29,8 @@ pub struct AccountReport {
     pub unanswered: u32,
     /// Requests are waiting on this account's own grant, not on the total.
     pub at_own_limit: bool,
+    /// The grant is reserved and its holder has told nothing of its use, so `lanes` does not count this session.
+    pub unreported: bool,
     /// In the order of [`Lane::ALL`].
     pub lanes: [LaneUsage; 5],
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 const TOKEN_VARIABLE: &str = "ROLLWEIR_KUBE_TOKEN";
 const PASSWORD_VARIABLE: &str = "ROLLWEIR_KUBE_PASSWORD";
+const PROXY_VARIABLE: &str = "ROLLWEIR_KUBE_PROXY_URL";
 
 /// Which cluster to talk to, and as whom.
 #[derive(Clone, Default, PartialEq, clap::Args)]
@@ -29,8 +30,8 @@ pub struct ConnectionFlags {
     /// The address of the API server
     #[arg(long, short = 's', global = true, value_name = "URL")]
     pub server: Option<String>,
-    /// Refused with a message: this build cannot reach the API server through a proxy
-    #[arg(long, global = true, hide = true, value_name = "URL")]
+    /// An http, https or socks5 proxy to the API server [default: the kubeconfig's, then $HTTPS_PROXY]
+    #[arg(long, global = true, env = PROXY_VARIABLE, hide_env_values = true, value_name = "URL")]
     pub proxy_url: Option<String>,
     /// The name to expect in the server's certificate
     #[arg(long, global = true, value_name = "NAME")]
@@ -105,8 +106,12 @@ impl ConnectionFlags {
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         let kubeconfig = self.kubeconfig.as_ref().and_then(|path| path.to_str()).filter(|path| !path.is_empty());
         let kubeconfig = kubeconfig.map(str::to_owned);
-        let variables =
-            [("KUBECONFIG", &kubeconfig), (TOKEN_VARIABLE, &self.token), (PASSWORD_VARIABLE, &self.password)];
+        let variables = [
+            ("KUBECONFIG", &kubeconfig),
+            (TOKEN_VARIABLE, &self.token),
+            (PASSWORD_VARIABLE, &self.password),
+            (PROXY_VARIABLE, &self.proxy_url),
+        ];
         variables.into_iter().filter_map(|(name, value)| Some((name, value.clone()?))).collect()
     }
 }
@@ -143,11 +148,12 @@ mod tests {
     #[test]
     fn a_plugin_gets_the_same_flags_and_no_secret_among_them() {
         let typed = "x --kubeconfig /k --context=-c --as me --as-group a --as-group b --insecure-skip-tls-verify \
-                     --request-timeout 1m --token secret";
+                     --request-timeout 1m --token secret --proxy-url me:pw@p";
         let flags = Command::parse_from(typed.split_whitespace()).flags;
         let passed = Command::parse_from([OsString::from("x")].into_iter().chain(flags.arguments())).flags;
-        assert_eq!(flags.environment(), [("KUBECONFIG", "/k".to_owned()), (TOKEN_VARIABLE, "secret".to_owned())]);
+        let environment = [("KUBECONFIG", "/k"), (TOKEN_VARIABLE, "secret"), (PROXY_VARIABLE, "me:pw@p")];
+        assert_eq!(flags.environment(), environment.map(|(name, value)| (name, value.to_owned())));
         assert_eq!(passed.request_timeout, Some(Duration::from_secs(60)));
-        assert!(passed == ConnectionFlags { token: None, ..flags });
+        assert!(passed == ConnectionFlags { token: None, proxy_url: None, ..flags });
     }
 }

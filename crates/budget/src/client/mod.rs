@@ -1,34 +1,38 @@
 //! The only way to a Kubernetes client: every request passes a meter, a write gate and a deadline.
 
+mod exchange;
 mod flags;
 mod gate;
+mod proxy;
 mod record;
 mod scope;
+mod seats;
 mod target;
 #[cfg(test)]
 mod tests;
+mod transport;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER, USER_AGENT};
-use http::{Request, Response, StatusCode};
+use http::header::{HeaderValue, USER_AGENT};
+use http::{Request, Response};
 use kube::client::Body;
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
 pub use self::flags::ConnectionFlags;
-pub use self::gate::{Validity, WriteGate, lease_gate};
+use self::gate::SlowPlaces;
+pub use self::gate::{Gate, Validity, WriteGate, lease_gate};
 pub use self::record::{RequestObserver, RequestRecord};
 pub use self::scope::with_priority;
+use self::seats::Seats;
 pub use self::target::{Target, TargetError};
 use crate::{Lane, Meter, Permit, Pool, Priority, Rate};
 
 /// How often a [`Cluster::client`] sends a request again after a 429.
 const RETRIES: u32 = 3;
-
-const DEFAULT_RETRY_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Default)]
 pub struct ClientOptions {
@@ -47,6 +51,8 @@ pub enum Unanswered {
     WriteRefused,
     #[error("the API server did not answer within {0:?}")]
     TimedOut(Duration),
+    #[error("given up unanswered: the leader's lease, or in a plugin the call, ran out")]
+    Abandoned,
 }
 
 impl From<Unanswered> for kube::Error {
@@ -65,6 +71,8 @@ struct Connection {
     options: ClientOptions,
     timeout: Duration,
     closed: AtomicBool,
+    seats: Seats,
+    slow_places: SlowPlaces,
 }
 
 /// A client with a budget of its own, for a program that runs apart from the controller.
@@ -77,13 +85,17 @@ impl Cluster {
     /// Sends nothing yet. Must be called inside a tokio runtime.
     pub fn connect(target: &Target, meter: Meter, options: ClientOptions) -> Result<Self, kube::Error> {
         let mut config = target.config.clone();
-        // kube's retries sit below the meter, where one permit would pay for sixteen requests.
-        config.default_retry = false;
         let user_agent = HeaderValue::from_str(&options.user_agent).map_err(|e| kube::Error::HttpError(e.into()))?;
         config.headers.push((USER_AGENT, user_agent));
-        let unmetered = kube::Client::try_from(config)?;
-        let closed = AtomicBool::new(false);
-        Ok(Self(Arc::new(Connection { unmetered, meter, options, timeout: target.timeout, closed })))
+        Ok(Self(Arc::new(Connection {
+            unmetered: transport::unmetered_client(&config, target.proxy.as_ref())?,
+            meter,
+            options,
+            timeout: target.timeout,
+            closed: AtomicBool::new(false),
+            seats: Seats::default(),
+            slow_places: SlowPlaces::default(),
+        })))
     }
 
     /// A client whose requests wait their turn at `priority`, and are sent again, each time with a permit, after a 429.
@@ -137,64 +149,4 @@ impl Cluster {
             }
         }
     }
-
-    /// Also returns how long an overloaded server asked us to wait.
-    async fn exchange(
-        &self,
-        mut permit: Permit,
-        request: Request<Bytes>,
-    ) -> Result<(Response<Body>, Option<Duration>), kube::Error> {
-        self.check_gates(&request, permit.priority().lane)?;
-        let uri = request.uri().clone();
-        let mut record = RequestRecord::of(request.method(), &uri);
-        permit.spend();
-        let answer = timeout(self.0.timeout, self.answer(request, record.verb == "watch")).await;
-        let answer = answer.unwrap_or_else(|_| Err(Unanswered::TimedOut(self.0.timeout).into()));
-        if let Ok(response) = &answer {
-            record.status = Some(response.status().as_u16());
-            record.throttled_for = throttled_for(response, &record);
-        }
-        // While the permit is still open, so that closing it lets no request into a pause.
-        if let Some(pause) = record.throttled_for {
-            tracing::warn!("the API server answered 429; pausing for {pause:?} and slowing down");
-            self.0.meter.throttled(pause);
-        }
-        if let Some(observer) = &self.0.options.observer {
-            observer(&record);
-        }
-        Ok((answer?, record.throttled_for))
-    }
-
-    fn check_gates(&self, request: &Request<Bytes>, lane: Lane) -> Result<(), Unanswered> {
-        if self.0.closed.load(Ordering::Relaxed) {
-            return Err(Unanswered::Closed);
-        }
-        let is_gated = !request.method().is_safe() && lane != Lane::Lease;
-        match &self.0.options.write_gate {
-            Some(is_open) if is_gated && !is_open() => Err(Unanswered::WriteRefused),
-            _ => Ok(()),
-        }
-    }
-
-    /// Reads all of any answer but a watch's, so that the deadline covers the body too.
-    async fn answer(&self, request: Request<Bytes>, streams: bool) -> Result<Response<Body>, kube::Error> {
-        let response = self.0.unmetered.send(request.map(Body::from)).await?;
-        if streams {
-            return Ok(response);
-        }
-        let (head, body) = response.into_parts();
-        Ok(Response::from_parts(head, body.collect_bytes().await?.into()))
-    }
-}
-
-fn throttled_for(response: &Response<Body>, request: &RequestRecord) -> Option<Duration> {
-    let header = |name| response.headers().get(name)?.to_str().ok();
-    // A disruption budget also refuses an eviction with 429, but as a Status; overload is plain text.
-    let is_disruption_budget =
-        request.subresource == "eviction" && header(CONTENT_TYPE).is_some_and(|kind| kind.contains("json"));
-    if response.status() != StatusCode::TOO_MANY_REQUESTS || is_disruption_budget {
-        return None;
-    }
-    let seconds = header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok()).filter(|&seconds| seconds > 0);
-    Some(seconds.map_or(DEFAULT_RETRY_AFTER, Duration::from_secs))
 }

@@ -10,6 +10,9 @@ use crate::{AccountReport, Lane, LaneUsage, MAX_UNANSWERED, Mode, Rate, Terms};
 /// Slow bulk or housekeeping requests leave some of [`MAX_UNANSWERED`] to more urgent ones.
 const MAX_UNANSWERED_IN_A_LOW_LANE: u32 = MAX_UNANSWERED * 3 / 4;
 
+/// And all the other lanes together leave some to an abort.
+const MAX_UNANSWERED_BELOW_RECOVERY: u32 = MAX_UNANSWERED * 7 / 8;
+
 #[derive(Debug, Default)]
 pub(super) struct Queue {
     /// When each began to wait, by rank and then arrival.
@@ -34,12 +37,22 @@ pub(super) struct Account {
     pub queues: [Queue; 5],
     /// Present once a reserved grant is paid for: the last usage that its holder reported.
     pub reservation: Option<[LaneUsage; 5]>,
+    /// Whether its holder has reported any in this session.
+    has_reported: bool,
 }
 
 impl Account {
     pub fn new(name: &str) -> Self {
         let queues = Default::default();
-        Self { name: name.to_owned(), terms: None, ceiling: None, minimum_due: 0.0, queues, reservation: None }
+        Self {
+            name: name.to_owned(),
+            terms: None,
+            ceiling: None,
+            minimum_due: 0.0,
+            queues,
+            reservation: None,
+            has_reported: false,
+        }
     }
 
     pub fn queue(&self, lane: Lane) -> &Queue {
@@ -68,6 +81,7 @@ impl Account {
         }
         self.terms = None;
         self.reservation = None;
+        self.has_reported = false;
     }
 
     /// The rate that is carved out of the pool for this account.
@@ -83,9 +97,12 @@ impl Account {
             Some(Mode::Reserved) => true,
             None => false,
         };
+        let below_recovery: u32 = self.queues[Lane::Progress as usize..].iter().map(|queue| queue.open).sum();
         Lane::ALL.into_iter().skip(1).filter(move |&lane| {
             let queue = self.queue(lane);
-            has_room && !queue.waiters.is_empty() && (lane < Lane::Bulk || queue.open < MAX_UNANSWERED_IN_A_LOW_LANE)
+            let lane_has_room = (lane == Lane::Recovery || below_recovery < MAX_UNANSWERED_BELOW_RECOVERY)
+                && (lane < Lane::Bulk || queue.open < MAX_UNANSWERED_IN_A_LOW_LANE);
+            has_room && lane_has_room && !queue.waiters.is_empty()
         })
     }
 
@@ -106,6 +123,7 @@ impl Account {
     pub fn record_usage(&mut self, usage: LaneUsage) {
         let Some(reported) = &mut self.reservation else { return };
         let before = std::mem::replace(&mut reported[usage.lane as usize], usage);
+        self.has_reported = true;
         let queue = self.queue_mut(usage.lane);
         queue.requests = queue.requests.saturating_add(usage.requests.saturating_sub(before.requests));
         queue.waited = queue.waited.saturating_add(usage.waited.saturating_sub(before.waited));
@@ -121,6 +139,7 @@ impl Account {
             weight: self.terms.map_or(0.0, |terms| terms.weight),
             unanswered: self.unanswered(),
             at_own_limit: at_ceiling && lanes.iter().any(|usage| usage.waiting > 0),
+            unreported: self.reservation.is_some() && !self.has_reported,
             lanes,
         }
     }

@@ -121,9 +121,14 @@ async fn requests_held_up_on_the_way_arrive_within_the_bound_without_any_allowan
         });
     }
     seconds(4.0).await;
-    assert_eq!(pool.report().accounts[0].unanswered, MAX_UNANSWERED);
+    let mut aborts = Vec::new();
+    while pool.report().accounts[0].unanswered < MAX_UNANSWERED {
+        aborts.push(pool.meter().acquire(Lane::Recovery.into()).await);
+    }
+    assert_eq!(aborts.len(), 4, "stuck steps leave room for aborts");
     pool.meter().acquire(Lane::Lease.into()).await;
     assert!(Instant::now() < stall_ends, "the lease waited behind the cap");
+    drop(aborts);
     requests.join_all().await;
     assert!(server.excess(total, 0.0, |_| true) <= 0.0);
 }

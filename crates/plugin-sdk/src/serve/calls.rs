@@ -1,11 +1,13 @@
 //! Runs one Rollout's calls one at a time and in order, and lets each write only while it is live.
 
 use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use parking_lot::Mutex;
-use rollweir_budget::with_priority;
+use rollweir_budget::{Gate, with_priority};
 use rollweir_process::shutdown::CancellationToken;
 use rollweir_protocol::time_until;
 use tokio::time::{Instant, timeout_at};
@@ -20,9 +22,14 @@ tokio::task_local! {
     static WRITE_UNTIL: Option<Instant>;
 }
 
-/// Whether the current task is inside a call that may write.
-pub(super) fn may_write() -> bool {
-    WRITE_UNTIL.try_with(|until| until.is_some_and(|until| Instant::now() < until)).unwrap_or(false)
+/// Open to a task that is inside a call that may write.
+pub(super) struct LiveCall;
+
+impl Gate for LiveCall {
+    fn time_left(&self) -> Duration {
+        let until = WRITE_UNTIL.try_with(|until| *until).ok().flatten();
+        until.map_or(Duration::ZERO, |until| until.saturating_duration_since(Instant::now()))
+    }
 }
 
 #[derive(Default)]
@@ -56,12 +63,13 @@ impl Calls {
         let in_turn = async {
             let _turn = turn.lock().await;
             let work = with_priority(call.priority.unwrap_or_default().into(), work);
-            WRITE_UNTIL.scope((!call.dry_run).then_some(deadline), work).await
+            let work = AssertUnwindSafe(WRITE_UNTIL.scope((!call.dry_run).then_some(deadline), work));
+            work.catch_unwind().await.map_err(|_| Status::internal("the plugin panicked in this call; see its log"))
         };
         tokio::select! {
             biased;
             () = superseded.cancelled() => Err(Status::aborted("a newer call for this Rollout has come")),
-            answer = timeout_at(deadline, in_turn) => answer.map_err(|_| too_late()),
+            answer = timeout_at(deadline, in_turn) => answer.map_err(|_| too_late())?,
         }
     }
 
@@ -98,6 +106,10 @@ mod tests {
 
     use super::*;
 
+    fn may_write() -> bool {
+        !LiveCall.time_left().is_zero()
+    }
+
     fn call(sequence: u64) -> Call {
         Call { sequence, ..Default::default() }
     }
@@ -121,6 +133,13 @@ mod tests {
         let calls = Calls::default();
         let answers = tokio::join!(run(&calls, call(1), "a", pending::<()>()), run(&calls, call(2), "a", async {}));
         assert_eq!(answers, (Err(Code::Aborted), Ok(())));
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_call_only() {
+        let calls = Calls::default();
+        assert_eq!(run(&calls, call(1), "a", async { panic!("odd input") }).await, Err::<(), _>(Code::Internal));
+        assert_eq!(run(&calls, call(2), "a", async {}).await, Ok(()));
     }
 
     #[tokio::test(start_paused = true)]

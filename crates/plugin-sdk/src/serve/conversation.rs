@@ -108,7 +108,7 @@ impl<R: Router> Conversation<R> {
     fn start(&self, hello: Hello, allowance: &Allowance) -> Result<Live<R>, Status> {
         let options = ClientOptions {
             user_agent: format!("{}/{}", R::NAME, R::VERSION),
-            write_gate: Some(Arc::new(calls::may_write)),
+            write_gate: Some(Arc::new(calls::LiveCall)),
             observer: Some(self.observer()),
         };
         let cluster = Cluster::connect(&self.plugin.target, allowance.meter(), options)
