@@ -34,6 +34,9 @@ pub struct BudgetReport {
     pub effective_qps: f64,
     /// The 429s received so far, by all processes.
     pub throttled: u64,
+    /// Why the config file is refused, while an older one stays in force.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_refused: Option<String>,
     /// The controller first, then each configured plugin.
     pub processes: Vec<ProcessReport>,
 }
@@ -49,6 +52,9 @@ pub struct ProcessReport {
     /// Absent while a plugin has no session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grant: Option<GrantReport>,
+    /// A reserved plugin counts its own requests, and need not tell. If it does not, `used_qps` and `lanes` say nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub usage_unreported: bool,
     /// Requests per second over the last few seconds.
     pub used_qps: f64,
     /// The config key whose limit requests are waiting on now, such as `budget.qps` or

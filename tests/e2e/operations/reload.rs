@@ -48,6 +48,8 @@ async fn a_plugins_cap_is_named_as_the_cause_and_raising_it_clears_the_wait() {
     controller.until_logged("config.yaml: plugins[0].budget.maxQps").await;
     assert_eq!(istio(&controller).await["grant"]["qps"], 1.0);
     assert!(controller.get("/metrics").await.contains("\nrollweir_config_refused 1"));
+    let refusal = budget_report(&controller).await["configRefused"].to_string();
+    assert!(refusal.contains("plugins[0].budget.maxQps"), "{refusal}");
 
     mount(&world, "raised", &istio_capped_at("30"));
     world.until_list("Rollout", "all promoted", |all| all.iter().all(|rollout| is_promoted(rollout))).await;
@@ -55,4 +57,5 @@ async fn a_plugins_cap_is_named_as_the_cause_and_raising_it_clears_the_wait() {
     eventually("the wait to clear", || async { Some(istio(&controller).await).filter(is_clear) }).await;
     assert_eq!(controller.plugin_pid("rollweir-plugin-istio").await, plugin);
     assert!(controller.get("/metrics").await.contains("\nrollweir_config_refused 0"));
+    assert_eq!(budget_report(&controller).await["configRefused"], Value::Null);
 }

@@ -2,6 +2,7 @@
 //!
 //! Every route is a GET, and none changes state or shows the contents of an object.
 
+mod connections;
 mod profile;
 mod report;
 
@@ -100,7 +101,7 @@ async fn listen(flag: &str, ip: Option<IpAddr>, port: u16, routes: Router) -> an
     let listener = (TcpListener::bind(addresses.as_slice()).await)
         .with_context(|| format!("cannot listen on port {port}; choose another with {flag}"))?;
     let address = listener.local_addr()?;
-    tokio::spawn(axum::serve(listener, routes).into_future());
+    tokio::spawn(connections::serve(listener, routes));
     Ok(address)
 }
 

@@ -59,6 +59,7 @@ impl Reporter {
             burst: pool.total.burst,
             effective_qps: pool.effective_qps,
             throttled: pool.throttled,
+            config_refused: self.sources.metrics.config_refusal(),
             processes,
         }
     }
@@ -76,6 +77,7 @@ impl Reporter {
                 qps: grant.rate.qps,
                 burst: grant.rate.burst,
             }),
+            usage_unreported: account.unreported,
             used_qps: self.recent_rate(account),
             limited_by: (account.waiting() > 0).then_some(limit),
             lanes: account.lanes.iter().map(lane).collect(),

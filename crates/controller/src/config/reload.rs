@@ -65,7 +65,7 @@ impl Reloader {
 
     fn reload(&self, contents: Contents) {
         let resolved = self.source.resolve_change(contents.map_err(io::Error::from));
-        self.metrics.config_read(resolved.is_ok());
+        self.metrics.config_read(resolved.as_ref().err().map(ToString::to_string));
         match resolved {
             Ok(settings) if settings == **self.in_force.borrow() => {}
             Ok(settings) => self.apply(settings),

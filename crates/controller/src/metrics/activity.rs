@@ -1,6 +1,6 @@
 //! The passes, errors and events of each live object, in about a hundred bytes apiece.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -50,10 +50,10 @@ impl Activity {
         }
     }
 
-    pub fn add_event(&mut self, kind: Driven, key: &Key, warning: bool, reason: &str) {
+    pub fn add_event(&mut self, key: &Key, warning: bool, reason: &str) {
         let reason = self.reasons.get(reason).cloned().unwrap_or_else(|| reason.into());
         self.reasons.insert(reason.clone());
-        let events = &mut self.of(kind, key).events;
+        let events = &mut self.of(Driven::Rollout, key).events;
         match events.iter_mut().find(|event| event.reason == reason && event.warning == warning) {
             Some(event) => event.count = event.count.wrapping_add(1),
             None => events.push(EventCount { reason, warning, count: 1 }),
@@ -84,7 +84,7 @@ impl Collector for Series {
         for kind in Driven::ALL {
             write_passes(&mut to, kind, &objects[kind as usize])?;
         }
-        write_events(&mut to, &objects)
+        write_events(&mut to, &objects[Driven::Rollout as usize])
     }
 }
 
@@ -105,16 +105,12 @@ fn write_passes(to: &mut DescriptorEncoder, kind: Driven, objects: &HashMap<Key,
     failed.try_for_each(|(key, counts)| rows.add_for(key, &[], counts.errors))
 }
 
-/// The series has no label for the kind, so objects of different kinds that share a name are added up.
-fn write_events(to: &mut DescriptorEncoder, objects: &[HashMap<Key, Counts>]) -> fmt::Result {
-    let mut totals = BTreeMap::new();
-    for (key, counts) in objects.iter().flatten() {
-        for event in &counts.events {
-            *totals.entry((key, &*event.reason, event.warning)).or_insert(0.) += f64::from(event.count);
+fn write_events(to: &mut DescriptorEncoder, rollouts: &HashMap<Key, Counts>) -> fmt::Result {
+    let mut rows = Rows::counter(to, "rollout_events_total", "Things that happened to the Rollout.")?;
+    for (key, counts) in rollouts {
+        for EventCount { reason, warning, count } in &counts.events {
+            rows.add_for(key, &[("reason", reason), ("type", if *warning { "Warning" } else { "Normal" })], *count)?;
         }
     }
-    let mut rows = Rows::counter(to, "rollout_events_total", "Things that happened to the object.")?;
-    totals.into_iter().try_for_each(|((key, reason, warning), total)| {
-        rows.add_for(key, &[("reason", reason), ("type", if warning { "Warning" } else { "Normal" })], total)
-    })
+    Ok(())
 }

@@ -33,8 +33,10 @@ impl Collector for Series {
 impl Series {
     fn write_totals(&self, to: &mut DescriptorEncoder) -> fmt::Result {
         let report = &self.0;
+        let refused = report.config_refused.is_some();
         for (name, help, value) in [
             ("rollweir_leader", "1 while this pod may write.", f64::from(report.leader)),
+            ("rollweir_config_refused", "1 while the config file is bad, and an older one stays.", f64::from(refused)),
             ("rollweir_budget_qps", "The configured rate of the whole pod.", report.qps),
             ("rollweir_budget_burst", "The configured burst of the whole pod.", f64::from(report.burst)),
             ("rollweir_budget_effective_qps", "The rate in force, which 429s lower.", report.effective_qps),

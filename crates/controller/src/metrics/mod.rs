@@ -20,7 +20,6 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use rollweir_api::DurationStatus;
@@ -55,6 +54,7 @@ type Histograms<const LABELS: usize> = Family<[(&'static str, String); LABELS], 
 struct Recorded {
     /// Collectors that read the caches.
     objects: Mutex<Registry>,
+    process: Registry,
     activity: Arc<Mutex<Activity>>,
     requests: Arc<Requests>,
     queues: [QueueMetrics; 3],
@@ -64,7 +64,7 @@ struct Recorded {
     update_total: Histograms<1>,
     update_progression: Histograms<1>,
     update_manual_pause: Histograms<1>,
-    config_refused: Gauge,
+    config_refusal: Mutex<Option<String>>,
 }
 
 const LATENCY_BUCKETS: [f64; 12] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 10., 30.];
@@ -76,6 +76,7 @@ impl Default for Recorded {
     fn default() -> Self {
         Self {
             objects: Mutex::default(),
+            process: rollweir_process::metrics::registry(),
             activity: Arc::default(),
             requests: Arc::default(),
             queues: Default::default(),
@@ -85,7 +86,7 @@ impl Default for Recorded {
             update_total: Family::new_with_constructor(|| Histogram::new(TOTAL_BUCKETS)),
             update_progression: Family::new_with_constructor(|| Histogram::new(PROGRESSION_BUCKETS)),
             update_manual_pause: Family::new_with_constructor(|| Histogram::new(MANUAL_PAUSE_BUCKETS)),
-            config_refused: Gauge::default(),
+            config_refusal: Mutex::default(),
         }
     }
 }
@@ -103,9 +104,12 @@ impl Metrics {
         self.queue(kind).retried();
     }
 
-    /// Something happened to an object, whether or not a Kubernetes Event reports it.
+    /// Something happened to an object, whether or not a Kubernetes Event reports it. Only a Rollout's are counted,
+    /// as in Argo: a run's failure is also its Rollout's event, and would count twice.
     pub fn event(&self, kind: Driven, key: &Key, warning: bool, reason: &str) {
-        self.0.activity.lock().add_event(kind, key, warning, reason);
+        if kind == Driven::Rollout {
+            self.0.activity.lock().add_event(key, warning, reason);
+        }
     }
 
     /// A Kubernetes Event was dropped to save budget.
@@ -161,8 +165,12 @@ impl Metrics {
         })
     }
 
-    /// The config file has been read again.
-    pub fn config_read(&self, accepted: bool) {
-        self.0.config_refused.set(i64::from(!accepted));
+    /// The config file has been read again, and refused if there is a reason.
+    pub fn config_read(&self, refusal: Option<String>) {
+        *self.0.config_refusal.lock() = refusal;
+    }
+
+    pub fn config_refusal(&self) -> Option<String> {
+        self.0.config_refusal.lock().clone()
     }
 }

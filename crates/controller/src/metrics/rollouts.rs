@@ -1,4 +1,4 @@
-//! Argo's series for each Rollout, computed from the cache at each scrape.
+//! The series of each Rollout, computed from the cache at each scrape.
 
 use std::fmt;
 use std::sync::Arc;
@@ -69,6 +69,12 @@ impl Collector for Series {
             let current = phase(rollout);
             for phase in PHASES.map(|(_, phase)| phase).into_iter().chain([PROGRESSING]) {
                 rows.add_for(key, &[("phase", phase), ("strategy", strategy(rollout))], phase == current)?;
+            }
+        }
+        let mut rows = Rows::gauge(&mut to, "rollweir_rollout_waiting", "1 while the Rollout waits, by reason.")?;
+        for (key, rollout) in &rollouts {
+            if let Some(waiting) = rollout.status.condition(&ConditionType::Waiting) {
+                rows.add_for(key, &[("reason", &waiting.reason)], 1)?;
             }
         }
         Ok(())

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use prometheus_client::collector::Collector;
+use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 use rollweir_api::Rollout;
 use rollweir_api::admin::BudgetReport;
-use rollweir_process::metrics::render;
+use rollweir_process::metrics::{heap_bytes, render};
 
 use super::{Metrics, Recorded, activity, budget, merge, queue, rollouts};
 
@@ -27,10 +28,14 @@ impl Metrics {
         let mut registry = Registry::default();
         self.0.register(&mut registry);
         register_version(&mut registry);
+        if let Some(bytes) = heap_bytes() {
+            let help = "The controller's resident heap and stacks, under the name that Argo's dashboard asks for";
+            registry.register("go_memstats_heap_alloc_bytes", help, ConstGauge::new(bytes));
+        }
         registry.register_collector(Box::new(budget::Series(budget)));
         let mut text = render(&self.0.objects.lock());
         text += &render(&registry);
-        let processes = merge::processes(&text, &render(&rollweir_process::metrics::registry()), plugins);
+        let processes = merge::processes(&text, &render(&self.0.process), plugins);
         text + &processes
     }
 }
@@ -48,11 +53,6 @@ impl Recorded {
         registry.register_collector(Box::new(queue::Series(self.queues.clone())));
         registry.register_collector(Box::new(self.requests.clone()));
         registry.register("rollweir_events_shed", "Events dropped to save budget", self.events_shed.clone());
-        registry.register(
-            "rollweir_config_refused",
-            "1 while the config file is bad, and an older one stays in force",
-            self.config_refused.clone(),
-        );
         registry.register(
             "rollweir_measurement_lateness_seconds",
             "How long after it was due a measurement started",

@@ -14,13 +14,16 @@ fn assert_has(metrics: &Metrics, lines: &[&str]) {
 }
 
 #[test]
-fn a_rollouts_phase_label_follows_its_progressing_reason() {
+fn a_rollouts_labels_follow_the_reasons_of_its_conditions() {
     let rollout: Rollout = serde_json::from_value(json!({
         "metadata": {"namespace": "shop", "name": "cart"},
         "spec": {"replicas": 5, "strategy": {"canary": {"trafficRouting": {"istio": {}}}}},
         "status": {
             "phase": "Degraded", "replicas": 6, "availableReplicas": 4,
-            "conditions": [{"type": "Progressing", "status": "False", "reason": "RolloutAborted"}],
+            "conditions": [
+                {"type": "Progressing", "status": "False", "reason": "RolloutAborted"},
+                {"type": "Waiting", "status": "True", "reason": "TrafficRouting"},
+            ],
         },
     }))
     .unwrap();
@@ -34,6 +37,7 @@ fn a_rollouts_phase_label_follows_its_progressing_reason() {
             r#"rollout_phase{name="cart",namespace="shop",phase="Progressing",strategy="canary"} 0"#,
             r#"rollout_info_replicas_desired{name="cart",namespace="shop"} 5"#,
             r#"rollout_info_replicas_unavailable{name="cart",namespace="shop"} 2"#,
+            r#"rollweir_rollout_waiting{name="cart",namespace="shop",reason="TrafficRouting"} 1"#,
         ],
     );
 }
@@ -45,6 +49,7 @@ fn an_objects_series_have_argos_names_and_go_with_it() {
     metrics.pass(Driven::Rollout, &key, Duration::from_secs(3));
     metrics.pass_failed(Driven::Rollout, &key);
     metrics.event(Driven::Rollout, &key, true, "Odd \"reason\"");
+    // Not counted.
     metrics.event(Driven::Experiment, &key, true, "Odd \"reason\"");
     assert_has(
         &metrics,
@@ -52,7 +57,7 @@ fn an_objects_series_have_argos_names_and_go_with_it() {
             r#"rollout_reconcile_bucket{name="cart",namespace="shop",le="0.01"} 1"#,
             r#"rollout_reconcile_bucket{name="cart",namespace="shop",le="+Inf"} 2"#,
             r#"rollout_reconcile_error{name="cart",namespace="shop"} 1"#,
-            r#"rollout_events_total{name="cart",namespace="shop",reason="Odd \"reason\"",type="Warning"} 2"#,
+            r#"rollout_events_total{name="cart",namespace="shop",reason="Odd \"reason\"",type="Warning"} 1"#,
             r#"workqueue_retries_total{name="Rollouts"} 1"#,
             r#"workqueue_work_duration_seconds_count{name="Rollouts"} 2"#,
         ],
