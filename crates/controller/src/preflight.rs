@@ -19,7 +19,7 @@ pub enum PreflightError {
     #[error("the Kubernetes API server at {server} refuses these credentials: {cause}")]
     Refused { server: String, cause: String },
     #[error(
-        "the cluster lacks the CRDs for {} ({API}); install them with: rollweir crds | kubectl apply --server-side -f -",
+        "the cluster lacks the CRDs for {} ({API}); install them with: rollweir crds | kubectl create -f -",
         .0.join(", ")
     )]
     MissingCrds(Vec<&'static str>),

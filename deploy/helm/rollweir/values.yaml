@@ -3,8 +3,22 @@ image:
   repository: rollweir
   # The chart's appVersion by default.
   tag: ""
+  # Such as sha256:…. It then decides what is pulled, whatever the tag.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+
+# `nameOverride` takes the place of "rollweir" in names and labels, and so cannot change after the install.
+# `fullnameOverride` is the objects' whole name.
+nameOverride: ""
+fullnameOverride: ""
+commonLabels: {}
+
+crds:
+  # missing: create them if the cluster has no Rollout CRD, and never touch one that exists.
+  # never:   leave them to you.
+  # always:  make them part of the release, over any that exist. An uninstall still keeps them.
+  install: missing
 
 # One leads; the others stand by.
 replicas: 2
@@ -25,7 +39,7 @@ process: {}
 traffic: {}
 analysis: {}
 
-# Besides the keys below, an entry takes `image` (which makes it a sidecar) and `env`.
+# Besides the keys below, an entry takes `image` (which makes it a sidecar) and, as a sidecar, `env` and `volumeMounts`.
 plugins:
   gateway-api:
     enabled: true
@@ -65,28 +79,76 @@ log:
   format: text
 extraArgs: []
 extraEnv: []
+# The pod's volumes, and the controller's mounts of them: a private CA, for one.
+extraVolumes: []
+extraVolumeMounts: []
+extraContainers: []
+initContainers: []
+# Whole manifests, installed as they are.
+extraObjects: []
+
+serviceAccount:
+  create: true
+  # The objects' name by default.
+  name: ""
+  annotations: {}
+  labels: {}
+# Added to the ServiceAccount's rights.
+extraRules: []
+# Let the built-in roles view, edit and admin cover Rollouts and their kin. Not when `namespaced`.
+aggregateRoles: true
 
 resources:
   requests: {cpu: 100m, memory: 128Mi}
 podSecurityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
   seccompProfile: {type: RuntimeDefault}
-# For every container.
+# For the controller and the plugins.
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 
+deployment:
+  annotations: {}
+  labels: {}
 podAnnotations: {}
 podLabels: {}
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []
 affinity: {}
+# One that has no labelSelector is given the pods' own. [] turns spreading off.
+topologySpreadConstraints:
+  - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+# It takes `minAvailable` or `maxUnavailable`. With neither, one pod may be unavailable.
+podDisruptionBudget:
+  enabled: false
+
+# The Service of the metrics port.
+service:
+  annotations: {}
+  labels: {}
+
+# Each of the three below also takes `annotations`, and a `namespace` other than the release's.
 
 # Needs the Prometheus Operator.
 serviceMonitor:
   enabled: false
   labels: {}
+  # The `job` label, which is otherwise the Service's name. Argo's dashboard asks for argo-rollouts-metrics.
+  jobName: ""
+  # With false, a Rollout's namespace is in `exported_namespace`, as under Argo's chart.
+  honorLabels: true
+  interval: ""
+  relabelings: []
+  metricRelabelings: []
+# files/alerts.yaml as a PrometheusRule. Needs the Prometheus Operator.
+alerts:
+  enabled: false
+  labels: {}
+# files/dashboard.json in a ConfigMap, labelled for Grafana's sidecar to find.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}

@@ -8,9 +8,9 @@ use rollweir_sandbox::boot::Tool;
 use rollweir_tests::{App, OrFail, Value, World, binary, from_yaml, items, json, name_of};
 
 use super::pod::Pod;
+use super::shell::HELM_4;
 use super::{deploy_path, output_of};
 
-const HELM: Tool = Tool::new("helm", "kubernetes-helm", "4.2.0");
 const KUSTOMIZE: Tool = Tool::new("kustomize", "kustomize", "5.8.1");
 const SHAPES: [&str; 4] = ["cluster-wide", "cluster-wide-sidecars", "namespaced", "namespaced-sidecars"];
 const INSTANCE_LABEL: &str = "argo-rollouts.argoproj.io/controller-instance-id";
@@ -22,7 +22,7 @@ async fn helm(shape: &str, namespace: &str) -> Vec<Value> {
         shape.starts_with("namespaced"),
         shape.ends_with("sidecars"),
     );
-    let mut helm = Command::new(HELM.locate().await.or_fail());
+    let mut helm = Command::new(HELM_4.pinned().await.or_fail());
     helm.args(["template", namespace]).arg(deploy_path("helm/rollweir"));
     from_yaml(&output_of(helm.args(["--namespace", namespace, "--set", &values])))
 }
@@ -164,7 +164,7 @@ async fn the_chart_and_the_bases_grant_the_same_rights() {
 
 #[test]
 fn the_chart_ships_this_versions_crds() {
-    let shipped = std::fs::read_to_string(deploy_path("helm/rollweir/crds/crds.yaml")).or_fail();
+    let shipped = std::fs::read_to_string(deploy_path("helm/rollweir/files/crds.yaml")).or_fail();
     let current = output_of(Command::new(binary("rollweir")).arg("crds"));
-    assert!(shipped == current, "run: target/debug/rollweir crds > deploy/helm/rollweir/crds/crds.yaml");
+    assert!(shipped == current, "run: target/debug/rollweir crds > deploy/helm/rollweir/files/crds.yaml");
 }

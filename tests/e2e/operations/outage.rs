@@ -38,5 +38,5 @@ async fn start_without_a_crd(world: &World) {
     let controller = world.controller().spawn();
     assert!(!controller.until_exit().await.success());
     let log = controller.log();
-    assert!(log.contains("experiments") && log.contains("rollweir crds | kubectl apply"), "{log}");
+    assert!(log.contains("experiments") && log.contains("rollweir crds | kubectl create"), "{log}");
 }

@@ -37,11 +37,12 @@ impl Tool {
         let asset = std::env::var_os("KUBEBUILDER_ASSETS").map(|folder| Path::new(&folder).join(self.program));
         match asset.filter(|path| path.is_file()).or_else(|| which::which(self.program).ok()) {
             Some(path) => std::path::absolute(path).during(format!("find {}", self.program)),
-            None => self.cached().await,
+            None => self.pinned().await,
         }
     }
 
-    async fn cached(self) -> Result<PathBuf> {
+    /// Exactly this version, from the cache, whatever else the machine has.
+    pub async fn pinned(self) -> Result<PathBuf> {
         let cache = cache_folder();
         fs::create_dir_all(&cache).during(format!("create {}", cache.display()))?;
         let _lock = lock(cache.join("lock")).await?;

@@ -1,6 +1,6 @@
 apiVersion: apps/v1
 kind: Deployment
-metadata: {{- include "rollweir.metadata" . | nindent 2 }}
+metadata: {{- include "rollweir.metadataWith" (list . .Values.deployment) | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
   selector:
@@ -10,12 +10,16 @@ spec:
       labels: {{- merge (include "rollweir.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
     spec:
-      serviceAccountName: {{ include "rollweir.name" . }}
+      serviceAccountName: {{ include "rollweir.serviceAccount" . }}
       securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
-      {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-      {{- if $value }}
-      {{ $key }}: {{ toJson $value }}
-      {{- end }}
+      {{- $optional := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "initContainers" }}
+      {{- with include "rollweir.unlessEmpty" $optional }}{{ nindent 6 . }}{{ end }}
+      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+        {{- $own := dict "labelSelector" (dict "matchLabels" (include "rollweir.selector" $ | fromYaml)) }}
+        {{- range . }}
+        - {{ hasKey . "labelSelector" | ternary dict $own | merge (deepCopy .) | toJson }}
+        {{- end }}
       {{- end }}
       containers:
         - name: rollweir
@@ -59,6 +63,9 @@ spec:
             - {name: config, mountPath: /etc/rollweir, readOnly: true}
             - {name: sockets, mountPath: /run/rollweir}
             - {name: tmp, mountPath: /tmp}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
         {{- range $key, $plugin := include "rollweir.plugins" . | fromYaml }}
         {{- if $plugin.socket }}
         - name: {{ $key }}
@@ -75,13 +82,22 @@ spec:
             {{- toYaml . | nindent 12 }}
             {{- end }}
           resources: {{- toYaml ($plugin.resources | default dict) | nindent 12 }}
-          securityContext: {{- toYaml $.Values.securityContext | nindent 12 }}
+          securityContext: {{- include "rollweir.sidecarSecurity" (list $ $plugin) | nindent 12 }}
           volumeMounts:
             - {name: sockets, mountPath: /run/rollweir}
             - {name: tmp, mountPath: /tmp}
+            {{- with $plugin.volumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
         {{- end }}
+        {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
         {{- end }}
       volumes:
         - {name: config, configMap: {name: {{ include "rollweir.name" . }}}}
         - {name: sockets, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}

@@ -1,8 +1,12 @@
 {{- $name := include "rollweir.name" . -}}
 {{- $role := ternary "Role" "ClusterRole" .Values.namespaced -}}
+{{- $account := include "rollweir.serviceAccount" . -}}
+{{- if ne (toString (.Values.serviceAccount).create) "false" -}}
 apiVersion: v1
 kind: ServiceAccount
-metadata: {{- include "rollweir.metadata" . | nindent 2 }}
+{{- $metadata := include "rollweir.metadataWith" (list . .Values.serviceAccount) | fromYaml }}
+metadata: {{- set $metadata "name" $account | toYaml | nindent 2 }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $role }}
@@ -62,6 +66,9 @@ rules:
   {{- toYaml . | nindent 2 }}
   {{- end }}
   {{- end }}
+  {{- with .Values.extraRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
   {{- if not .Values.namespaced }}
   # A plugin whose CRDs are absent waits for them.
   - apiGroups: [apiextensions.k8s.io]
@@ -79,7 +86,7 @@ metadata:
   labels: {{- include "rollweir.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $role }}, name: {{ $name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
+  - {kind: ServiceAccount, name: {{ $account }}, namespace: {{ quote .Release.Namespace }}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -109,4 +116,4 @@ metadata:
   labels: {{- include "rollweir.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-leader}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
+  - {kind: ServiceAccount, name: {{ $account }}, namespace: {{ quote .Release.Namespace }}}
