@@ -6,7 +6,9 @@ use rollweir_plugin_sdk::routes::{Key, Problem, Seen, Wanted, json};
 use rollweir_plugin_sdk::v1::Backend;
 use serde_json::{Value, json};
 
+use crate::limits::MAX_BACKENDS;
 use crate::rules::Rules;
+use crate::scale::Scale;
 
 pub const DEFAULT_WEIGHT: u32 = 1;
 
@@ -15,6 +17,7 @@ pub struct Services<'a> {
     stable: Reference<'a>,
     canary: Reference<'a>,
     wanted: &'a Wanted,
+    scale: Scale,
 }
 
 /// Backends match by name. Where some of that name are in the Rollout's namespace, only those match.
@@ -48,7 +51,8 @@ impl<'a> Services<'a> {
     /// Fails unless some rule of the user's holds both.
     pub fn find(rules: &Rules, route: &Key, wanted: &'a Wanted) -> Result<Self, Problem> {
         let find = |backend: &'a Backend| Reference::find(&backend.service, rules, route, wanted);
-        let services = Self { stable: find(&wanted.stable), canary: find(&wanted.canary), wanted };
+        let services =
+            Self { stable: find(&wanted.stable), canary: find(&wanted.canary), wanted, scale: Scale::of(wanted) };
         for (role, service) in [("stable", &services.stable), ("canary", &services.canary)] {
             if rules.users().all(|(_, rule)| service.within(rule).is_none()) {
                 return Err(Problem::Blocked(format!(
@@ -77,7 +81,29 @@ impl<'a> Services<'a> {
         for (_, rule, canary) in self.splitting(rules) {
             seen.add_weights(self.stable.within(rule).map_or(0, weight), weight(canary));
         }
+        self.scale.up(&mut seen, self.wanted);
         seen
+    }
+
+    /// The backends whose weights the Rollout sets.
+    pub fn stakes(&self, rules: &Rules) -> BTreeSet<String> {
+        let backends = rules.users().flat_map(|(_, rule)| of(rule));
+        let stake = |backend: &Value| {
+            let namespace = backend["namespace"].as_str().unwrap_or(&self.stable.route_namespace);
+            format!("the backend {namespace}/{}", json::text(&backend["name"]))
+        };
+        backends.filter(|backend| self.stable.is(backend) || self.canary.is(backend)).map(stake).collect()
+    }
+
+    /// Whether every rule that splits traffic can hold the additional backends.
+    pub fn have_room(&self, rules: &Rules, retired: &BTreeSet<String>) -> bool {
+        let added = self.wanted.additional.iter().filter(|backend| backend.weight > 0).count();
+        let stays = |backend: &&Value| {
+            let name = json::text(&backend["name"]);
+            self.wanted.additional_backend(name).map_or(!retired.contains(name), |backend| backend.weight == 0)
+        };
+        added == 0
+            || self.splitting(rules).all(|(_, rule, _)| of(rule).iter().filter(stays).count() + added <= MAX_BACKENDS)
     }
 
     /// Returns the additional backends that the route now has.
@@ -115,9 +141,9 @@ impl<'a> Services<'a> {
         }
         for backend in json::items_mut(rule, "backendRefs") {
             if self.stable.is(backend) {
-                set_weight(backend, stable_weight.max(u32::from(is_alone)));
+                set_weight(backend, self.scale.down(stable_weight).max(u32::from(is_alone)));
             } else if self.canary.is(backend) && !is_alone {
-                set_weight(backend, self.wanted.canary.weight);
+                set_weight(backend, self.scale.down(self.wanted.canary.weight));
             }
         }
     }
@@ -126,7 +152,7 @@ impl<'a> Services<'a> {
     fn set_additional(&self, rule: &mut Value, wanted: &Backend) -> Option<String> {
         let backends = json::list_mut(rule, "backendRefs")?;
         match backends.iter_mut().find(|backend| backend["name"] == wanted.service) {
-            Some(backend) => set_weight(backend, wanted.weight),
+            Some(backend) => set_weight(backend, self.scale.down(wanted.weight)),
             None if wanted.weight == 0 => return None,
             None => backends.push(json!({
                 "group": "",
@@ -134,7 +160,7 @@ impl<'a> Services<'a> {
                 "name": wanted.service,
                 "namespace": self.wanted.rollout.namespace,
                 "port": wanted.port,
-                "weight": wanted.weight,
+                "weight": self.scale.down(wanted.weight),
             })),
         }
         Some(wanted.service.clone())

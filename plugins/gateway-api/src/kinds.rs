@@ -2,7 +2,7 @@
 
 use rollweir_plugin_sdk::routes::Kind;
 
-const GROUP: &str = "gateway.networking.k8s.io";
+pub const GROUP: &str = "gateway.networking.k8s.io";
 
 pub const HTTP_ROUTE: Kind =
     Kind { name: "HTTPRoute", plural: "httproutes", group: GROUP, versions: &["v1", "v1beta1"] };

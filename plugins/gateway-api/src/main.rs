@@ -1,15 +1,19 @@
 //! Shifts a Rollout's traffic on Gateway API routes.
 
 mod backends;
+mod blame;
 mod config;
 mod editor;
 mod features;
 mod header;
 mod kinds;
 mod label;
+mod limits;
 mod matching;
 mod mirror;
+mod parents;
 mod rules;
+mod scale;
 mod status;
 #[cfg(test)]
 mod tests;

@@ -24,6 +24,12 @@ pub enum Inexpressible {
     ForeignSplit,
     #[error("GatewayClass {class} does not list {feature} among its supportedFeatures")]
     Unsupported { class: String, feature: &'static str },
+    #[error("its gateway, {controller}, {outcome}")]
+    KnownGap { controller: &'static str, outcome: &'static str },
+    #[error("that makes {count} {what}, and Gateway API allows {most}")]
+    TooMany { count: usize, most: usize, what: &'static str },
+    #[error("the route and the steps have too many matches to compare; mirror by fewer")]
+    TooIntricate,
 }
 
 /// A rule's matches. One without any takes every request.

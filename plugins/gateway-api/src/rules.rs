@@ -1,5 +1,6 @@
 //! A route's rules by owner, and putting the managed ones in place among the rest.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::hash::Hasher;
 
@@ -63,13 +64,17 @@ impl Rules {
         self.0.iter_mut().filter(|(owner, _)| matches!(owner, Owner::User)).map(|(_, rule)| rule)
     }
 
+    /// Those that stay whatever the Rollout wants.
+    pub fn foreign(&self) -> impl Iterator<Item = &Value> {
+        self.0.iter().filter(|(owner, _)| owner.own_name().is_none()).map(|(_, rule)| rule)
+    }
+
     pub fn own_names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|(owner, _)| owner.own_name())
     }
 
     pub fn foreign_names(&self) -> impl Iterator<Item = String> {
-        let foreign = self.0.iter().filter(|(owner, _)| owner.own_name().is_none());
-        foreign.filter_map(|(_, rule)| rule["name"].as_str().map(str::to_owned))
+        self.foreign().filter_map(|rule| rule["name"].as_str().map(str::to_owned))
     }
 
     /// Argo's plugin left its rules unnamed before v0.13. One that is the very rule wanted is taken over, not doubled.
@@ -128,8 +133,9 @@ fn recorded_name<'a>(rule: &Value, records: &'a BTreeSet<String>, all_rules: &[V
         return records.get(name).map(String::as_str);
     }
     let mut fingerprints = records.iter().filter_map(|record| record.split_once('#'));
+    let own = LazyCell::new(|| fingerprint(rule));
     let lost_its_name = |name: &str| all_rules.iter().all(|other| other["name"] != name);
-    fingerprints.find(|(name, recorded)| lost_its_name(name) && *recorded == fingerprint(rule)).map(|(name, _)| name)
+    fingerprints.find(|(name, recorded)| *recorded == *own && lost_its_name(name)).map(|(name, _)| name)
 }
 
 /// A `managedRoutes` name is a record in itself. A numbered one might be the user's, as `release-2024` might.

@@ -1,5 +1,8 @@
 //! `trafficRouting.istio`, and the objects that it names.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use rollweir_plugin_sdk::routes::{Kind, Pick, Problem, Target, Wanted, parse_config};
 use serde::Deserialize;
 
@@ -45,7 +48,7 @@ pub struct TcpRoute {
     pub port: u32,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Subsets {
     name: String,
@@ -54,18 +57,18 @@ pub struct Subsets {
     #[serde(rename = "canarySubsetName")]
     pub canary: String,
     #[serde(rename = "additionalSubsetNames", default)]
-    pub additional: Vec<String>,
+    pub additional: BTreeSet<String>,
 }
 
 /// What the config says about one object.
 pub enum Settings {
-    VirtualService(Selection, Option<Subsets>),
-    DestinationRule(Subsets),
+    VirtualService(Selection, Option<Arc<Subsets>>),
+    DestinationRule(Arc<Subsets>),
 }
 
 pub fn targets(config_json: &str, wanted: &Wanted) -> Result<Vec<Target<Settings>>, Problem> {
     let config: Config = parse_config(config_json)?;
-    let subsets = config.destination_rule;
+    let subsets = config.destination_rule.map(Arc::new);
     if subsets.as_ref().is_some_and(|subsets| subsets.stable == subsets.canary) {
         return Err(Problem::invalid("destinationRule.canarySubsetName", "must differ from stableSubsetName"));
     }

@@ -46,7 +46,7 @@ impl Splitter<'_> {
     }
 
     /// Sets the weights and returns the earlier ones, stable's with what foreign destinations take from it.
-    pub fn set_weights(&self, route: &mut Value) -> Split<u32> {
+    pub fn set_weights(&self, route: &mut Value, with_port: bool) -> Split<u32> {
         let roles = self.roles(route);
         let weights_of = |role| {
             of(route).iter().zip(&roles).filter(move |(_, other)| **other == role).map(|(entry, _)| weight(entry))
@@ -73,11 +73,29 @@ impl Splitter<'_> {
             |backend: &&Backend| backend.weight > 0 && entries.iter().all(|entry| service(entry) != backend.service);
         let mut new = Vec::from_iter(self.wanted.additional.iter().filter(is_new));
         new.sort_by_key(|backend| &backend.service);
-        entries.extend(
-            new.iter().map(|backend| json!({"destination": {"host": self.host_of(backend)}, "weight": backend.weight})),
-        );
+        let suffix = self.host_suffix(route);
+        for backend in new {
+            let mut destination = json!({"host": format!("{}{suffix}", backend.service)});
+            if with_port && backend.port > 0 {
+                destination["port"] = json!({"number": backend.port});
+            }
+            entries.push(json!({"destination": destination, "weight": backend.weight}));
+        }
         route["route"] = Value::Array(entries);
         before
+    }
+
+    /// The route's stable and canary destinations, each as its host or `host/subset`.
+    pub fn steered(&self, route: &Value) -> impl Iterator<Item = String> {
+        self.pair(route).map(|entry| match subset(entry) {
+            "" => host(entry).to_owned(),
+            subset => format!("{}/{subset}", host(entry)),
+        })
+    }
+
+    fn pair<'r>(&self, route: &'r Value) -> impl Iterator<Item = &'r Value> + use<'r> {
+        let with_roles = of(route).iter().zip(self.roles(route));
+        with_roles.filter(|(_, role)| matches!(role, Role::Stable | Role::Canary)).map(|(entry, _)| entry)
     }
 
     /// The experiments' Services that the route has.
@@ -112,8 +130,10 @@ impl Splitter<'_> {
             |entry: &Value| host(entry).split('.').nth(1).unwrap_or(self.namespace) == self.wanted.rollout.namespace;
         let has_local =
             |role: Role| entries.iter().zip(&by_name).any(|(entry, other)| *other == role && is_local(entry));
+        let (has_local_stable, has_local_canary) = (has_local(Role::Stable), has_local(Role::Canary));
         let role = |(entry, role): (&Value, &Role)| match role {
-            Role::Stable | Role::Canary if !is_local(entry) && has_local(*role) => Role::Foreign,
+            Role::Stable if has_local_stable && !is_local(entry) => Role::Foreign,
+            Role::Canary if has_local_canary && !is_local(entry) => Role::Foreign,
             _ => *role,
         };
         entries.iter().zip(&by_name).map(role).collect()
@@ -123,7 +143,7 @@ impl Splitter<'_> {
         match (self.subsets, subset(entry), service(entry)) {
             (Some(names), subset, _) if subset == names.canary => Role::Canary,
             (Some(names), subset, _) if subset == names.stable => Role::Stable,
-            (Some(names), subset, _) if names.additional.iter().any(|name| name == subset) => Role::Foreign,
+            (Some(names), subset, _) if names.additional.contains(subset) => Role::Foreign,
             (_, _, "") => Role::Foreign,
             (_, _, service) if service == self.wanted.canary.service => Role::Canary,
             (_, _, service) if service == self.wanted.stable.service => Role::Stable,
@@ -133,11 +153,16 @@ impl Splitter<'_> {
         }
     }
 
-    fn host_of(&self, backend: &Backend) -> String {
+    /// What follows a Service's name in its host. Istio completes only a host without dots, and the cluster's domain
+    /// is configurable, so it is copied from the stable or canary host.
+    fn host_suffix(&self, route: &Value) -> String {
         if self.is_beside_rollout() {
-            return backend.service.clone();
+            return String::new();
         }
-        format!("{}.{}.svc.cluster.local", backend.service, self.wanted.rollout.namespace)
+        let namespace = format!(".{}.", self.wanted.rollout.namespace);
+        let mut suffixes = self.pair(route).map(|entry| &host(entry)[service(entry).len()..]);
+        let copied = suffixes.find(|suffix| suffix.starts_with(&namespace));
+        copied.map_or_else(|| format!("{namespace}svc.cluster.local"), str::to_owned)
     }
 
     fn is_beside_rollout(&self) -> bool {

@@ -1,6 +1,8 @@
 //! Hands each object to the module that knows its kind.
 
-use rollweir_plugin_sdk::routes::{Draft, Key, Kind, Problem, RouteEditor, Seen, Target, Wanted};
+use std::collections::BTreeSet;
+
+use rollweir_plugin_sdk::routes::{Draft, Key, Kind, Problem, RouteEditor, Seen, Target, Wanted, subset_stake};
 use rollweir_plugin_sdk::v1::Capability;
 
 use crate::config::{self, DESTINATION_RULE, Settings, VIRTUAL_SERVICE};
@@ -13,6 +15,8 @@ impl RouteEditor for Istio {
     const VERSION: &'static str = env!("CARGO_PKG_VERSION");
     const CAPABILITIES: &'static [Capability] =
         &[Capability::HeaderRules, Capability::MirrorRules, Capability::AdditionalBackends];
+    /// As Argo, so that Argo CD's `managedFieldsManagers` go on matching.
+    const FIELD_MANAGER: &'static str = "rollouts-controller";
     const KINDS: &'static [&'static Kind] = &[&VIRTUAL_SERVICE, &DESTINATION_RULE];
 
     type Settings = Settings;
@@ -24,9 +28,18 @@ impl RouteEditor for Istio {
     fn edit(draft: &mut Draft, settings: &Settings, wanted: &Wanted) -> Result<Seen, Problem> {
         match settings {
             Settings::VirtualService(selection, subsets) => {
-                virtual_service::edit(draft, selection, subsets.as_ref(), wanted)
+                virtual_service::edit(draft, selection, subsets.as_deref(), wanted)
             }
             Settings::DestinationRule(names) => subsets::edit(draft, names, wanted),
+        }
+    }
+
+    fn stakes(draft: &Draft, settings: &Settings, wanted: &Wanted) -> BTreeSet<String> {
+        match settings {
+            Settings::VirtualService(selection, subsets) => {
+                virtual_service::stakes(draft, selection, subsets.as_deref(), wanted)
+            }
+            Settings::DestinationRule(names) => [subset_stake(&names.stable), subset_stake(&names.canary)].into(),
         }
     }
 

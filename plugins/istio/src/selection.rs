@@ -1,6 +1,6 @@
 //! Finds the HTTP, TLS and TCP routes of a VirtualService that carry a Rollout's split.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rollweir_plugin_sdk::routes::{Key, Problem, json};
 use serde_json::Value;
@@ -18,6 +18,7 @@ pub struct Chosen {
 }
 
 /// One entry of a list in the config.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Criterion<'a> {
     Name(&'a str),
     Match { port: u32, sni_hosts: BTreeSet<&'a str> },
@@ -66,34 +67,32 @@ fn positions(section: &str, routes: &[(usize, &Value)], criteria: &[Criterion]) 
             _ => Err(format!("has {} {section} routes, so list those that carry the canary", routes.len())),
         };
     }
-    let mut positions = Vec::new();
-    for criterion in criteria {
-        let mut found =
-            Vec::from_iter(routes.iter().filter(|(_, route)| criterion.fits(route)).map(|(position, _)| *position));
-        if found.is_empty() {
-            return Err(format!("has no {section} route {}", criterion.describe()));
+    // Indexed, because both the routes and the criteria may run to thousands.
+    let mut fitting: BTreeMap<Criterion, Vec<usize>> = BTreeMap::new();
+    for (position, route) in routes {
+        if let Some(criterion) = Criterion::met_by(section, route) {
+            fitting.entry(criterion).or_default().push(*position);
         }
-        if matches!(criterion, Criterion::Name(_)) {
-            found.truncate(1);
-        }
-        found.retain(|position| !positions.contains(position));
-        positions.extend(found);
+    }
+    let (mut positions, mut done) = (Vec::new(), BTreeSet::new());
+    for criterion in criteria.iter().filter(|criterion| done.insert(*criterion)) {
+        let found = fitting.get(criterion).ok_or_else(|| format!("has no {section} route {}", criterion.describe()))?;
+        positions.extend(if section == HTTP { &found[..1] } else { found });
     }
     Ok(positions)
 }
 
-impl Criterion<'_> {
-    fn fits(&self, route: &Value) -> bool {
-        match self {
-            Self::Name(name) => json::text(&route["name"]) == *name,
-            Self::Match { port, sni_hosts } => {
-                let matches = json::items(&route["match"]);
-                let mut ports = matches.iter().map(|one| json::whole_number(&one["port"]).unwrap_or_default());
-                let hosts = matches.iter().flat_map(|one| json::items(&one["sniHosts"])).map(json::text);
-                let has_port = if matches.is_empty() { *port == 0 } else { ports.all(|other| other == *port) };
-                has_port && hosts.collect::<BTreeSet<_>>() == *sni_hosts
-            }
+impl<'a> Criterion<'a> {
+    /// None for a route that matches several ports.
+    fn met_by(section: &str, route: &'a Value) -> Option<Self> {
+        if section == HTTP {
+            return Some(Self::Name(json::text(&route["name"])));
         }
+        let matches = json::items(&route["match"]);
+        let mut ports = matches.iter().map(|one| json::whole_number(&one["port"]).unwrap_or_default());
+        let port = ports.next().unwrap_or_default();
+        let sni_hosts = matches.iter().flat_map(|one| json::items(&one["sniHosts"])).map(json::text).collect();
+        ports.all(|other| other == port).then_some(Self::Match { port, sni_hosts })
     }
 
     fn describe(&self) -> String {

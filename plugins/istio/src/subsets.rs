@@ -56,11 +56,8 @@ pub fn release(draft: &mut Draft) {
     }
 }
 
-/// Fails unless the subset is there and free for this Rollout.
+/// Fails unless the subset is there.
 fn hash_of(draft: &Draft, wanted: &str) -> Result<String, Problem> {
-    if draft.others.subsets.contains(wanted) && !draft.own.subsets.contains(wanted) {
-        return Err(Problem::Blocked(format!("the subset {wanted} of {} belongs to another Rollout", draft.key)));
-    }
     let subset = json::items(&draft.object.spec["subsets"]).iter().find(|subset| name(subset) == wanted);
     let subset = subset.ok_or_else(|| Problem::Blocked(format!("{} has no subset {wanted}", draft.key)))?;
     Ok(json::text(&subset["labels"][HASH_LABEL]).into())

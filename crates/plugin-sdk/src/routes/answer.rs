@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use super::editor::{Acknowledgement, Problem, Seen};
 use super::review::{Review, Write};
-use crate::v1::{ApplyResponse, Change, Observed, ReleaseResponse, Verdict};
+use crate::v1::{ApplyResponse, Change, Observed, Preview, ReleaseResponse, Verdict};
 
 /// More would not fit a status condition.
 const MAX_REASONS: usize = 3;
+/// A reason may quote a gateway, a webhook or the config, at any length.
+const MAX_REASON_BYTES: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Answer {
@@ -16,6 +18,7 @@ pub(super) struct Answer {
     pub problems: Vec<Problem>,
     pub changes: Vec<Change>,
     pub observed: Option<Observed>,
+    pub previews: Vec<Preview>,
 }
 
 impl Answer {
@@ -27,8 +30,17 @@ impl Answer {
         let (verdict, field, reason) = self.verdict();
         let verified = verdict == Verdict::Applied
             && self.acknowledgements().all(|(_, acknowledgement)| *acknowledgement == Acknowledgement::Accepted);
-        let Self { changes, observed, .. } = self;
-        ApplyResponse { verdict: verdict.into(), field, reason, verified, changes, observed, ..Default::default() }
+        let Self { changes, observed, previews, .. } = self;
+        ApplyResponse {
+            verdict: verdict.into(),
+            field,
+            reason,
+            verified,
+            changes,
+            observed,
+            previews,
+            ..Default::default()
+        }
     }
 
     pub fn into_release(self) -> ReleaseResponse {
@@ -41,8 +53,8 @@ impl Answer {
         let mut blocked = Vec::new();
         for problem in self.reviews.iter().filter_map(Review::problem).chain(&self.problems) {
             match problem {
-                Problem::Invalid { field, reason } => return (Verdict::Invalid, field.clone(), reason.clone()),
-                Problem::Blocked(reason) => blocked.push(reason.clone()),
+                Problem::Invalid { field, reason } => return (Verdict::Invalid, cut(field), cut(reason)),
+                Problem::Blocked(reason) => blocked.push(cut(reason)),
             }
         }
         if !blocked.is_empty() {
@@ -50,7 +62,7 @@ impl Answer {
         }
         let pending =
             Vec::from_iter(self.acknowledgements().filter_map(|(review, acknowledgement)| match acknowledgement {
-                Acknowledgement::Pending(reason) => Some(format!("{} {reason}", review.key)),
+                Acknowledgement::Pending(reason) => Some(cut(&format!("{} {reason}", review.key))),
                 _ => None,
             }));
         (if pending.is_empty() { Verdict::Applied } else { Verdict::Pending }, String::new(), join(&pending))
@@ -60,6 +72,11 @@ impl Answer {
         let targeted = self.reviews.iter().filter(|review| review.is_targeted);
         targeted.filter_map(|review| Some((review, &review.outcome.as_ref().ok()?.acknowledgement)))
     }
+}
+
+fn cut(text: &str) -> String {
+    let end = text.floor_char_boundary(MAX_REASON_BYTES);
+    if end < text.len() { format!("{}…", &text[..end]) } else { text.to_owned() }
 }
 
 fn join(reasons: &[String]) -> String {
@@ -96,4 +113,25 @@ pub(super) fn observe(reviews: &[Review]) -> Option<Observed> {
         canary_hash: agreed(canary_hashes),
         managed_rules: all.rules.into_iter().collect(),
     })
+}
+
+pub(super) fn describe(before: &Seen, after: &Seen) -> String {
+    let mut parts = Vec::new();
+    let mut compare = |what: &str, before: String, after: String| {
+        let shown = |text: String| if text.is_empty() { "none".to_owned() } else { text };
+        if before != after {
+            parts.push(format!("{what} {} -> {}", shown(before), shown(after)));
+        }
+    };
+    if let Some((before, after)) = before.weights.as_ref().zip(after.weights.as_ref()) {
+        compare("canary weight", before.canary.to_string(), after.canary.to_string());
+        compare("stable weight", before.stable.to_string(), after.stable.to_string());
+    }
+    if let Some((before, after)) = before.hashes.clone().zip(after.hashes.clone()) {
+        compare("canary hash", before.canary, after.canary);
+        compare("stable hash", before.stable, after.stable);
+    }
+    let rules = |seen: &Seen| Vec::from_iter(seen.rules.iter().map(String::as_str)).join(" ");
+    compare("managed rules", rules(before), rules(after));
+    if parts.is_empty() { "managed fields put right".into() } else { parts.join(", ") }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::editor::{Acknowledgement, Pick, Target, Wanted};
 use super::kind::{Key, Kind};
+use super::lore::Lore;
 use super::marks::{Mark, RolloutName};
 use super::object::Header;
 
@@ -11,6 +12,10 @@ use super::object::Header;
 pub(super) struct Claim<Settings> {
     pub uid: String,
     pub wanted: Wanted,
+    /// Of the config and the wanted state.
+    pub digest: u64,
+    /// Whether the call came in the lane of aborts.
+    pub is_recovery: bool,
     pub targets: Vec<Target<Settings>>,
 }
 
@@ -36,6 +41,7 @@ pub(super) struct Hold {
     /// What it has added. It outlasts an annotation that was never written or that someone removed.
     pub mark: Mark,
     pub standing: Standing,
+    pub lore: Lore,
 }
 
 /// As much of an answer as it takes to tell whether the controller should ask again.
@@ -114,25 +120,33 @@ impl<Settings> Claims<Settings> {
         self.held.get(rollout)
     }
 
-    pub fn set_hold(&mut self, key: &Key, hold: Hold) {
-        if self.hold(&hold.rollout, key).is_none() {
-            self.held.push(hold.rollout.clone(), key.clone());
+    pub fn lore(&self, rollout: &RolloutName, key: &Key) -> Option<&Lore> {
+        self.hold(rollout, key).map(|hold| &hold.lore)
+    }
+
+    pub fn learn(&mut self, rollout: &RolloutName, key: &Key, change: impl FnOnce(&mut Lore)) {
+        if let Some(hold) = self.hold_mut(rollout, key) {
+            change(&mut hold.lore);
         }
-        self.holds.remove(key, |other| other.rollout == hold.rollout);
-        self.holds.push(key.clone(), hold);
+    }
+
+    pub fn set_hold(&mut self, rollout: &RolloutName, key: &Key, mark: Mark, standing: Standing) {
+        if let Some(hold) = self.hold_mut(rollout, key) {
+            (hold.mark, hold.standing) = (mark, standing);
+        } else {
+            self.held.push(rollout.clone(), key.clone());
+            self.holds.push(key.clone(), Hold { rollout: rollout.clone(), mark, standing, lore: Lore::default() });
+        }
     }
 
     pub fn set_standing(&mut self, rollout: &RolloutName, key: &Key, standing: Standing) {
-        let mut holds = self.holds.0.get_mut(key).into_iter().flatten();
-        if let Some(hold) = holds.find(|hold| hold.rollout == *rollout) {
+        if let Some(hold) = self.hold_mut(rollout, key) {
             hold.standing = standing;
         }
     }
 
-    pub fn drop_holds(&mut self, rollout: &RolloutName) {
-        for key in self.held.0.remove(rollout).unwrap_or_default() {
-            self.holds.remove(&key, |hold| hold.rollout == *rollout);
-        }
+    fn hold_mut(&mut self, rollout: &RolloutName, key: &Key) -> Option<&mut Hold> {
+        self.holds.0.get_mut(key)?.iter_mut().find(|hold| hold.rollout == *rollout)
     }
 
     pub fn drop_hold(&mut self, rollout: &RolloutName, key: &Key) {

@@ -14,6 +14,8 @@ pub trait RouteEditor: 'static {
     const NAME: &'static str;
     const VERSION: &'static str;
     const CAPABILITIES: &'static [Capability];
+    /// Whom `managedFields` names as the writer. GitOps tools can be told to ignore one manager's fields.
+    const FIELD_MANAGER: &'static str = Self::NAME;
     /// The namespaced kinds that it edits.
     const KINDS: &'static [&'static Kind];
     /// Cluster-scoped kinds that it only reads. They are watched from the first time that [`Self::consults`] says so.
@@ -35,6 +37,24 @@ pub trait RouteEditor: 'static {
     /// Whether a data plane has taken up the object as it now is.
     fn acknowledgement(_object: &Object, _wanted: &Wanted) -> Acknowledgement {
         Acknowledgement::Unreported
+    }
+
+    /// A reason to doubt an object that is not pending, worded as [`Acknowledgement::Pending`] is. It holds a step,
+    /// but traffic that goes back to stable is only left unverified.
+    fn misgiving(_object: &Object, _wanted: &Wanted) -> Option<String> {
+        None
+    }
+
+    /// The parts of the object that the Rollout must have to itself, in words such as `the backend shop/web`. A later
+    /// Rollout that wants one of them is blocked, and writes nothing. They are stored, so their wording must not change.
+    fn stakes(_draft: &Draft, _settings: &Self::Settings, _wanted: &Wanted) -> BTreeSet<String> {
+        BTreeSet::new()
+    }
+
+    /// How many of the object's mirrors copy only a share of requests. An older CRD drops the share, which would mirror
+    /// everything. So the first such write is tried as a dry run, and a mirror that loses its share is left out.
+    fn partial_mirrors(_object: &Object) -> usize {
+        0
     }
 
     /// Whether an edit towards this state looks at [`Draft::consulted`].
@@ -76,6 +96,22 @@ impl Wanted {
             header_rules: traffic.header_rules,
             mirror_rules: traffic.mirror_rules,
         }
+    }
+
+    /// Whether no request is to go anywhere but to the stable backend.
+    pub(super) fn is_all_stable(&self) -> bool {
+        let are_others_idle = self.additional.iter().chain([&self.canary]).all(|backend| backend.weight == 0);
+        are_others_idle && self.header_rules.is_empty() && self.mirror_rules.is_empty()
+    }
+
+    pub(super) fn partial_mirror(&self) -> Option<&MirrorRule> {
+        self.mirror_rules.iter().find(|rule| rule.percentage < 100)
+    }
+
+    pub(super) fn without_partial_mirrors(&self) -> Self {
+        let mut reduced = self.clone();
+        reduced.mirror_rules.retain(|rule| rule.percentage >= 100);
+        reduced
     }
 
     pub fn additional_backend(&self, service: &str) -> Option<&Backend> {

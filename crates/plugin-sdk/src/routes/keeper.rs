@@ -1,5 +1,7 @@
 //! Serves Apply and Release: review the Rollout's objects, write what differs, review again.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -8,12 +10,12 @@ use super::claims::Claim;
 use super::editor::{RouteEditor, Wanted};
 use super::errand::{Errand, due_keys};
 use super::kind::Key;
-use super::link::{Failure, Link};
+use super::limits::{self, Slice};
+use super::link::Link;
 use super::marks::RolloutName;
-use super::object::Packed;
-use super::review::Write;
+use super::preview;
 use super::state::State;
-use crate::v1::{ApplyRequest, ApplyResponse, ObjectRef, ReleaseRequest, ReleaseResponse};
+use crate::v1::{ApplyRequest, ApplyResponse, Lane, ObjectRef, ReleaseRequest, ReleaseResponse};
 
 /// A conflict costs a round or two. A call that still has work after this many is blocked.
 const MAX_ROUNDS: usize = 10;
@@ -44,7 +46,9 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
         let reference = request.rollout.unwrap_or_default();
         let rollout = RolloutName::new(&reference.namespace, &reference.name);
         let wanted = Wanted::new(rollout.clone(), request.traffic.unwrap_or_default());
-        let mut targets = match E::targets(&request.config_json, &wanted) {
+        let mut targets = match limits::check(&request.config_json, &wanted)
+            .and_then(|()| E::targets(&request.config_json, &wanted))
+        {
             Ok(targets) => targets,
             Err(problem) => return Answer::of_problem(problem).into_apply(),
         };
@@ -54,8 +58,18 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
             self.until(|state| state.has_tried(E::CONSULTED_KINDS)).await;
         }
         self.until(State::is_loaded).await;
-        self.with(|state| state.claims.insert(Claim { uid: reference.uid, wanted, targets }));
-        let errand = Errand::new(rollout, request.call.is_some_and(|call| call.dry_run));
+        let call = request.call.unwrap_or_default();
+        let is_recovery = call.priority.is_some_and(|priority| priority.lane() == Lane::Recovery);
+        let digest =
+            BuildHasherDefault::<DefaultHasher>::default().hash_one((&request.config_json, format!("{wanted:?}")));
+        self.with(|state| {
+            let wants_a_share = wanted.partial_mirror().is_some();
+            for key in state.claims.held_by(&rollout).to_vec() {
+                state.claims.learn(&rollout, &key, |lore| lore.shares = lore.shares.for_next_call(wants_a_share));
+            }
+            state.claims.insert(Claim { uid: reference.uid, wanted, digest, is_recovery, targets });
+        });
+        let errand = Errand::new(rollout, call.dry_run);
         self.run(errand).await.into_apply()
     }
 
@@ -74,21 +88,29 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
         let is_handed_over = is_withdrawn && errand.is_dry_run;
         let answer = self.run(errand).await;
         if is_handed_over {
-            self.with(|state| state.claims.drop_holds(&rollout));
+            self.with(|state| {
+                state.claims.held_by(&rollout).to_vec().iter().for_each(|key| state.let_go(&rollout, key))
+            });
         }
         answer.into_release()
     }
 
     async fn run(&self, mut errand: Errand) -> Answer {
-        self.dispel_doubts(&mut errand).await;
-        let mut answer = self.with(|state| errand.survey(state));
+        let mut answer = self.look(&mut errand).await;
         let observed = answer::observe(&answer.reviews);
         if errand.is_dry_run {
             let writes = answer.reviews.iter().filter_map(|review| Some(answer::change(review, review.write()?)));
-            return Answer { changes: writes.collect(), observed, ..answer };
+            let previews = self.with(|state| preview::of(&answer.reviews, &state.store));
+            return Answer { changes: writes.collect(), observed, previews, ..answer };
         }
         for round in 1.. {
-            let due = due_keys(&answer);
+            let mut due = due_keys(&answer);
+            // An object that a webhook holds would use up every call, and the others would never be reached.
+            self.with(|state| {
+                due.sort_by_cached_key(|key| {
+                    state.claims.lore(&errand.rollout, key).is_some_and(|it| it.was_unanswered)
+                });
+            });
             if due.is_empty() {
                 break;
             }
@@ -100,66 +122,34 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
                 }
             }
             self.dispel_doubts(&mut errand).await;
-            answer = self.with(|state| errand.survey(state));
+            answer = self.survey(&errand).await;
         }
         Answer { changes: errand.changes, observed, ..answer }
     }
 
-    /// One attempt. The patch is worked out after the wait for budget, which can be long.
-    async fn write(&self, errand: &mut Errand, key: &Key) {
-        let (permit, mut flight) = self.take_turn(&errand.rollout, key).await;
-        let review = self.with(|state| state.review(&errand.rollout, key));
-        let Some(write) = review.write() else { return };
-        flight.is_in_doubt = true;
-        let reply = self.link.request(permit, key, write.api_version, Some(&write.patch)).await;
-        flight.is_in_doubt = match reply {
-            Ok(object) => {
-                let packed = Packed::new(object);
-                let reason = format!("{key} did not keep our change: its schema or a webhook altered it");
-                errand.give_up(key, reason, Some(packed.header.resource_version));
-                errand.record(&review, write);
-                self.with(|state| state.put_reply(key, packed));
-                false
-            }
-            Err(failure) => self.note_failure(errand, key, write, &failure),
-        };
+    /// Reviews all of the Rollout's objects, which may be thousands.
+    async fn survey(&self, errand: &Errand) -> Answer {
+        let (keys, problems) = self.with(|state| errand.objects(state));
+        let (mut reviews, mut slice) = (Vec::new(), Slice::begin());
+        for key in keys {
+            slice.yield_if_over().await;
+            reviews.push(self.with(|state| state.review(&errand.rollout, &key)));
+        }
+        self.with(|state| errand.restrain(state, &mut reviews));
+        Answer { reviews, problems, ..Answer::default() }
     }
 
-    /// Returns whether the cached object is now in doubt.
-    fn note_failure(&self, errand: &mut Errand, key: &Key, write: &Write, failure: &Failure) -> bool {
-        let reason = format!("{key} could not be written: {failure}");
-        if matches!(failure, Failure::NotFound(_) | Failure::Conflict(_)) {
-            errand.give_up(key, reason, Some(write.resource_version));
-            return self.state.lock().store.get(key).is_some_and(|now| now.resource_version == write.resource_version);
-        }
-        tracing::warn!(object = %key, "write failed: {failure}");
-        errand.give_up(key, reason, None);
-        matches!(failure, Failure::Unanswered(_))
-    }
-
-    /// Waits for budget and for a sharer's write to end. Waiting for budget holds up no one.
-    async fn take_turn<'a>(&'a self, rollout: &RolloutName, key: &'a Key) -> (L::Permit, Flight<'a, E, L>) {
-        loop {
-            self.until(|state| !state.writing.contains_key(key)).await;
-            let permit = self.link.reserve().await;
-            let mut state = self.state.lock();
-            if !state.writing.contains_key(key) {
-                state.writing.insert(key.clone(), rollout.clone());
-                return (permit, Flight { keeper: self, key, is_in_doubt: false });
+    /// The first survey of a call, with no verdict that rests on the cache alone.
+    async fn look(&self, errand: &mut Errand) -> Answer {
+        self.dispel_doubts(errand).await;
+        let mut answer = self.survey(errand).await;
+        for _ in 0..MAX_ROUNDS + answer.reviews.len() {
+            if !self.check_fault(errand, &answer).await {
+                break;
             }
+            answer = self.survey(errand).await;
         }
-    }
-
-    /// Reads the objects whose cached state cannot be trusted. In a steady state there are none.
-    async fn dispel_doubts(&self, errand: &mut Errand) {
-        for (key, api_version, resource_version) in self.with(|state| state.doubts_of(&errand.rollout)) {
-            let permit = self.link.reserve().await;
-            match self.link.request(permit, &key, api_version, None).await {
-                Ok(object) => self.with(|state| state.put_reply(&key, Packed::new(object))),
-                Err(Failure::NotFound(_)) => self.with(|state| state.remove(&key, resource_version)),
-                Err(failure) => errand.give_up(&key, format!("{key} cannot be read: {failure}"), None),
-            }
-        }
+        answer
     }
 
     pub async fn until(&self, condition: impl Fn(&State<E>) -> bool) {
@@ -176,22 +166,4 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
 fn key_of<E: RouteEditor>(object: &ObjectRef) -> Option<Key> {
     let kind = E::KINDS.iter().find(|kind| kind.name == object.kind)?;
     Some(Key::new(kind, &object.namespace, &object.name))
-}
-
-/// The right to write one object. A call can be dropped at any moment, so the end is noted on drop.
-struct Flight<'a, E: RouteEditor, L: Link> {
-    keeper: &'a Keeper<E, L>,
-    key: &'a Key,
-    is_in_doubt: bool,
-}
-
-impl<E: RouteEditor, L: Link> Drop for Flight<'_, E, L> {
-    fn drop(&mut self) {
-        self.keeper.with(|state| {
-            state.writing.remove(self.key);
-            if self.is_in_doubt {
-                state.in_doubt.insert(self.key.clone());
-            }
-        });
-    }
 }

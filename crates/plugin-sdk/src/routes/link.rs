@@ -1,12 +1,21 @@
 //! All that the keeper needs of the world: the API server and the controller.
 
+use std::time::Duration;
+
 use kube::api::{GetParams, Patch, PatchParams};
 use kube::core::{DynamicObject, Request, Resource, Status};
+use rollweir_budget::Gate;
 
 use super::kind::Key;
-use super::object::Object;
+use super::object::{Object, Received};
 use super::state::Message;
+use crate::serve::LiveCall;
 use crate::{Permit, Session};
+
+/// A request is given up this long before its call ends, so that the call can still answer with the cause.
+const TIME_TO_ANSWER: Duration = Duration::from_millis(500);
+/// With less of the call left, it is not the server that took the time.
+const FAIR_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -23,19 +32,26 @@ pub(super) enum Failure {
     Unanswered(String),
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Verb<'a> {
+    Get,
+    Patch(&'a json_patch::Patch),
+    /// A patch as the server's dry run: it answers with what it would have stored.
+    Try(&'a json_patch::Patch),
+}
+
 pub(super) trait Link: Send + Sync {
     type Permit: Send;
 
     /// Waits for the budget of one request.
     fn reserve(&self) -> impl Future<Output = Self::Permit> + Send;
 
-    /// Applies the JSON Patch, or without one reads the object.
     fn request(
         &self,
         permit: Self::Permit,
         key: &Key,
         api_version: &str,
-        patch: Option<&json_patch::Patch>,
+        verb: Verb<'_>,
     ) -> impl Future<Output = Result<Object, Failure>> + Send;
 
     fn tell(&self, message: Message);
@@ -53,26 +69,31 @@ impl Link for SessionLink {
         self.session.reserve().await
     }
 
-    async fn request(
-        &self,
-        permit: Permit,
-        key: &Key,
-        version: &str,
-        patch: Option<&json_patch::Patch>,
-    ) -> Result<Object, Failure> {
+    async fn request(&self, permit: Permit, key: &Key, version: &str, verb: Verb<'_>) -> Result<Object, Failure> {
         let requests = Request::new(DynamicObject::url_path(&key.kind.resource(version), Some(&key.namespace)));
-        let params = PatchParams { field_manager: Some(self.field_manager.into()), ..PatchParams::default() };
-        let request = match patch {
-            Some(patch) => requests.patch(&key.name, &params, &Patch::<()>::Json(patch.clone())),
-            None => requests.get(&key.name, &GetParams::default()),
+        let params = PatchParams {
+            field_manager: Some(self.field_manager.into()),
+            dry_run: matches!(verb, Verb::Try(_)),
+            ..PatchParams::default()
+        };
+        let request = match verb {
+            Verb::Patch(patch) | Verb::Try(patch) => {
+                requests.patch(&key.name, &params, &Patch::<()>::Json(patch.clone()))
+            }
+            Verb::Get => requests.get(&key.name, &GetParams::default()),
         };
         let request = request.map_err(|error| Failure::Refused(error.to_string()))?;
-        let response = self.session.send(permit, request).await;
+        let time_left = LiveCall.time_left();
+        let patience = if time_left > FAIR_TIME { time_left - TIME_TO_ANSWER } else { Duration::MAX };
+        let response = tokio::time::timeout(patience, self.session.send(permit, request)).await.map_err(|_| {
+            Failure::Unanswered("the API server did not answer in time; an admission webhook may be slow".into())
+        })?;
         let response = response.map_err(|error| Failure::Unanswered(error.to_string()))?;
         if !response.status().is_success() {
             return Err(failure(response.status().as_u16(), response.body()));
         }
-        serde_json::from_slice(response.body()).map_err(|error| Failure::Unanswered(error.to_string()))
+        let received = serde_json::from_slice::<Received>(response.body());
+        received.map(Object::from).map_err(|error| Failure::Unanswered(error.to_string()))
     }
 
     fn tell(&self, message: Message) {

@@ -6,10 +6,10 @@ use kube::core::{ApiResource, DynamicObject, DynamicResourceScope, ObjectMeta, R
 use serde::Deserialize;
 
 use super::kind::{Key, Kind};
-use super::object::{Object, Packed};
+use super::object::{Object, Packed, Received};
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "Object")]
+#[serde(from = "Received")]
 pub(super) struct Listed {
     metadata: ObjectMeta,
     pub packed: Packed,
@@ -22,8 +22,9 @@ impl Listed {
     }
 }
 
-impl From<Object> for Listed {
-    fn from(object: Object) -> Self {
+impl From<Received> for Listed {
+    fn from(received: Received) -> Self {
+        let object = Object::from(received);
         let metadata = ObjectMeta {
             namespace: Some(object.metadata.namespace.clone()),
             name: Some(object.metadata.name.clone()),

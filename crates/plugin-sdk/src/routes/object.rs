@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::marks::{self, RolloutName};
 
-const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub(super) const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// `spec` and `status` stay raw JSON, so that fields we do not know pass through.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,36 @@ pub struct Metadata {
     pub labels: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
+}
+
+impl Object {
+    /// None if the patch does not fit.
+    pub(super) fn patched(&self, patch: &json_patch::Patch) -> Option<Self> {
+        let mut value = serde_json::to_value(self).ok()?;
+        json_patch::patch(&mut value, patch).ok()?;
+        serde_json::from_value(value).ok()
+    }
+}
+
+/// An object as the server sends it. One whose JSON is nested too deeply to parse must not fail a whole list.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Received {
+    metadata: Metadata,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
+}
+
+impl From<Received> for Object {
+    /// A part that cannot be parsed becomes a text, which reads as no status, or as a spec that cannot be edited.
+    fn from(Received { metadata, spec, status }: Received) -> Self {
+        // One level down, as it will be when the cached object is parsed again.
+        let parse = |raw: Box<RawValue>| match serde_json::from_str::<[Value; 1]>(&format!("[{}]", raw.get())) {
+            Ok([value]) => value,
+            Err(error) => Value::String(error.to_string()),
+        };
+        Self { metadata, spec: spec.map(parse).unwrap_or_default(), status: status.map(parse).unwrap_or_default() }
+    }
 }
 
 /// An object without what no plugin needs, ready for the cache.

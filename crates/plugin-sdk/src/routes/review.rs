@@ -1,15 +1,18 @@
 //! Compares one cached object with what one Rollout wants of it.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::claims::{Claims, Standing};
-use super::editor::{Acknowledgement, Draft, Problem, RouteEditor, Seen, Target, Wanted};
+use super::claims::{Claim, Claims, Standing};
+use super::editor::{Acknowledgement, Draft, Problem, RouteEditor, Seen, Target};
 use super::kind::Key;
-use super::marks::{MANAGED_BY_ANNOTATION, Mark, Marks, RolloutName};
+use super::lore::{Lore, Shares};
+use super::marks::{MANAGED_BY_ANNOTATION, Mark, Marks, Record, RolloutName};
 use super::object::Object;
-use super::patch;
 use super::store::Store;
+use super::{answer, patch, rivals};
 
 pub(super) struct Review {
     pub key: Key,
@@ -27,6 +30,11 @@ pub(super) struct Finding {
     pub mark: Mark,
     pub write: Option<Write>,
     pub shortfall: Option<Problem>,
+    pub stakes: BTreeSet<String>,
+    /// The Rollout that has one of the stakes. Nothing else is then found out.
+    pub rival: Option<RolloutName>,
+    /// Whether the object has a record of this Rollout.
+    pub is_on_record: bool,
 }
 
 pub(super) struct Write {
@@ -36,11 +44,20 @@ pub(super) struct Write {
     /// Of the state that the patch starts from.
     pub resource_version: u64,
     generation: i64,
+    /// How many the object should then have.
+    pub partial_mirrors: usize,
+    pub needs_trial: bool,
+    /// It is the first to record that the stakes are contested.
+    pub tells_of_contest: bool,
 }
 
 impl Review {
     pub fn write(&self) -> Option<&Write> {
         self.outcome.as_ref().ok()?.write.as_ref()
+    }
+
+    pub fn finding(&self) -> Option<&Finding> {
+        self.outcome.as_ref().ok()
     }
 
     pub fn problem(&self) -> Option<&Problem> {
@@ -70,44 +87,83 @@ impl<E: RouteEditor> Reviewer<'_, E> {
         let claim = self.claims.get(self.rollout);
         let target = claim.and_then(|claim| claim.target_of(self.key, self.store.get(self.key)));
         let work = AssertUnwindSafe(|| match claim.zip(target) {
-            Some((claim, target)) => self.edit(target, &claim.wanted),
+            Some((claim, target)) => self.edit(target, claim),
             None => self.let_go(),
         });
         // Indexing JSON of an unforeseen shape panics. That must not end the watch that all Rollouts rely on.
-        let panicked = |_| Err(Problem::Blocked(format!("{} has a form that the plugin cannot edit", self.key)));
-        let outcome = catch_unwind(work).unwrap_or_else(panicked);
+        let outcome = catch_unwind(work).unwrap_or_else(|_| Err(self.odd_form()));
         let goes_last = target.is_none_or(|target| target.goes_last);
         Review { key: self.key.clone(), is_targeted: target.is_some(), goes_last, outcome }
     }
 
-    fn edit(&self, target: &Target<E::Settings>, wanted: &Wanted) -> Result<Finding, Problem> {
+    fn edit(&self, target: &Target<E::Settings>, claim: &Claim<E::Settings>) -> Result<Finding, Problem> {
         let api_version = self.api_version()?;
         let before = self.store.unpack(self.key).ok_or_else(|| E::missing(self.key, &target.settings))?;
-        let mut draft = self.draft(&before);
-        if E::consults(wanted) {
+        if before.spec.is_string() {
+            return Err(self.odd_form());
+        }
+        let (marks, holds) = (Marks::read(&before.metadata), self.claims.holds(self.key));
+        let mut draft = self.draft(&before, &marks);
+        let stakes = E::stakes(&draft, &target.settings, &claim.wanted);
+        if let Some((rival, part)) = rivals::find(self.rollout, &stakes, &marks, holds) {
+            let held = Problem::Blocked(format!("{part} of {} belongs to another Rollout, {rival}", self.key));
+            return Ok(Finding { mark: draft.own, shortfall: Some(held), rival: Some(rival), ..Finding::default() });
+        }
+        let unknown = Lore::default();
+        let lore = self.claims.lore(self.rollout, self.key).unwrap_or(&unknown);
+        let mut wanted = Cow::Borrowed(&claim.wanted);
+        if let Some(rule) = claim.wanted.partial_mirror().filter(|_| lore.shares.are_dropped()) {
+            wanted = Cow::Owned(claim.wanted.without_partial_mirrors());
+            let cause = "its CRD or a webhook drops the percentage, so every request would be mirrored";
+            let reason = format!("{} cannot take the mirror route {}: {cause}", self.key, rule.name);
+            draft.shortfall = Some(Problem::Blocked(reason));
+        }
+        if E::consults(&wanted) {
             draft.consulted = E::CONSULTED_KINDS.iter().flat_map(|kind| self.store.cluster_scoped(kind)).collect();
         }
-        let seen = E::edit(&mut draft, &target.settings, wanted)?;
-        let mut write = self.write(&before, &mut draft, api_version);
+        let seen = E::edit(&mut draft, &target.settings, &wanted)?;
+
+        let is_on_record = marks.get(self.rollout).is_some();
+        let contested = marks.get(self.rollout).is_some_and(|record| record.contested)
+            || holds.iter().any(|hold| hold.lore.rival.as_ref() == Some(self.rollout));
+        let record = Record::new(draft.own.clone(), &stakes, wanted.canary.weight > 0, contested);
+        let mut write = self.write(&before, marks, record, &mut draft.object, api_version);
         if let Some(write) = &mut write {
+            write.needs_trial = lore.shares == Shares::Untried && write.partial_mirrors > E::partial_mirrors(&before);
             draft.is_recorded = true;
-            write.summary = describe(&seen, &E::edit(&mut draft, &target.settings, wanted)?);
+            write.summary = answer::describe(&seen, &E::edit(&mut draft, &target.settings, &wanted)?);
         }
-        let acknowledgement = E::acknowledgement(&before, wanted);
-        Ok(Finding { seen, acknowledgement, mark: draft.own, write, shortfall: draft.shortfall })
+        let acknowledgement = Self::acknowledgement(&before, claim, lore);
+        let Draft { own: mark, shortfall, .. } = draft;
+        Ok(Finding { seen, acknowledgement, mark, write, shortfall, stakes, rival: None, is_on_record })
+    }
+
+    fn acknowledgement(object: &Object, claim: &Claim<E::Settings>, lore: &Lore) -> Acknowledgement {
+        let wanted = &claim.wanted;
+        let is_retreat = wanted.is_all_stable() || (claim.is_recovery && lore.fell_to == Some(wanted.canary.weight));
+        match (E::acknowledgement(object, wanted), E::misgiving(object, wanted)) {
+            (pending @ Acknowledgement::Pending(_), _) => pending,
+            (_, Some(_)) if is_retreat => Acknowledgement::Unreported,
+            (_, Some(reason)) => Acknowledgement::Pending(reason),
+            (acknowledgement, None) => acknowledgement,
+        }
     }
 
     fn let_go(&self) -> Result<Finding, Problem> {
         let Some(before) = self.store.unpack(self.key) else { return Ok(Finding::default()) };
-        let mut draft = self.draft(&before);
+        let marks = Marks::read(&before.metadata);
+        let mut draft = self.draft(&before, &marks);
         E::release(&mut draft);
-        draft.own = Mark::default();
         if draft.manager().as_ref() == Some(self.rollout) {
             draft.object.metadata.annotations.remove(MANAGED_BY_ANNOTATION);
         }
-        let write = self.write(&before, &mut draft, self.api_version()?);
+        let write = self.write(&before, marks, Record::default(), &mut draft.object, self.api_version()?);
         let write = write.map(|write| Write { summary: "released".into(), ..write });
         Ok(Finding { write, ..Finding::default() })
+    }
+
+    fn odd_form(&self) -> Problem {
+        Problem::Blocked(format!("{} has a form that the plugin cannot edit", self.key))
     }
 
     fn api_version(&self) -> Result<&'static str, Problem> {
@@ -115,11 +171,9 @@ impl<E: RouteEditor> Reviewer<'_, E> {
         version.map_err(|reason| Problem::Blocked(format!("{} cannot be read: {reason}", self.key)))
     }
 
-    fn draft(&self, object: &Object) -> Draft {
-        let mut marks = Marks::read(&object.metadata);
-        let recorded = marks.take(self.rollout);
-        let is_recorded = recorded.is_some();
-        let (mut own, mut others) = (recorded.unwrap_or_default(), marks.union());
+    fn draft(&self, object: &Object, marks: &Marks) -> Draft {
+        let mut own = marks.get(self.rollout).map(|record| record.mark.clone()).unwrap_or_default();
+        let (is_recorded, mut others) = (own != Mark::default(), marks.others(self.rollout));
         for hold in self.claims.holds(self.key) {
             let mark = if hold.rollout == *self.rollout { &mut own } else { &mut others };
             mark.include(&hold.mark);
@@ -136,41 +190,31 @@ impl<E: RouteEditor> Reviewer<'_, E> {
         }
     }
 
-    /// A mark alone is no reason to write, so that a takeover changes nothing. An outdated one is.
-    fn write(&self, before: &Object, draft: &mut Draft, api_version: &'static str) -> Option<Write> {
-        let mut marks = Marks::read(&before.metadata);
-        let is_outdated = marks.take(self.rollout).is_some_and(|recorded| recorded != draft.own);
-        if draft.object == *before && !is_outdated {
+    fn write(
+        &self,
+        before: &Object,
+        marks: Marks,
+        record: Record,
+        after: &mut Object,
+        api_version: &'static str,
+    ) -> Option<Write> {
+        let stored = marks.get(self.rollout);
+        let has_told = stored.is_some_and(|stored| stored.contested)
+            || self.claims.lore(self.rollout, self.key).is_some_and(|lore| lore.has_told_of_contest);
+        let tells_of_contest = record.contested && !has_told;
+        if after == before && !record.calls_for_a_write(stored) && !tells_of_contest {
             return None;
         }
-        marks.write(self.rollout, &draft.own, &mut draft.object.metadata);
+        marks.write(self.rollout, record, &mut after.metadata);
         Some(Write {
-            patch: patch::between(before, &draft.object),
+            patch: patch::between(before, after),
             summary: String::new(),
             api_version,
             resource_version: self.store.get(self.key)?.resource_version,
             generation: before.metadata.generation,
+            partial_mirrors: E::partial_mirrors(after),
+            needs_trial: false,
+            tells_of_contest,
         })
     }
-}
-
-fn describe(before: &Seen, after: &Seen) -> String {
-    let mut parts = Vec::new();
-    let mut compare = |what: &str, before: String, after: String| {
-        let shown = |text: String| if text.is_empty() { "none".to_owned() } else { text };
-        if before != after {
-            parts.push(format!("{what} {} -> {}", shown(before), shown(after)));
-        }
-    };
-    if let Some((before, after)) = before.weights.as_ref().zip(after.weights.as_ref()) {
-        compare("canary weight", before.canary.to_string(), after.canary.to_string());
-        compare("stable weight", before.stable.to_string(), after.stable.to_string());
-    }
-    if let Some((before, after)) = before.hashes.clone().zip(after.hashes.clone()) {
-        compare("canary hash", before.canary, after.canary);
-        compare("stable hash", before.stable, after.stable);
-    }
-    let rules = |seen: &Seen| Vec::from_iter(seen.rules.iter().map(String::as_str)).join(" ");
-    compare("managed rules", rules(before), rules(after));
-    if parts.is_empty() { "managed fields put right".into() } else { parts.join(", ") }
 }

@@ -16,7 +16,7 @@ use crate::{Router, Session};
 pub struct Routes<E: RouteEditor> {
     keeper: Arc<Keeper<E, SessionLink>>,
     /// They end when this is dropped, with the session.
-    _watches: JoinSet<()>,
+    _tasks: JoinSet<()>,
 }
 
 impl<E: RouteEditor> Router for Routes<E> {
@@ -26,10 +26,12 @@ impl<E: RouteEditor> Router for Routes<E> {
 
     fn start(session: Session) -> Self {
         let scope = session.namespace().map(str::to_owned);
-        let keeper = Arc::new(Keeper::new(SessionLink { session, field_manager: E::NAME }, scope));
+        let keeper = Arc::new(Keeper::new(SessionLink { session, field_manager: E::FIELD_MANAGER }, scope));
         let watches =
             E::KINDS.iter().chain(E::CONSULTED_KINDS).map(|kind| Follower { keeper: Arc::clone(&keeper), kind }.run());
-        Self { _watches: watches.collect(), keeper }
+        let mut tasks: JoinSet<()> = watches.collect();
+        tasks.spawn(catch_up(keeper.clone()));
+        Self { _tasks: tasks, keeper }
     }
 
     async fn apply(&self, request: ApplyRequest) -> ApplyResponse {
@@ -42,5 +44,13 @@ impl<E: RouteEditor> Router for Routes<E> {
 
     async fn replay_done(&self) {
         self.keeper.with(State::end_replay);
+    }
+}
+
+async fn catch_up<E: RouteEditor>(keeper: Arc<Keeper<E, SessionLink>>) {
+    loop {
+        keeper.until(|state| !state.untold.is_empty()).await;
+        tokio::task::yield_now().await;
+        keeper.with(State::catch_up);
     }
 }

@@ -1,11 +1,12 @@
-//! The cache and the claims together: what a Rollout's objects need, and who must hear of a change. No I/O.
+//! The cache and the claims together: what a Rollout's objects need. No I/O.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use super::claims::{Claim, Claims, Hold};
+use super::claims::{Claim, Claims};
 use super::editor::{Pick, Problem, RouteEditor};
 use super::kind::{Key, Kind};
 use super::marks::RolloutName;
+use super::news::notice;
 use super::object::Packed;
 use super::review::{Review, Reviewer};
 use super::store::{Availability, Store};
@@ -28,7 +29,11 @@ pub(super) struct State<E: RouteEditor> {
     pub outbox: Vec<Message>,
     /// Whether a call has needed the consulted kinds yet.
     pub is_consulting: bool,
-    is_replayed: bool,
+    pub is_replayed: bool,
+    /// Changed objects, each with the Rollouts for which it has yet to be reviewed.
+    pub untold: VecDeque<(Key, BTreeSet<RolloutName>)>,
+    /// How many objects have left the cache.
+    pub removals: u64,
 }
 
 impl<E: RouteEditor> State<E> {
@@ -41,6 +46,8 @@ impl<E: RouteEditor> State<E> {
             outbox: Vec::new(),
             is_consulting: false,
             is_replayed: false,
+            untold: VecDeque::new(),
+            removals: 0,
         }
     }
 
@@ -81,11 +88,38 @@ impl<E: RouteEditor> State<E> {
         if review.is_targeted || (held.is_some() && settled.is_none()) {
             let mark = settled.map(|finding| &finding.mark).or(held.map(|hold| &hold.mark));
             let mark = mark.cloned().unwrap_or_default();
-            self.claims.set_hold(key, Hold { rollout: rollout.clone(), mark, standing: review.standing() });
+            self.claims.set_hold(rollout, key, mark, review.standing());
+            self.learn_from(rollout, &review);
         } else {
-            self.claims.drop_hold(rollout, key);
+            self.let_go(rollout, key);
         }
         review
+    }
+
+    pub fn let_go(&mut self, rollout: &RolloutName, key: &Key) {
+        if self.claims.hold(rollout, key).is_some() {
+            self.claims.drop_hold(rollout, key);
+            self.notify_rivals(rollout, key);
+        }
+    }
+
+    fn learn_from(&mut self, rollout: &RolloutName, review: &Review) {
+        let Some((finding, claim)) = review.finding().zip(self.claims.get(rollout)) else { return };
+        let (wanted, seen) = (claim.wanted.canary.weight, finding.seen.weights.as_ref().map(|weights| weights.canary));
+        let mut new_rival = None;
+        self.claims.learn(rollout, &review.key, |lore| {
+            if let Some(seen) = seen.filter(|seen| *seen != wanted) {
+                lore.fell_to = (seen > wanted).then_some(wanted);
+            }
+            if lore.rival != finding.rival {
+                lore.rival.clone_from(&finding.rival);
+                new_rival.clone_from(&finding.rival);
+            }
+        });
+        // So that it puts its stakes on record.
+        if let Some(rival) = new_rival {
+            self.notify(&rival);
+        }
     }
 
     pub fn put(&mut self, key: &Key, packed: Packed) {
@@ -127,6 +161,7 @@ impl<E: RouteEditor> State<E> {
     pub fn remove(&mut self, key: &Key, resource_version: u64) {
         if self.store.get(key).is_some_and(|cached| cached.resource_version <= resource_version) {
             self.store.remove(key);
+            self.removals += 1;
             self.in_doubt.remove(key);
             self.tell_concerned(key);
         }
@@ -149,50 +184,6 @@ impl<E: RouteEditor> State<E> {
         self.is_replayed = true;
         self.report_all_strays();
     }
-
-    fn tell_concerned(&mut self, key: &Key) {
-        // The writer goes first, so that the others see what it now holds. Its call is still open: it needs no notice.
-        let writer = self.writing.get(key).cloned();
-        if let Some(writer) = &writer {
-            self.review(writer, key);
-        }
-        let concerned: BTreeSet<RolloutName> = self.claims.concerned_with(key).cloned().collect();
-        for rollout in concerned.iter().filter(|rollout| Some(*rollout) != writer.as_ref()) {
-            if self.has_news_for(rollout, key) {
-                self.outbox.extend(self.claims.get(rollout).map(notice));
-            }
-        }
-    }
-
-    fn has_news_for(&mut self, rollout: &RolloutName, key: &Key) -> bool {
-        let Some(known) = self.claims.hold(rollout, key).map(|hold| hold.standing.clone()) else {
-            let claim = self.claims.get(rollout);
-            return claim.is_some_and(|claim| claim.target_of(key, self.store.get(key)).is_some());
-        };
-        let has_news = known.is_outdated_by(&self.review(rollout, key).standing());
-        if !has_news {
-            self.claims.set_standing(rollout, key, known);
-        }
-        has_news
-    }
-
-    fn report_all_strays(&mut self) {
-        self.store.marking_rollouts().iter().for_each(|rollout| self.report_strays(rollout));
-    }
-
-    /// Objects that bear the Rollout's mark and that it does not hold. Its next Apply lets them go, if there is one.
-    fn report_strays(&mut self, rollout: &RolloutName) {
-        let strays = self.store.marked_by(rollout).filter(|key| self.claims.hold(rollout, key).is_none());
-        let strays: Vec<ObjectRef> = strays.map(Key::to_ref).collect();
-        if self.is_replayed && self.is_loaded() && !strays.is_empty() {
-            let unclaimed = || Message::Unclaimed(rollout.to_ref(""), strays);
-            self.outbox.push(self.claims.get(rollout).map_or_else(unclaimed, notice));
-        }
-    }
-}
-
-fn notice<Settings>(claim: &Claim<Settings>) -> Message {
-    Message::Notice(claim.wanted.rollout.to_ref(&claim.uid))
 }
 
 fn nothing_selected<Settings>(claim: &Claim<Settings>) -> Problem {

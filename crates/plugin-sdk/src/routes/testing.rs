@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 use super::editor::RouteEditor;
 use super::keeper::Keeper;
 use super::kind::{Key, Kind};
-use super::link::{Failure, Link};
-use super::object::{Object, Packed};
+use super::link::{Failure, Link, Verb};
+use super::object::{Object, Packed, Received};
 pub use super::state::Message;
 use super::state::State;
 use super::store::Availability;
 use crate::v1::string_match::Kind as MatchKind;
 use crate::v1::{
-    ApplyRequest, ApplyResponse, Backend, HeaderMatch, HeaderRule, ReleaseRequest, ReleaseResponse, RolloutRef,
+    ApplyRequest, ApplyResponse, Backend, Call, HeaderMatch, HeaderRule, ReleaseRequest, ReleaseResponse, RolloutRef,
     StringMatch, Traffic,
 };
 
@@ -76,8 +76,23 @@ impl<E: RouteEditor> Rehearsal<E> {
         block_on(self.keeper.apply(apply_request(rollout, config, traffic)))
     }
 
+    /// As [`Self::apply`], in a given lane or as a dry run.
+    pub fn apply_as(&self, call: Call, rollout: &str, config: &Value, traffic: &Traffic) -> ApplyResponse {
+        block_on(self.keeper.apply(ApplyRequest { call: Some(call), ..apply_request(rollout, config, traffic) }))
+    }
+
     pub fn release(&self, rollout: &str) -> ReleaseResponse {
         block_on(self.keeper.release(ReleaseRequest { rollout: Some(rollout_ref(rollout)), ..Default::default() }))
+    }
+
+    /// From now on each patch is stored as `rewrite` leaves it, as by a schema that prunes or a mutating webhook.
+    pub fn admit_with(&self, rewrite: fn(&mut Value)) {
+        self.server().admission = Some(rewrite);
+    }
+
+    /// The requests sent since this was last asked: `get`, `patch`, or `try` for a server's dry run.
+    pub fn sent(&self) -> Vec<&'static str> {
+        std::mem::take(&mut self.server().requests)
     }
 
     pub fn end_replay(&self) {
@@ -86,6 +101,9 @@ impl<E: RouteEditor> Rehearsal<E> {
 
     /// What the controller was told since this was last asked.
     pub fn messages(&self) -> Vec<Message> {
+        while self.keeper.with(|state| !state.untold.is_empty()) {
+            self.keeper.with(State::catch_up);
+        }
         std::mem::take(&mut self.server().messages)
     }
 
@@ -141,6 +159,7 @@ pub(super) struct Server {
     pub requests: Vec<&'static str>,
     /// What becomes of each patch instead of a plain reply.
     pub mishap: Option<fn(&mut Server, &Key) -> Option<Failure>>,
+    admission: Option<fn(&mut Value)>,
     messages: Vec<Message>,
     resource_version: u64,
 }
@@ -163,19 +182,28 @@ impl Server {
     }
 
     fn read(&self, key: &Key) -> Result<Object, Failure> {
-        let object = self.objects.get(key).ok_or_else(|| Failure::NotFound("not found".into()))?;
-        serde_json::from_value(object.clone()).map_err(|error| Failure::Refused(error.to_string()))
+        decode(self.objects.get(key).ok_or_else(|| Failure::NotFound("not found".into()))?)
     }
 
-    fn patch(&mut self, key: &Key, patch: &json_patch::Patch) -> Result<(), Failure> {
+    fn admit(&self, key: &Key, patch: &json_patch::Patch) -> Result<Value, Failure> {
         let resource_version = self.read(key)?.metadata.resource_version;
         let mut object = self.objects[key].clone();
         if json_patch::patch(&mut object, patch).is_err() || object["metadata"]["resourceVersion"] != resource_version {
             return Err(Failure::Conflict("the object has been modified".into()));
         }
-        self.store(key, object);
-        self.mishap.and_then(|mishap| mishap(self, key)).map_or(Ok(()), Err)
+        self.admission.inspect(|rewrite| rewrite(&mut object));
+        Ok(object)
     }
+
+    fn patch(&mut self, key: &Key, patch: &json_patch::Patch) -> Result<Object, Failure> {
+        self.store(key, self.admit(key, patch)?);
+        self.mishap.and_then(|mishap| mishap(self, key)).map_or_else(|| self.read(key), Err)
+    }
+}
+
+fn decode(object: &Value) -> Result<Object, Failure> {
+    let received = serde_json::from_str::<Received>(&object.to_string());
+    received.map(Object::from).map_err(|error| Failure::Refused(error.to_string()))
 }
 
 pub(super) struct Memory(Mutex<Server>);
@@ -185,11 +213,15 @@ impl Link for Memory {
 
     async fn reserve(&self) {}
 
-    async fn request(&self, (): (), key: &Key, _: &str, patch: Option<&json_patch::Patch>) -> Result<Object, Failure> {
+    async fn request(&self, (): (), key: &Key, _: &str, verb: Verb<'_>) -> Result<Object, Failure> {
         let mut server = self.0.lock();
-        server.requests.push(if patch.is_some() { "patch" } else { "get" });
-        patch.map_or(Ok(()), |patch| server.patch(key, patch))?;
-        server.read(key)
+        let (name, reply) = match verb {
+            Verb::Get => ("get", server.read(key)),
+            Verb::Patch(patch) => ("patch", server.patch(key, patch)),
+            Verb::Try(patch) => ("try", server.admit(key, patch).and_then(|object| decode(&object))),
+        };
+        server.requests.push(name);
+        reply
     }
 
     fn tell(&self, message: Message) {

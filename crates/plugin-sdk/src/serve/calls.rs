@@ -23,7 +23,7 @@ tokio::task_local! {
 }
 
 /// Open to a task that is inside a call that may write.
-pub(super) struct LiveCall;
+pub(crate) struct LiveCall;
 
 impl Gate for LiveCall {
     fn time_left(&self) -> Duration {

@@ -22,6 +22,7 @@ use rollweir_protocol::{SOCKET_VARIABLE, SPAWNED_VARIABLE};
 use tokio::net::UnixListener;
 use tokio_stream::wrappers::UnixListenerStream;
 
+pub(crate) use self::calls::LiveCall;
 use self::conversation::{Live, Sessions};
 use self::diagnostics::Diagnostics;
 use self::traffic::Traffic;

@@ -1,7 +1,5 @@
 //! Every way to name a route, and what is said of a config that is wrong.
 
-use rollweir_plugin_sdk::v1::Verdict;
-
 use super::*;
 use crate::kinds::{GRPC_ROUTE, TCP_ROUTE, TLS_ROUTE};
 

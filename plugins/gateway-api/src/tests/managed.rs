@@ -1,10 +1,8 @@
 //! Header and mirror rules.
 
 use rollweir_plugin_sdk::routes::testing::prefix;
-use rollweir_plugin_sdk::v1::Verdict;
 
 use super::*;
-use crate::kinds::GATEWAY_CLASS;
 
 fn tester_match(path: &str) -> Value {
     let mut request = under(path);
@@ -145,33 +143,6 @@ fn a_mirror_that_cannot_be_expressed_is_blocked_with_the_cause() {
         cluster.apply(&Traffic { mirror_rules: shadow(RequestMatch::default()), ..managed(0) }).changes.len(),
         1
     );
-}
-
-#[test]
-fn a_gateway_that_cannot_mirror_gets_the_weights_and_no_mirror() {
-    let (whole, part) = ("HTTPRouteRequestMirror", "HTTPRouteRequestPercentageMirror");
-    for (controller, features, lacks) in [
-        ("ours", json!([{"name": "HTTPRoute"}]), Some(whole)),
-        ("ours", json!([{"name": whole}]), Some(part)),
-        ("ours", json!([whole, part]), None),
-        ("ours", json!([]), None),
-        ("another", json!([{"name": "HTTPRoute"}]), None),
-    ] {
-        let cluster = Cluster::with_rules(json!([splitting_rule("/", 0)]));
-        cluster.0.edit(&HTTP_ROUTE, "web", |route| route["status"] = json!({"parents": [{"controllerName": "ours"}]}));
-        let (metadata, spec) = (json!({"name": "edge", "namespace": ""}), json!({"controllerName": controller}));
-        cluster.0.put(
-            &GATEWAY_CLASS,
-            json!({"metadata": metadata, "spec": spec, "status": {"supportedFeatures": features}}),
-        );
-        let answer = cluster.apply(&Traffic { mirror_rules: shadow(gets_under("/")), ..managed(20) });
-        if let Some(feature) = lacks {
-            assert!(answer.reason.contains(&format!("GatewayClass edge does not list {feature} ")), "{answer:?}");
-            assert_eq!(cluster.rules(), json!([splitting_rule("/", 20)]));
-        } else {
-            assert_eq!(cluster.rule_names(), json!(["shadow", null]));
-        }
-    }
 }
 
 #[test]

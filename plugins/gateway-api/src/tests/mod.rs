@@ -1,13 +1,16 @@
 //! The plugin against routes in memory.
 
 mod config;
+mod limits;
 mod managed;
+mod mirrors;
 mod property;
+mod rivals;
 mod status;
 mod weights;
 
 use rollweir_plugin_sdk::routes::testing::{Rehearsal, exact, header_rule, split};
-use rollweir_plugin_sdk::v1::{ApplyResponse, Backend, MirrorRule, RequestMatch, Traffic};
+use rollweir_plugin_sdk::v1::{ApplyResponse, Backend, Call, MirrorRule, RequestMatch, Traffic, Verdict};
 use serde_json::{Value, json};
 
 use crate::editor::GatewayApi;

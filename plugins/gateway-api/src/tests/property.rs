@@ -2,7 +2,6 @@
 
 use fastrand::Rng;
 use rollweir_plugin_sdk::routes::testing::{backend, prefix};
-use rollweir_plugin_sdk::v1::Verdict;
 
 use super::*;
 

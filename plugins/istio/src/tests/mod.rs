@@ -2,6 +2,7 @@
 
 mod managed;
 mod property;
+mod rivals;
 mod selection;
 mod subsets;
 mod weights;
@@ -59,6 +60,10 @@ impl Cluster {
 
 fn to(host: &str, weight: u32) -> Value {
     json!({"destination": {"host": host}, "weight": weight})
+}
+
+fn to_experiment(host: &str, weight: u32) -> Value {
+    json!({"destination": {"host": host, "port": {"number": 8080}}, "weight": weight})
 }
 
 fn to_subset(subset: &str, weight: u32) -> Value {

@@ -72,7 +72,7 @@ fn a_missing_or_taken_subset_blocks() {
 
     cluster.put_subsets(json!([{"name": "old"}, {"name": "new"}]));
     cluster.0.apply("app", &by_subset(), &split(0));
-    assert!(cluster.0.apply("b", &by_subset(), &split(0)).reason.ends_with("belongs to another Rollout"));
+    assert!(cluster.0.apply("b", &by_subset(), &split(0)).reason.contains("belongs to another Rollout, shop/app"));
     cluster.0.release("app");
     assert_eq!(cluster.0.apply("b", &by_subset(), &split(0)).verdict(), Verdict::Applied);
 }

@@ -98,6 +98,7 @@ fn what_cannot_be_read_is_blocked_with_the_cause() {
 fn a_new_list_drops_what_went_while_the_watch_was_down() {
     let cluster = cluster(&["a"]);
     cluster.turn(0);
+    cluster.server().objects.clear();
     cluster.keeper.with(|state| {
         state.store.begin_listing(&DIAL);
         state.end_listing(&DIAL, Availability::Served("v1"));

@@ -1,7 +1,11 @@
 //! The keeper's rules, shown on an editor that keeps one weight and one label.
 
 mod claims;
+mod lag;
+mod neighbours;
 mod writes;
+
+use std::time::Duration;
 
 use futures::executor::block_on;
 use serde_json::{Value, json};
@@ -36,6 +40,10 @@ impl RouteEditor for Dials {
     }
 
     fn edit(draft: &mut Draft, (): &(), wanted: &Wanted) -> Result<Seen, Problem> {
+        if draft.object.spec["broken"] == true {
+            return Err(Problem::invalid("names", "is broken"));
+        }
+        std::thread::sleep(Duration::from_millis(draft.object.spec["cost"].as_u64().unwrap_or_default()));
         let (name, mut seen) = (&wanted.rollout.name, Seen::default());
         seen.add_weights(0, json::whole_number(&draft.object.spec[name]).unwrap_or_default());
         draft.object.spec[name] = json!(wanted.canary.weight);
@@ -76,10 +84,6 @@ fn cluster(names: &[&str]) -> Rehearsal<Dials> {
 impl Rehearsal<Dials> {
     fn turn(&self, weight: u32) -> ApplyResponse {
         self.apply("app", &json!({"names": ["a"]}), &split(weight))
-    }
-
-    fn requests(&self) -> Vec<&'static str> {
-        std::mem::take(&mut self.server().requests)
     }
 
     fn weight(&self, name: &str) -> Value {

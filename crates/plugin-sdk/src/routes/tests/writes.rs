@@ -11,7 +11,7 @@ fn a_change_costs_one_write_and_its_echo_no_notice() {
     assert_eq!(answer.observed.unwrap().canary_weight, 0);
     cluster.deliver(&key("a"));
     assert_eq!(cluster.turn(20).changes, []);
-    assert_eq!(cluster.requests(), ["patch"]);
+    assert_eq!(cluster.sent(), ["patch"]);
     assert_eq!(cluster.messages(), []);
 }
 
@@ -20,13 +20,17 @@ fn a_dry_run_tells_the_changes_and_sends_nothing() {
     let cluster = cluster(&["a"]);
     let mut request = apply_request("app", &json!({"names": ["a"]}), &split(20));
     request.call = Some(Call { dry_run: true, ..Call::default() });
-    assert_eq!(block_on(cluster.keeper.apply(request.clone())).changes.len(), 1);
-    assert!(cluster.requests().is_empty());
+    let answer = block_on(cluster.keeper.apply(request.clone()));
+    let [before, after] =
+        [&answer.previews[0].before_json, &answer.previews[0].after_json].map(|text| text.parse::<Value>().unwrap());
+    assert_eq!((answer.changes.len(), &before["spec"], &after["spec"]), (1, &json!({"app": 0}), &json!({"app": 20})));
+    assert_eq!(after["metadata"]["labels"], json!({"app": "on"}));
+    assert!(cluster.sent().is_empty());
 
     cluster.turn(20);
     let release = ReleaseRequest { call: request.call, rollout: request.rollout, objects: Vec::new() };
     assert_eq!(block_on(cluster.keeper.release(release)).changes.len(), 1);
-    assert_eq!(cluster.requests(), ["patch"]);
+    assert_eq!(cluster.sent(), ["patch"]);
     cluster.edit(&DIAL, "a", |dial| dial["spec"]["app"] = json!(0));
     assert_eq!(cluster.messages(), [], "a Rollout that was handed over is forgotten");
 }
@@ -46,11 +50,11 @@ fn an_unseen_status_write_is_no_conflict_and_an_unseen_edit_survives() {
     cluster.turn(20);
     cluster.edit_unseen(|dial| dial["status"] = json!({"note": 1}));
     cluster.turn(50);
-    assert_eq!(cluster.requests(), ["patch", "patch"]);
+    assert_eq!(cluster.sent(), ["patch", "patch"]);
 
     cluster.edit_unseen(|dial| dial["spec"]["theirs"] = json!(1));
     assert_eq!(cluster.turn(70).verdict(), Verdict::Applied);
-    assert_eq!(cluster.requests(), ["patch", "get", "patch"]);
+    assert_eq!(cluster.sent(), ["patch", "get", "patch"]);
     assert_eq!(cluster.get(&DIAL, "a")["spec"], json!({"app": 70, "theirs": 1}));
 }
 
@@ -71,7 +75,7 @@ fn an_unanswered_write_is_looked_up_before_the_next_decision() {
     let cluster = cluster(&["a"]);
     cluster.server().mishap = Some(|_, _| Some(Failure::Unanswered("timed out".into())));
     assert_eq!(cluster.turn(20).verdict(), Verdict::Applied);
-    assert_eq!(cluster.requests(), ["patch", "get"]);
+    assert_eq!(cluster.sent(), ["patch", "get"]);
 }
 
 #[test]
@@ -83,7 +87,7 @@ fn a_change_that_the_server_drops_blocks_after_one_write() {
     });
     let answer = cluster.turn(20);
     assert!(answer.verdict() == Verdict::Blocked && answer.reason.contains("did not keep"), "{answer:?}");
-    assert_eq!(cluster.requests(), ["patch"]);
+    assert_eq!(cluster.sent(), ["patch"]);
     assert_eq!(cluster.messages(), []);
 }
 
