@@ -36,7 +36,10 @@ pub fn disturbance(snapshot: &Snapshot, effect: &Effect) -> Option<String> {
             let patch = status_patch(effect)?;
             let step = patch["currentStepIndex"].as_i64().zip(status.current_step_index.map(i64::from));
             match step {
-                _ if status.abort && patch.get("abort").is_some() => Some("its abort would be undone".to_owned()),
+                // With no update under way there is nothing to abort, and Argo clears it too.
+                _ if status.abort && !status.is_fully_promoted() && patch.get("abort").is_some() => {
+                    Some("its abort would be undone".to_owned())
+                }
                 Some((next, now)) if next < now && !status.abort && patch["abort"] != true => {
                     Some(format!("it would go back from step {now} to step {next}"))
                 }

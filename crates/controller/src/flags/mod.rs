@@ -1,6 +1,7 @@
 //! The command line. It takes Argo's flags in all their spellings, so a Deployment's `args` carry over.
 
 mod election;
+mod report;
 #[cfg(test)]
 mod tests;
 mod unneeded;
@@ -14,6 +15,7 @@ use rollweir_budget::ConnectionFlags;
 use rollweir_process::logs::LogArgs;
 
 pub use self::election::{ElectionFlags, controller_namespace};
+pub use self::report::{ReportFlags, ReportFormat};
 use self::unneeded::Unneeded;
 
 /// Runs Argo Rollouts' resources under one API budget for the controller and all its plugins.
@@ -54,7 +56,7 @@ pub enum ConfigCommand {
 pub struct Flags {
     #[command(flatten)]
     pub config: ConfigFlags,
-    /// Print each write that would be made and each Rollout that cannot be served, then exit
+    /// Say what taking over would do, now and at the next release, then exit; it writes nothing
     #[arg(long, switch())]
     pub dry_run: bool,
     /// Watch only the namespace given by --namespace, the kubeconfig or the service account
@@ -72,8 +74,13 @@ pub struct Flags {
     /// How many times the relabelling of one pod is tried
     #[arg(long = "ephemeral-metadata-update-pod-retries", value_name = "N", default_value_t = 3)]
     pub ephemeral_metadata_retries: u32,
+    /// The CPU time that planning for one object may take; three slower passes in a row set the object aside
+    #[arg(long, value_name = "DURATION", default_value = "200ms", value_parser = crate::config::parse_duration)]
+    pub pass_limit: std::time::Duration,
     #[command(flatten)]
     pub election: ElectionFlags,
+    #[command(flatten)]
+    pub report: ReportFlags,
     #[command(flatten)]
     pub admin: AdminFlags,
     #[command(flatten)]
