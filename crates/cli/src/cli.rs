@@ -7,7 +7,9 @@ use clap::{Args, Parser, Subcommand};
 use rollweir_budget::ConnectionFlags;
 
 use crate::cluster::Cluster;
-use crate::commands::{complete, create, explain, get, lint, list, plan, promote, status, steer, template, top};
+use crate::commands::{
+    complete, create, explain, get, history, lint, list, plan, promote, status, steer, template, top, undo, version,
+};
 use crate::output::Printer;
 use crate::subject::Subjects;
 
@@ -28,6 +30,9 @@ pub struct Context {
     pub printer: Printer,
     #[command(flatten)]
     connection: ConnectionFlags,
+    /// Accepted for kubectl's sake: nothing is cached
+    #[arg(long = "cache-dir", global = true, hide = true, value_name = "FOLDER")]
+    _cache_dir: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -37,9 +42,9 @@ enum Command {
     /// List Rollouts, Experiments or AnalysisRuns
     #[command(alias = "ls")]
     List(list::List),
-    /// Wait until a Rollout is Healthy (exit code 0) or Degraded (1), or the time is up (3)
+    /// Wait until a Rollout is Healthy (exit code 0), Degraded or undone (1), or the time is up (3)
     Status(status::Status),
-    /// Say what a Rollout is waiting for, and since when
+    /// Say what a Rollout is waiting for, since when, and which pod or metric is at fault
     Explain(explain::Explain),
     /// Show each process's API budget: its grant, its use and its waiting
     Top(top::Top),
@@ -54,7 +59,9 @@ enum Command {
     /// Replace a Rollout's pods with new ones of the same revision
     Restart(steer::Restart),
     /// Go back to an earlier revision
-    Undo(template::Undo),
+    Undo(undo::Undo),
+    /// List the revisions of a Rollout
+    History(history::History),
     /// Change a Rollout's pod template
     #[command(subcommand)]
     Set(template::Set),
@@ -67,6 +74,8 @@ enum Command {
     Lint(lint::Lint),
     /// Print the pods and the weight at each step of a manifest's Rollouts, without a cluster
     Plan(plan::Plan),
+    /// Print the version of this program
+    Version(version::Version),
     /// Print a completion script for `kubectl-rollweir`
     Completion(complete::Script),
     #[command(name = complete::REQUEST, hide = true)]
@@ -99,6 +108,8 @@ impl Cli {
             Command::Restart(restart) => restart.run(context).await,
             Command::Terminate(subjects) => steer::terminate(&subjects, context).await,
             Command::Undo(undo) => undo.run(context).await,
+            Command::History(history) => history.run(context).await,
+            Command::Version(version) => version.print(&context.printer),
             Command::Set(set) => set.run(context).await,
             Command::Create(create) => create.run(context).await,
             Command::Plan(plan) => plan.run(&context.printer),

@@ -145,7 +145,7 @@ impl Cluster {
                 if status.code == 404 && status.details.as_ref().is_none_or(|it| it.name.is_empty()) =>
             {
                 anyhow!(
-                    "the cluster does not serve this kind; install the CRDs with `rollweir crds | kubectl apply -f -`"
+                    "the cluster does not serve this kind; install the CRDs with `rollweir crds | kubectl create -f -`"
                 )
             }
             kube::Error::Api(status) => anyhow!("{}", status.message),

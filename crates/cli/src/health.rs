@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rollweir_api::{ConditionType, Phase, Rollout, names};
+use rollweir_api::{ConditionType, Phase, PodTemplate, Rollout, names};
 use serde::Serialize;
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -61,21 +61,24 @@ pub fn step_of(rollout: &Rollout) -> Option<String> {
     (count > 0).then(|| format!("{}/{count}", rollout.status.current_step_index.unwrap_or(0)))
 }
 
-/// The canary's share: of the traffic if that is routed, else of the pods, as the steps so far have set it.
-pub fn weight_of(Rollout { spec, status, .. }: &Rollout) -> Option<i32> {
-    spec.canary()?;
-    if status.is_fully_promoted() {
-        return None;
-    }
-    if let Some(weights) = &status.canary.weights {
-        return Some(weights.canary.weight);
-    }
-    let index = usize::try_from(status.current_step_index.unwrap_or(0)).ok()?;
-    Some(match spec.steps().get(..=index) {
-        _ if status.abort => 0,
-        Some(reached) if !status.promote_full => reached.iter().rev().find_map(|step| step.set_weight).unwrap_or(0),
-        _ => spec.max_traffic_weight(),
-    })
+/// What the revision with this hash is to its Rollout.
+pub fn roles(rollout: &Rollout, hash: &str) -> Vec<&'static str> {
+    let status = &rollout.status;
+    let is_new = hash == status.current_pod_hash && !status.is_fully_promoted();
+    let is_active = hash == status.blue_green.active_selector;
+    let roles = [
+        ("stable", hash == status.stable_rs),
+        ("canary", is_new && rollout.spec.canary().is_some()),
+        ("active", is_active),
+        ("preview", is_new && !is_active && rollout.spec.blue_green().is_some()),
+    ];
+    roles.into_iter().filter_map(|(role, applies)| applies.then_some(role)).collect()
+}
+
+pub fn images_of(template: &PodTemplate) -> Vec<String> {
+    let template = template.to_value();
+    let containers = template["spec"]["containers"].as_array().into_iter().flatten();
+    containers.filter_map(|container| container["image"].as_str()).map(str::to_owned).collect()
 }
 
 pub fn strategy_of(rollout: &Rollout) -> &'static str {

@@ -31,6 +31,19 @@ impl Objects {
         self.of_kind(kind).find(|object| object["metadata"]["name"] == name)
     }
 
+    pub fn at(&self, kind: &str, namespace: &str, name: &str) -> Option<&Value> {
+        self.0.get(&[kind, namespace, name].map(str::to_owned))
+    }
+
+    /// The namespace and name of each.
+    pub fn places(&self, kind: &str) -> impl Iterator<Item = (String, String)> {
+        self.of_kind(kind).map(key).map(|[_, namespace, name]| (namespace, name))
+    }
+
+    pub fn extend(&mut self, objects: impl IntoIterator<Item = Value>) {
+        self.0.extend(Self::from_iter(objects).0);
+    }
+
     /// Leaves out an object that cannot be read, so that it does not hide the others.
     pub fn decoded<T: DeserializeOwned>(&self, kind: &str) -> impl Iterator<Item = T> {
         self.of_kind(kind).filter_map(|object| decode(object).inspect_err(|error| eprintln!("warning: {error:#}")).ok())

@@ -13,6 +13,7 @@ mod output;
 mod subject;
 mod templates;
 mod tree;
+mod weight;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;

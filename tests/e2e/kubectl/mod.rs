@@ -3,7 +3,9 @@
 mod analysis;
 mod budget;
 mod offline;
+mod pipelines;
 mod release;
+mod trouble;
 
 use std::path::Path;
 use std::process::Stdio;

@@ -49,7 +49,7 @@ async fn a_canary_is_watched_aborted_retried_promoted_and_undone() {
     run(&world, "promote app --full").await;
     run(&world, "status app").await;
 
-    assert_says(&run(&world, "undo app").await, &["rolled back to revision 1"]);
+    assert_says(&run(&world, "undo app").await, &["is going back to revision 1"]);
     let undone = world.until_paused_at("app", 1).await;
     assert_eq!((image(&undone), &undone["status"]["currentPodHash"]), (&json!("app:v1"), &first));
     assert_eq!(undone["spec"]["template"]["metadata"]["labels"], json!({"app": "app"}));

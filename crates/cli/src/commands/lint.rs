@@ -6,14 +6,16 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use crate::lint::{Finding, Linter, Severity};
-use crate::manifest::Files;
+use crate::lint::{Finding, Linter, Options, Severity};
+use crate::manifest::{Files, Input};
 use crate::output::Printer;
 
 #[derive(Args)]
 pub struct Lint {
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    options: Options,
 }
 
 #[derive(Serialize)]
@@ -26,9 +28,10 @@ struct Report {
 
 impl Lint {
     pub fn run(self, printer: &Printer) -> Result<ExitCode> {
-        let (documents, failures) = self.files.read();
-        let linter = Linter::new(&documents);
+        let Input { documents, failures, skipped } = self.files.read();
+        let linter = Linter::with(&documents, self.options);
         let mut findings: Vec<Finding> = failures.into_iter().map(Finding::from).collect();
+        findings.extend(skipped.into_iter().map(if self.options.strict { Finding::from } else { Finding::warning }));
         findings.extend(documents.iter().flat_map(|document| linter.check(document)));
         let report = Report {
             checked: documents.iter().filter(|document| document.resource_kind().is_some()).count(),
@@ -37,7 +40,11 @@ impl Lint {
         };
         // The verdict must stand even if nobody reads the report to its end.
         let printed = printer.show(&report, || report.describe());
-        if report.errors > 0 { Ok(ExitCode::FAILURE) } else { printed.map(|()| ExitCode::SUCCESS) }
+        if report.errors > 0 || (self.options.strict && report.checked == 0) {
+            Ok(ExitCode::FAILURE)
+        } else {
+            printed.map(|()| ExitCode::SUCCESS)
+        }
     }
 }
 

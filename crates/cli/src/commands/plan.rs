@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::cluster::decode;
 use crate::health::strategy_of;
 use crate::lint::Linter;
-use crate::manifest::Files;
+use crate::manifest::{Files, Input};
 use crate::output::{Cell, Printer, Table};
 
 #[derive(Args)]
@@ -46,7 +46,7 @@ struct Stage {
 
 impl Plan {
     pub fn run(self, printer: &Printer) -> Result<()> {
-        let (documents, failures) = self.files.read();
+        let Input { documents, failures, .. } = self.files.read();
         failures.into_iter().next().map_or(Ok(()), Err)?;
         let (linter, mut plans) = (Linter::new(&documents), Vec::new());
         for document in documents.iter().filter(|it| it.resource_kind() == Some(ResourceKind::Rollout)) {

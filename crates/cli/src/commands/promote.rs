@@ -12,8 +12,8 @@ use crate::cluster::{Cluster, decode};
 use crate::health::is_observed;
 use crate::subject::Subjects;
 
-const ATTEMPTS: usize = 30;
-const RECHECK: Duration = Duration::from_millis(500);
+pub const ATTEMPTS: usize = 30;
+pub const RECHECK: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
 pub struct Promote {
@@ -28,41 +28,47 @@ impl Promote {
     pub async fn run(self, context: &Context) -> Result<()> {
         let name = self.subjects.one_rollout()?;
         let cluster = context.connect().await?;
-        let (mut object, moved_on) = self.promote_status(&cluster, &name).await?;
-        let was_paused = object["spec"]["paused"] == true;
-        if was_paused {
-            object = cluster.patch("Rollout", &name, &json!({"spec": {"paused": false}})).await?;
-        }
-        let outcome = match (moved_on, was_paused) {
-            (true, _) if self.full => "fully promoted",
-            (true, _) => "promoted",
-            (false, true) => "resumed",
-            (false, false) => "has nothing to promote",
-        };
+        let (object, outcome) = promote(&cluster, &name, self.full).await?;
         context.printer.confirm(&object, outcome)
     }
+}
 
-    /// The patch is guarded, so that a step index worked out from one status never lands on another.
-    async fn promote_status(&self, cluster: &Cluster, name: &str) -> Result<(Value, bool)> {
-        for _ in 0..ATTEMPTS {
-            let object: Value = cluster.get("Rollout", name).await?;
-            let rollout: Rollout = decode(&object)?;
-            let patch = if self.full { full_promotion(&rollout) } else { next_step(&rollout)? };
-            match patch {
-                Some(patch) => {
-                    if let Some(patched) =
-                        cluster.patch_status(name, &patch, Some(&rollout.metadata.resource_version)).await?
-                    {
-                        return Ok((patched, true));
-                    }
-                }
-                // Straight after a new image, the status still says that the last update is done.
-                None if !is_observed(&rollout) && !rollout.spec.paused => tokio::time::sleep(RECHECK).await,
-                None => return Ok((object, false)),
-            }
-        }
-        bail!("the controller has not caught up with this Rollout's last change; see `explain`, and try again")
+/// Returns the Rollout, and what was done to it.
+pub async fn promote(cluster: &Cluster, name: &str, full: bool) -> Result<(Value, &'static str)> {
+    let (mut object, moved_on) = promote_status(cluster, name, full).await?;
+    let was_paused = object["spec"]["paused"] == true;
+    if was_paused {
+        object = cluster.patch("Rollout", name, &json!({"spec": {"paused": false}})).await?;
     }
+    let outcome = match (moved_on, was_paused) {
+        (true, _) if full => "fully promoted",
+        (true, _) => "promoted",
+        (false, true) => "resumed",
+        (false, false) => "has nothing to promote",
+    };
+    Ok((object, outcome))
+}
+
+/// The patch is guarded, so that a step index worked out from one status never lands on another.
+async fn promote_status(cluster: &Cluster, name: &str, full: bool) -> Result<(Value, bool)> {
+    for _ in 0..ATTEMPTS {
+        let object: Value = cluster.get("Rollout", name).await?;
+        let rollout: Rollout = decode(&object)?;
+        let patch = if full { full_promotion(&rollout) } else { next_step(&rollout)? };
+        match patch {
+            Some(patch) => {
+                if let Some(patched) =
+                    cluster.patch_status(name, &patch, Some(&rollout.metadata.resource_version)).await?
+                {
+                    return Ok((patched, true));
+                }
+            }
+            // Straight after a new image, the status still says that the last update is done.
+            None if !is_observed(&rollout) && !rollout.spec.paused => tokio::time::sleep(RECHECK).await,
+            None => return Ok((object, false)),
+        }
+    }
+    bail!("the controller has not caught up with this Rollout's last change; see `explain`, and try again")
 }
 
 fn full_promotion(Rollout { status, .. }: &Rollout) -> Option<Value> {

@@ -1,13 +1,12 @@
-//! The commands that change the pod template, in the Rollout or in its `workloadRef`: `set image` and `undo`.
+//! `set image`: changes the pod template, in the Rollout or in its `workloadRef`.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use clap::{Args, Subcommand};
-use rollweir_api::{PodTemplate, ReplicaSet, Rollout, WorkloadKind, names};
+use clap::Subcommand;
+use rollweir_api::{Rollout, WorkloadKind};
 use serde_json::{Value, json};
 
 use crate::cli::Context;
-use crate::cluster::{Cluster, Query, decode};
-use crate::live::Objects;
+use crate::cluster::{Cluster, decode};
 use crate::subject::{Subjects, parse_name};
 
 #[derive(Subcommand)]
@@ -20,26 +19,17 @@ pub enum Set {
     },
 }
 
-#[derive(Args)]
-pub struct Undo {
-    #[command(flatten)]
-    subjects: Subjects,
-    /// The revision to go back to; 0 is the one before the current
-    #[arg(long, value_name = "NUMBER", default_value_t = 0)]
-    to_revision: u32,
-}
-
 /// The object that holds a Rollout's pod template.
-struct Holder {
-    kind: &'static str,
-    name: String,
+pub struct Holder {
+    pub kind: &'static str,
+    pub name: String,
     /// Where the template is in the object, as a JSON pointer.
-    pointer: &'static str,
-    object: Value,
+    pub pointer: &'static str,
+    pub object: Value,
 }
 
 impl Holder {
-    async fn find(cluster: &Cluster, rollout_name: &str) -> Result<(Rollout, Self)> {
+    pub async fn find(cluster: &Cluster, rollout_name: &str) -> Result<(Rollout, Self)> {
         let object: Value = cluster.get("Rollout", rollout_name).await?;
         let rollout: Rollout = decode(&object)?;
         let Some(reference) = &rollout.spec.workload_ref else {
@@ -53,7 +43,7 @@ impl Holder {
         Ok((rollout, Self { kind: kind.name(), name, pointer, object }))
     }
 
-    fn template(&self) -> &Value {
+    pub fn template(&self) -> &Value {
         self.object.pointer(self.pointer).unwrap_or(&Value::Null)
     }
 }
@@ -94,47 +84,6 @@ fn image_patch(template: &Value, pointer: &str, assignments: &[String]) -> Resul
     Ok(operations.into())
 }
 
-impl Undo {
-    pub async fn run(self, context: &Context) -> Result<()> {
-        let name = self.subjects.one_rollout()?;
-        let cluster = context.connect().await?;
-        let (rollout, holder) = Holder::find(&cluster, &name).await?;
-        let objects = Objects::read(&cluster, &[Query::labelled("ReplicaSet", names::HASH_LABEL)]).await?;
-        let owned =
-            objects.decoded::<ReplicaSet>("ReplicaSet").filter(|it| it.metadata.is_controlled_by(&rollout.metadata));
-        let current = PodTemplate::from(holder.template());
-        let is_current =
-            |it: &ReplicaSet| current.has_hash(it.hash(), rollout.status.collision_count) || it.runs(&current);
-        let chosen = choose_revision(owned.collect(), self.to_revision.into(), is_current)?;
-        let revision = chosen.metadata.revision().unwrap_or_default();
-        if is_current(&chosen) {
-            return context.printer.confirm(&holder.object, &format!("is already at revision {revision}"));
-        }
-        let patch = json!([{"op": "add", "path": holder.pointer, "value": chosen.source_template()}]);
-        let patched = cluster.patch(holder.kind, &holder.name, &patch).await?;
-        context.printer.confirm(&patched, &format!("rolled back to revision {revision}"))
-    }
-}
-
-/// By default, the latest revision that is not the current template, which may have no ReplicaSet: it may be invalid.
-fn choose_revision(
-    mut owned: Vec<ReplicaSet>,
-    wanted: i64,
-    is_current: impl Fn(&ReplicaSet) -> bool,
-) -> Result<ReplicaSet> {
-    owned.sort_by_key(|it| it.metadata.revision());
-    let kept: Vec<String> = owned.iter().filter_map(|it| Some(it.metadata.revision()?.to_string())).collect();
-    if wanted == 0 {
-        return owned.into_iter().rfind(|it| !is_current(it)).context("there is no earlier revision to go back to");
-    }
-    let has_been_wanted = |it: &ReplicaSet| {
-        let earlier = it.metadata.annotations.get(names::REVISION_HISTORY_ANNOTATION).unwrap_or_default();
-        it.metadata.revision() == Some(wanted) || earlier.split(',').any(|revision| revision.parse() == Ok(wanted))
-    };
-    let found = owned.into_iter().find(has_been_wanted);
-    found.with_context(|| format!("revision {wanted} is not in the history, which has: {}", kept.join(", ")))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -147,22 +96,5 @@ mod tests {
         assert_eq!(patch[3]["path"], "/template/spec/containers/0/image");
         let error = image_patch(&template, "/template", &["wbe=web:2".to_owned()]).unwrap_err();
         assert!(error.to_string().ends_with("setup, web"), "{error}");
-    }
-
-    #[test]
-    fn undo_picks_the_revision_before_the_current_template_or_the_one_asked_for() {
-        let replica_set = |(name, revision, earlier)| {
-            let annotations =
-                json!({names::REVISION_ANNOTATION: revision, names::REVISION_HISTORY_ANNOTATION: earlier});
-            decode(&json!({"metadata": {"name": name, "annotations": annotations}})).unwrap()
-        };
-        let choose = |wanted, current: &str| {
-            let owned = [("c", "10", ""), ("b", "9", "1"), ("a", "2", "")].map(replica_set).into();
-            choose_revision(owned, wanted, |it| it.metadata.name == current).map(|it| it.metadata.name).ok()
-        };
-        assert_eq!(choose(0, "c").unwrap(), "b");
-        assert_eq!(choose(0, "a template without a ReplicaSet").unwrap(), "c");
-        assert_eq!(choose(1, "c").unwrap(), "b");
-        assert_eq!(choose(3, "c"), None);
     }
 }

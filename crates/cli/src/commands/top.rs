@@ -52,9 +52,14 @@ impl Top {
 
 fn describe(report: &BudgetReport) -> String {
     let used: f64 = report.processes.iter().map(|process| process.used_qps).sum();
-    let mut text = format!("Budget: {} qps, burst {}; {used:.1} qps in use\n", rate(report.qps), report.burst);
+    let at_least = if report.processes.iter().any(|process| process.usage_unreported) { "at least " } else { "" };
+    let mut text =
+        format!("Budget: {} qps, burst {}; {at_least}{used:.1} qps in use\n", rate(report.qps), report.burst);
     if !report.leader {
         text += "This controller is a standby: it grants nothing.\n";
+    }
+    if let Some(refusal) = &report.config_refused {
+        text += &format!("The config file is refused, and an older one is in force: {}\n", Cell::new(refusal));
     }
     if report.effective_qps < report.qps && report.throttled > 0 {
         text += &format!(
@@ -75,15 +80,16 @@ fn row(process: &ProcessReport) -> [Cell; 10] {
     let grant = process.grant.as_ref();
     let lanes =
         process.lanes.iter().filter(|lane| lane.waiting > 0).map(|lane| format!("{} {}", lane.waiting, lane.lane));
+    let reported = |figure: String| (!process.usage_unreported).then_some(figure);
     [
         Cell::new(&process.name),
         Cell::state(process.plugin.as_ref().map_or("ready", |plugin| &plugin.state)),
         Cell::or_dash(grant.map(|grant| &grant.mode)),
         Cell::or_dash(grant.map(|grant| format!("{}/s", rate(grant.qps)))),
         Cell::or_dash(grant.map(|grant| grant.burst)),
-        Cell::new(format_args!("{:.1}/s", process.used_qps)),
-        Cell::new(process.requests()),
-        Cell::new(format_args!("{:.1}s", process.waited_seconds())),
+        Cell::new(reported(format!("{:.1}/s", process.used_qps)).as_deref().unwrap_or("not reported")),
+        Cell::or_dash(reported(process.requests().to_string())),
+        Cell::or_dash(reported(format!("{:.1}s", process.waited_seconds()))),
         Cell::or_dash(lanes.reduce(|left, right| format!("{left}, {right}"))),
         Cell::or_dash(process.limited_by.as_ref()),
     ]
@@ -101,4 +107,20 @@ pub fn trouble(process: &ProcessReport) -> Option<String> {
 
 fn rate(qps: f64) -> f64 {
     (qps * 100.0).round() / 100.0
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_refused_config_and_a_silent_plugin_are_not_shown_as_all_well() {
+        let silent = json!({"name": "nginx", "plugin": {"state": "ready"}, "usageUnreported": true});
+        let report = json!({"leader": true, "configRefused": "budget.qps: must be above 0", "processes": [silent]});
+        let text = describe(&serde_json::from_value(report).unwrap());
+        assert!(text.contains("The config file is refused") && text.contains("budget.qps: must be above 0"), "{text}");
+        assert!(text.contains("not reported") && !text.contains("0.0/s"), "{text}");
+    }
 }

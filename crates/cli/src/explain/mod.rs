@@ -1,100 +1,63 @@
-//! Works out what a Rollout waits for. Its status is asked first, since only the controller hears from the routers;
-//! then the engine, on the same objects that the controller sees.
+//! Works out what holds a Rollout up: the wait itself, and the pods or metrics behind it.
 
+mod analysis;
+mod deadline;
+mod pods;
 mod replan;
-mod snapshot;
+mod surroundings;
 #[cfg(test)]
 mod tests;
+mod text;
+mod wait;
 
-use jiff::{SignedDuration, Timestamp};
-use rollweir_api::{ConditionStatus, ConditionType, PauseCondition, PauseReason, Rollout};
-use rollweir_engine::rollout::Snapshot;
+use jiff::Timestamp;
 use serde::Serialize;
 
-pub use self::snapshot::read_snapshot;
-use crate::health::{is_observed, unseen_change};
+use self::analysis::{RunTrouble, run_troubles};
+use self::deadline::Deadline;
+use self::pods::PodTrouble;
+pub use self::pods::pod_troubles;
+pub use self::surroundings::Surroundings;
+use self::wait::Wait;
+use crate::health::{Health, step_of};
+use crate::tree::Family;
 
-#[derive(Debug, Default, Serialize)]
-pub struct Wait {
-    pub cause: String,
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explanation {
+    #[serde(flatten)]
+    health: Health,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub since: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub until: Option<Timestamp>,
-    /// What a user can do, if it is a user that the Rollout waits for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub remedy: Option<String>,
+    step: Option<String>,
+    /// Null at rest.
+    waiting: Option<Wait>,
+    pods: Vec<PodTrouble>,
+    analysis: Vec<RunTrouble>,
+    deadline: Option<Deadline>,
+    /// What holds up the controller and this Rollout's plugins.
+    pub budget: Vec<String>,
+    unread: Vec<String>,
 }
 
-impl Wait {
-    pub fn of(snapshot: &Snapshot, last_edit: Option<Timestamp>, now: Timestamp) -> Option<Self> {
-        let rollout = &snapshot.rollout;
-        let on_controller = unseen_change(rollout).map(|change| Self {
-            cause: format!("the controller has not acted on {change} yet: others are ahead, it is stopped, or it does not serve this Rollout"),
-            since: last_edit.filter(|_| !is_observed(rollout)),
-            ..Self::default()
-        });
-        on_controller
-            .or_else(|| Some(reported(rollout, &ConditionType::InvalidSpec)?.remedy("mend the spec")))
-            .or_else(|| reported(rollout, &ConditionType::Waiting))
-            .or_else(|| on_user(rollout))
-            .or_else(|| planned(snapshot, now))
+impl Explanation {
+    pub fn of(surroundings: &Surroundings, last_edit: Option<Timestamp>, now: Timestamp) -> Self {
+        let rollout = &surroundings.snapshot.rollout;
+        let family = Family::new(&surroundings.objects, now);
+        let replica_sets = surroundings.replica_sets(&family);
+        Self {
+            health: Health::of(rollout),
+            step: step_of(rollout),
+            waiting: Wait::of(surroundings, last_edit, now),
+            pods: pod_troubles(&replica_sets, &family),
+            analysis: run_troubles(rollout, &family),
+            deadline: Deadline::of(rollout, &replica_sets),
+            budget: Vec::new(),
+            unread: surroundings.unread.clone(),
+        }
     }
 
-    fn new(cause: impl Into<String>, since: Option<Timestamp>) -> Self {
-        Self { cause: cause.into(), since, ..Self::default() }
+    /// Whether the API budget could be part of the answer.
+    pub fn waits_for_the_controller(&self) -> bool {
+        self.waiting.as_ref().is_some_and(|wait| wait.remedy.is_none())
     }
-
-    fn remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: Some(remedy.into()), ..self }
-    }
-}
-
-fn reported(rollout: &Rollout, kind: &ConditionType) -> Option<Wait> {
-    let condition = rollout.status.condition(kind).filter(|condition| condition.status == ConditionStatus::True)?;
-    Some(Wait::new(&condition.message, Some(condition.last_transition_time)))
-}
-
-fn on_user(rollout: &Rollout) -> Option<Wait> {
-    let Rollout { metadata, spec, status } = rollout;
-    let command = |verb: &str| format!("kubectl rollweir {verb} {} -n {}", metadata.name, metadata.namespace);
-    if status.aborted_at.is_some() {
-        let remedy = format!("change the pod template, or run: {}", command("retry"));
-        return Some(Wait::new("the update was aborted", status.aborted_at).remedy(remedy));
-    }
-    let wait = if spec.paused {
-        let since = reported(rollout, &ConditionType::Paused).and_then(|paused| paused.since);
-        Wait::new("paused by spec.paused until promoted", since)
-    } else {
-        pause(rollout, status.pause_conditions.first()?)
-    };
-    Some(wait.remedy(command("promote")))
-}
-
-fn pause(rollout: &Rollout, PauseCondition { reason, start_time }: &PauseCondition) -> Wait {
-    let (what, length) = match reason {
-        PauseReason::CanaryPauseStep => ("a pause step", step_pause_length(rollout)),
-        PauseReason::BlueGreenPause => ("the pause before the switch", promotion_delay(rollout)),
-        PauseReason::InconclusiveAnalysisRun => ("an inconclusive analysis", None),
-        PauseReason::InconclusiveExperiment => ("an inconclusive experiment", None),
-        PauseReason::Other(reason) => (reason.as_str(), None),
-    };
-    let end = if length.is_some() { "its time is up" } else { "promoted" };
-    let until = length.and_then(|length| start_time.checked_add(length).ok());
-    Wait { until, ..Wait::new(format!("paused by {what} until {end}"), Some(*start_time)) }
-}
-
-fn step_pause_length(rollout: &Rollout) -> Option<SignedDuration> {
-    rollout.current_step()?.pause.as_ref()?.length().ok()?
-}
-
-fn promotion_delay(rollout: &Rollout) -> Option<SignedDuration> {
-    let strategy = rollout.spec.blue_green().filter(|strategy| strategy.auto_promotion_enabled != Some(false))?;
-    Some(SignedDuration::from_secs(strategy.auto_promotion_seconds.into()))
-}
-
-/// Counted from the last progress, which is when the present wait began.
-fn planned(snapshot: &Snapshot, now: Timestamp) -> Option<Wait> {
-    let progress = snapshot.rollout.status.condition(&ConditionType::Progressing);
-    Some(Wait::new(replan::cause(snapshot, now)?, progress.map(|progress| progress.last_update_time)))
 }

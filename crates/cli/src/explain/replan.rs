@@ -19,7 +19,7 @@ pub(super) fn cause(snapshot: &Snapshot, now: Timestamp) -> Option<String> {
 fn plan_past_routers(snapshot: &Snapshot, now: Timestamp) -> Plan {
     let stored_weight = snapshot.rollout.status.canary.weights.as_ref().map_or(0, |weights| weights.canary.weight);
     let changes_nothing = |call: &RouteCall| call.dry_run || call.traffic.canary.weight.try_into() == Ok(stored_weight);
-    let mut memory = Memory::default();
+    let mut memory = Memory::trusting();
     let mut next = plan(snapshot, &mut memory, now);
     for _ in 0..MOST_CALLS {
         match next.actions.first() {

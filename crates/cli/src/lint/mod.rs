@@ -1,5 +1,6 @@
 //! Checks a manifest in two rounds, as a cluster does: against the CRD's schema, then by the controller's rules.
 
+mod neighbours;
 mod rules;
 mod schema;
 #[cfg(test)]
@@ -10,11 +11,13 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use rollweir_api::{ResourceKind, SpecError, names};
 use serde::Serialize;
 use serde_json::Value;
 
-use self::rules::Neighbours;
+use self::neighbours::Neighbours;
+use self::rules::Rules;
 use crate::manifest::{Document, Unreadable};
 use crate::output::{Cell, printable};
 use crate::subject::parse_name;
@@ -45,13 +48,28 @@ pub struct Finding {
     message: String,
 }
 
+#[derive(Args, Clone, Copy, Default)]
+pub struct Options {
+    /// The files are a complete render: every Service, route, workload and template that is named must be in them
+    #[arg(long)]
+    pub strict: bool,
+    /// Also report what would behave otherwise than under Argo Rollouts
+    #[arg(long)]
+    pub from_argo: bool,
+}
+
 pub struct Linter<'a> {
     neighbours: Neighbours<'a>,
+    options: Options,
 }
 
 impl<'a> Linter<'a> {
     pub fn new(documents: &'a [Document]) -> Self {
-        Self { neighbours: Neighbours::new(documents) }
+        Self::with(documents, Options::default())
+    }
+
+    pub fn with(documents: &'a [Document], options: Options) -> Self {
+        Self { neighbours: Neighbours::new(documents), options }
     }
 
     pub fn check(&self, document: &Document) -> Vec<Finding> {
@@ -60,7 +78,7 @@ impl<'a> Linter<'a> {
         if let Some(kind) = document.resource_kind() {
             problems.extend(schema::check(&document.object, &SCHEMAS[&kind]));
             if problems.iter().all(|(severity, _)| *severity == Severity::Warning) {
-                problems.extend(rules::check(kind, document, &self.neighbours));
+                problems.extend(Rules { document, neighbours: &self.neighbours, options: self.options }.check(kind));
             }
         }
         let mut findings: Vec<Finding> = problems.into_iter().map(|problem| Finding::new(document, problem)).collect();
@@ -117,6 +135,10 @@ impl Finding {
             document.resource_kind().map(|kind| format!("{}/{}", kind.name(), document.name())).unwrap_or_default();
         let line = Some(document.line_of(&path));
         Self { file: document.file.clone(), line, severity, object, field: path, message: detail }
+    }
+
+    pub fn warning(skipped: Unreadable) -> Self {
+        Self { severity: Severity::Warning, ..skipped.into() }
     }
 
     fn place(&self) -> String {

@@ -1,103 +1,129 @@
-//! The controller's own rules. An object that a manifest names but the files lack is taken to be in the cluster.
+//! The controller's own rules, and then what would go wrong during a release.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use rollweir_api::analysis::{AnalysisRun, AnalysisTemplate};
 use rollweir_api::experiment::Experiment;
-use rollweir_api::{ResourceKind, Rollout, SpecError, Workload, validate};
-use rollweir_engine::analysis::{SpecProblem, Templates, validate_references, validate_run, validate_template};
-use rollweir_engine::experiment::validate_experiment;
+use rollweir_api::{AnalysisTemplateRef, ResourceKind, Rollout, SpecError, Workload, validate};
+use rollweir_checks::{self as checks, BUNDLED_ROUTERS, Concern, Harm};
+use rollweir_engine::analysis::{Templates, validate_references};
 use rollweir_engine::rollout::{Snapshot, references, validate_surroundings};
 use serde::de::DeserializeOwned;
 
-use super::{Problem, Severity};
-use crate::cluster::decode;
+use super::neighbours::Neighbours;
+use super::{Options, Problem, Severity};
 use crate::manifest::Document;
 
-const BUNDLED_ROUTERS: [&str; 2] = ["istio", "argoproj-labs/gatewayAPI"];
-
-/// All the documents, by kind and name.
-pub(super) struct Neighbours<'a>(HashMap<[String; 2], Vec<&'a Document>>);
-
-impl<'a> Neighbours<'a> {
-    pub fn new(documents: &'a [Document]) -> Self {
-        let mut index: HashMap<_, Vec<_>> = HashMap::new();
-        for document in documents {
-            index.entry([document.kind(), document.name()].map(str::to_owned)).or_default().push(document);
-        }
-        Self(index)
-    }
-
-    /// In the same namespace, or where either leaves its namespace to `kubectl -n`; from the same file if there is one.
-    fn find<T: DeserializeOwned>(&self, kind: &str, name: &str, beside: &Document) -> Option<T> {
-        let namespace = |document: &Document| document.object["metadata"]["namespace"].as_str().map(str::to_owned);
-        let is_near = |it: &&&Document| namespace(it).zip(namespace(beside)).is_none_or(|(left, right)| left == right);
-        let candidates = self.0.get(&[kind, name].map(str::to_owned))?.iter().filter(is_near);
-        decode(&candidates.max_by_key(|document| document.file == beside.file)?.object).ok()
-    }
+pub(super) struct Rules<'a> {
+    pub document: &'a Document,
+    pub neighbours: &'a Neighbours<'a>,
+    pub options: Options,
 }
 
-pub(super) fn check(kind: ResourceKind, document: &Document, neighbours: &Neighbours<'_>) -> Vec<Problem> {
-    let verdict = match kind {
-        ResourceKind::Rollout => {
-            return read(document).map_or_else(|it| errors([it]), |it| rollout(it, document, neighbours));
-        }
-        ResourceKind::Experiment => read(document).and_then(|it: Experiment| validate_experiment(&it.spec)),
-        ResourceKind::AnalysisRun => {
-            read(document).and_then(|it: AnalysisRun| validate_run(&it.spec).map_err(in_metrics))
-        }
-        _ => read(document).and_then(|it: AnalysisTemplate| validate_template(&it.spec).map_err(in_metrics)),
-    };
-    errors(verdict.err())
-}
+impl Rules<'_> {
+    pub fn check(&self, kind: ResourceKind) -> Vec<Problem> {
+        let problems = match kind {
+            ResourceKind::Rollout => self.read().map(|it| self.rollout(it)),
+            ResourceKind::AnalysisRun => self.read().map(|it: AnalysisRun| self.judge(checks::of_run(&it.spec))),
+            ResourceKind::Experiment => self.read().map(|Experiment { spec, .. }| {
+                let concerns = checks::of_experiment(&spec, &|reference| self.template(reference));
+                let named = spec.analyses.iter().map(|analysis| analysis.template()).collect();
+                [self.judge(concerns), self.absent_templates("spec.analyses", named)].concat()
+            }),
+            _ => self.read().map(|AnalysisTemplate { spec, .. }| {
+                [self.judge(checks::of_template(&spec)), self.absent_templates("spec.templates", spec.templates)]
+                    .concat()
+            }),
+        };
+        problems.unwrap_or_else(|error| errors([error]))
+    }
 
-fn read<T: DeserializeOwned>(document: &Document) -> Result<T, SpecError> {
-    T::deserialize(&document.object).map_err(|error| SpecError::new("", error.to_string()))
+    fn read<T: DeserializeOwned>(&self) -> Result<T, SpecError> {
+        T::deserialize(&self.document.object).map_err(|error| SpecError::new("", error.to_string()))
+    }
+
+    fn template(&self, reference: &AnalysisTemplateRef) -> Option<Arc<AnalysisTemplate>> {
+        self.neighbours.template(reference, self.document)
+    }
+
+    fn judge(&self, concerns: Vec<Concern>) -> Vec<Problem> {
+        let problem = |Concern { cause, field, detail }| {
+            let difference = || SpecError::new(&field, format!("{detail}. {} [{}]", cause.summary, cause.id));
+            match cause.harm {
+                Harm::Fault => Some((Severity::Error, SpecError::new(&field, &detail))),
+                Harm::Difference => self.options.from_argo.then(|| (Severity::Error, difference())),
+                Harm::Caution => self.options.from_argo.then(|| (Severity::Warning, difference())),
+            }
+        };
+        concerns.into_iter().filter_map(problem).collect()
+    }
+
+    fn rollout(&self, rollout: Arc<Rollout>) -> Vec<Problem> {
+        let named = references(&rollout);
+        let workload: Option<Arc<Workload>> =
+            named.workload.as_ref().and_then(|(kind, name)| self.neighbours.find(kind.name(), name, self.document));
+        let is_elsewhere = named.workload.is_some() && workload.is_none();
+        let mut invalid = validate(&rollout, workload.as_deref());
+        invalid.retain(|error| !(is_elsewhere && error.path == "spec.workloadRef"));
+        invalid.extend(virtual_service_error(&rollout));
+        let mut problems = Vec::from_iter(routers_without_a_plugin(&rollout));
+        if !invalid.is_empty() {
+            return [errors(invalid), problems].concat();
+        }
+        let lookup = |reference: &_| self.template(reference);
+        let templates = Templates::for_rollout(&rollout, lookup);
+        let has_all = templates.references().all(|reference| lookup(&reference).is_some());
+        match validate_references(&rollout, &templates) {
+            Err(error) if has_all => invalid.push(error),
+            _ => problems.extend(self.judge(checks::of_rollout(&rollout, workload.as_deref(), &lookup))),
+        }
+        problems.extend(self.routes(&rollout));
+        problems.extend(self.absent_templates("spec.strategy", named.templates));
+        problems.extend(named.services.iter().filter_map(|name| self.absent("spec.strategy", "Service", name)));
+        problems.extend(named.workload.and_then(|(kind, name)| self.absent("spec.workloadRef", kind.name(), &name)));
+        // A Service's selector can be judged only against a template.
+        let services = named.services.iter().filter(|_| !is_elsewhere);
+        let services = services.filter_map(|name| self.neighbours.find("Service", name, self.document)).collect();
+        invalid.extend(validate_surroundings(&Snapshot { rollout, workload, services, ..Snapshot::default() }).err());
+        [errors(invalid), problems].concat()
+    }
+
+    fn routes(&self, rollout: &Rollout) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for reference in checks::routes_of(rollout) {
+            let routes = self.neighbours.routes(&reference, self.document);
+            problems.extend(self.required(&reference.field, &reference.describe()).filter(|_| routes.is_empty()));
+            for route in routes {
+                let lack =
+                    |name| format!("{} {:?} lacks {name:?}, so no release can go on", route.kind(), route.name());
+                let missing = checks::missing_backends(rollout, &route.object).into_iter();
+                // Short of a complete render, a patch may yet add it.
+                let severity = if self.options.strict { Severity::Error } else { Severity::Warning };
+                problems.extend(missing.map(|name| (severity, SpecError::new(&reference.field, lack(name)))));
+                problems.extend(self.judge(checks::of_route(rollout, &reference, &route.object)));
+            }
+        }
+        problems
+    }
+
+    fn absent_templates(&self, field: &str, named: Vec<AnalysisTemplateRef>) -> Vec<Problem> {
+        let keys = named.iter().map(crate::templates::key);
+        keys.filter_map(|(kind, name)| self.absent(field, kind.name(), &name)).collect()
+    }
+
+    fn absent(&self, field: &str, kind: &str, name: &str) -> Option<Problem> {
+        let is_absent = self.neighbours.document(kind, name, self.document).is_none();
+        self.required(field, &format!("{kind} {name:?}")).filter(|_| is_absent)
+    }
+
+    /// Unless the render is complete, what the files lack is taken to be in the cluster.
+    fn required(&self, field: &str, what: &str) -> Option<Problem> {
+        self.options.strict.then(|| (Severity::Error, SpecError::new(field, format!("these files hold no {what}"))))
+    }
 }
 
 fn errors(errors: impl IntoIterator<Item = SpecError>) -> Vec<Problem> {
     errors.into_iter().map(|error| (Severity::Error, error)).collect()
-}
-
-/// A message names its metric, as in `Analysis spec invalid: metrics[1]: count must be positive`.
-fn in_metrics(problem: SpecProblem) -> SpecError {
-    let message = problem.to_string();
-    match message.split_once("metrics[").and_then(|(_, rest)| rest.split_once("]: ")) {
-        Some((index, detail)) => SpecError::new(format!("spec.metrics[{index}]"), detail),
-        None => SpecError::new("spec.metrics", message),
-    }
-}
-
-fn rollout(rollout: Arc<Rollout>, document: &Document, neighbours: &Neighbours<'_>) -> Vec<Problem> {
-    let named = references(&rollout);
-    let workload: Option<Arc<Workload>> =
-        named.workload.as_ref().and_then(|(kind, name)| neighbours.find(kind.name(), name, document));
-    let is_elsewhere = named.workload.is_some() && workload.is_none();
-    let mut found = validate(&rollout, workload.as_deref());
-    found.retain(|error| !(is_elsewhere && error.path == "spec.workloadRef"));
-    found.extend(virtual_service_error(&rollout));
-    if found.is_empty() {
-        found.extend(check_templates(&rollout, document, neighbours).err());
-        // A Service's selector can be judged only against a template.
-        let services = named.services.iter().filter(|_| !is_elsewhere);
-        let services = services.filter_map(|name| neighbours.find("Service", name, document)).collect();
-        found.extend(
-            validate_surroundings(&Snapshot { rollout: rollout.clone(), workload, services, ..Snapshot::default() })
-                .err(),
-        );
-    }
-    errors(found).into_iter().chain(routers_without_a_plugin(&rollout)).collect()
-}
-
-fn check_templates(rollout: &Rollout, document: &Document, neighbours: &Neighbours<'_>) -> Result<(), SpecError> {
-    let lookup = |reference: &_| {
-        let (kind, name) = crate::templates::key(reference);
-        neighbours.find(kind.name(), &name, document)
-    };
-    let templates = Templates::for_rollout(rollout, lookup);
-    let has_all = templates.references().all(|reference| lookup(&reference).is_some());
-    if has_all { validate_references(rollout, &templates) } else { Ok(()) }
 }
 
 /// The one rule of the Istio plugin that needs no route to look at.

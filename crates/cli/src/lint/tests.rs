@@ -47,8 +47,14 @@ spec:
 ";
 
 fn lint(text: &str) -> Vec<String> {
+    lint_with(Options::default(), text)
+}
+
+fn lint_with(options: Options, text: &str) -> Vec<String> {
     let findings = match parse("web.yaml", text) {
-        Ok(documents) => documents.iter().flat_map(|document| Linter::new(&documents).check(document)).collect(),
+        Ok(documents) => {
+            documents.iter().flat_map(|document| Linter::with(&documents, options).check(document)).collect()
+        }
         Err(failure) => vec![Finding::from(failure)],
     };
     findings.iter().map(|finding| anstream::adapter::strip_str(&finding.to_string()).to_string()).collect()
@@ -85,6 +91,10 @@ fn each_mistake_is_named_with_its_line() {
         ("      steps:", "      trafficRouting: {istio: {}}\n      steps:", 28, "exactly one of virtualService"),
         ("count: 1", "interval: 1m", 31, "runs indefinitely"),
         ("count: 1", "initialDelay: soon", 38, "AnalysisTemplate/errors: spec.metrics[0]"),
+        ("count: 1", "successCondition: result >= 0.95 and (", 39, "spec.metrics[0].successCondition"),
+        ("count: 1", "failureCondition: asFlot(result) > 1", 39, "asFlot"),
+        (".test'", ".test', jsonPath: $.ok", 40, "spec.metrics[0].provider.web.jsonPath"),
+        ("errors}]}", "errors}], dryRun: [{metricName: erors}]}", 31, "didn't match any metric"),
         ("kind: Rollout", "kind: rollout", 8, "must be written Rollout"),
         ("kind: Rollout", "kind: Rolout", 8, "must be written Rollout"),
         ("argoproj.io/v1alpha1", "apps/v1", 7, "must be argoproj.io/v1alpha1"),
@@ -98,6 +108,55 @@ fn each_mistake_is_named_with_its_line() {
         let is_expected = |it: &String| it.starts_with(&format!("web.yaml:{line}: ")) && it.contains(words);
         assert!(matches!(&findings[..], [only] if is_expected(only)), "{wrong}: {findings:?}");
     }
+}
+
+const ROUTE: &str = "
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: web}
+spec: {rules: [{backendRefs: [{name: web-stable}, {name: in-the-cluster}]}]}
+";
+
+fn routed() -> String {
+    CLEAN.replace(
+        "      steps:",
+        "      trafficRouting: {plugins: {argoproj-labs/gatewayAPI: {httpRoute: web}}}\n      steps:",
+    )
+}
+
+#[test]
+fn a_complete_render_must_hold_all_that_it_names() {
+    let strict = |text: &str| lint_with(Options { strict: true, ..Options::default() }, text);
+    let whole = format!("{}{ROUTE}---\napiVersion: v1\nkind: Service\nmetadata: {{name: in-the-cluster}}", routed());
+    assert_eq!(strict(&whole), [""; 0]);
+    for (right, wrong, words) in [
+        ("metadata: {name: web-stable}", "metadata: {name: other}", "hold no Service \"web-stable\""),
+        ("metadata: {name: errors}", "metadata: {name: other}", "hold no AnalysisTemplate \"errors\""),
+        (
+            "  metrics:",
+            "  templates: [{templateName: more, clusterScope: true}]\n  metrics:",
+            "ClusterAnalysisTemplate",
+        ),
+        ("metadata: {name: web}", "metadata: {name: other}", "httpRoute: these files hold no HTTPRoute \"web\""),
+        ("[{name: web-stable}, ", "[", "HTTPRoute \"web\" lacks \"web-stable\""),
+    ] {
+        let text = whole.replacen(right, wrong, 1);
+        assert!(
+            matches!(&strict(&text)[..], [only] if only.contains("error: ") && only.contains(words)),
+            "{:?}",
+            strict(&text)
+        );
+        assert!(lint(&text).iter().all(|finding| finding.contains("warning: ")), "{:?}", lint(&text));
+    }
+}
+
+#[test]
+fn differences_from_argo_are_reported_only_on_request() {
+    let text = routed() + &ROUTE.replace("]}]}", "]}, {backendRefs: [{name: web-stable}, {name: legacy}]}]}");
+    assert_eq!(lint(&text), [""; 0]);
+    let findings = lint_with(Options { from_argo: true, ..Options::default() }, &text);
+    assert!(matches!(&findings[..], [only] if only.ends_with("[rule-left-alone]")), "{findings:?}");
 }
 
 #[test]

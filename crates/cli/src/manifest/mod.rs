@@ -1,27 +1,21 @@
 //! Reads manifest files as kubectl does, and remembers the line of every field.
 
+mod files;
 mod node;
 
 use std::fmt;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use clap::Args;
 use rollweir_api::{ResourceKind, names};
 use serde_json::Value;
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
+pub use self::files::{Files, Input};
 use self::node::{Lines, Node};
 
 const LARGEST_FILE_MIB: u64 = 32;
-
-#[derive(Args)]
-pub struct Files {
-    /// A YAML or JSON file, a folder of them, or - for standard input; may be repeated
-    #[arg(long = "filename", short = 'f', value_name = "FILE", required = true, num_args = 1..)]
-    paths: Vec<PathBuf>,
-}
 
 /// One object of a file.
 pub struct Document {
@@ -37,32 +31,12 @@ pub struct Unreadable {
     pub reason: String,
 }
 
-impl Files {
-    /// One file that cannot be read does not hide the others.
-    pub fn read(&self) -> (Vec<Document>, Vec<Unreadable>) {
-        let (mut documents, mut failures) = (Vec::new(), Vec::new());
-        for path in self.paths.iter().flat_map(|path| manifests_in(path).unwrap_or_else(|| vec![path.clone()])) {
-            match read_file(&path) {
-                Ok(found) => documents.extend(found),
-                Err(failure) => failures.push(failure),
-            }
-        }
-        (documents, failures)
-    }
-}
-
-/// None if `path` is not a folder.
-fn manifests_in(path: &Path) -> Option<Vec<PathBuf>> {
-    let is_manifest = |file: &PathBuf| {
-        file.extension().is_some_and(|its| ["yaml", "yml", "json"].iter().any(|known| its.eq_ignore_ascii_case(known)))
-    };
-    let mut files: Vec<_> = fs::read_dir(path).ok()?.flatten().map(|entry| entry.path()).filter(is_manifest).collect();
-    files.sort();
-    Some(files)
+fn name_of(path: &Path) -> String {
+    if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
 pub fn read_file(path: &Path) -> Result<Vec<Document>, Unreadable> {
-    let file = if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() };
+    let file = name_of(path);
     match read_bytes(path) {
         Ok(bytes) => parse(&file, &encoding_rs::UTF_8.decode(&bytes).0),
         Err(error) => Err(Unreadable { file, line: None, reason: error.to_string() }),

@@ -23,6 +23,11 @@ impl Cell {
         text.map_or_else(|| Self::new("-"), Self::new)
     }
 
+    /// Separated by commas alone, so that a column stays one word.
+    pub fn list(items: &[impl Display]) -> Self {
+        Self::or_dash(items.iter().map(ToString::to_string).reduce(|left, right| format!("{left},{right}")))
+    }
+
     /// Coloured by its first word, a phase or a state.
     pub fn state(text: impl Display) -> Self {
         let cell = Self::new(text);

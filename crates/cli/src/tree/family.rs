@@ -10,13 +10,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Node;
-use super::summary::roles;
 use crate::cluster::decode;
-use crate::health::Health;
+use crate::health::{Health, roles};
 use crate::live::Objects;
 use crate::output::span;
 
-pub(super) struct Family<'a> {
+pub struct Family<'a> {
     /// By kind and by the UID of their controller.
     children: HashMap<(&'a str, String), Vec<&'a Value>>,
     now: Timestamp,
@@ -40,7 +39,7 @@ impl<'a> Family<'a> {
         objects.filter_map(|object| decode(object).ok()).collect()
     }
 
-    pub fn rollout(&self, rollout: &Rollout) -> Node {
+    pub(super) fn rollout(&self, rollout: &Rollout) -> Node {
         let owner = &rollout.metadata;
         let mut revisions: BTreeMap<i64, Vec<Node>> = BTreeMap::new();
         let mut add =
@@ -59,14 +58,14 @@ impl<'a> Family<'a> {
         Node { children, ..leaf(owner, "Rollout", Health::of(rollout).phase) }
     }
 
-    pub fn experiment(&self, experiment: &Experiment) -> Node {
+    pub(super) fn experiment(&self, experiment: &Experiment) -> Node {
         let owner = &experiment.metadata;
         let replica_sets = self.owned("ReplicaSet", owner).into_iter().map(|it| self.replica_set(&it, Vec::new()));
         let runs = self.owned("AnalysisRun", owner).into_iter().map(|run| self.run(&run));
         Node { children: replica_sets.chain(runs).collect(), ..leaf(owner, "Experiment", experiment.status.phase) }
     }
 
-    pub fn run(&self, run: &AnalysisRun) -> Node {
+    pub(super) fn run(&self, run: &AnalysisRun) -> Node {
         let jobs = self.owned::<Job>("Job", &run.metadata);
         let with_jobs = |result: &MetricResult| {
             let measures =

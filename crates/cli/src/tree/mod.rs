@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use rollweir_api::{ResourceKind, names};
 use serde_json::Value;
 
-use self::family::Family;
+pub use self::family::Family;
 use crate::cluster::{Query, decode};
 use crate::live::Objects;
 use crate::output::{Cell, Table, age};

@@ -4,8 +4,9 @@ use rollweir_api::analysis::AnalysisRun;
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{ConditionStatus, ConditionType, ObjectMeta, ReplicaSet, Rollout};
 
-use crate::health::{Health, step_of, strategy_of, weight_of};
+use crate::health::{Health, images_of, roles, step_of, strategy_of};
 use crate::output::{Cell, Table};
+use crate::weight::Weight;
 
 pub(super) fn of_rollout(rollout: &Rollout, replica_sets: &[ReplicaSet]) -> Table {
     let (health, status) = (Health::of(rollout), &rollout.status);
@@ -24,7 +25,7 @@ pub(super) fn of_rollout(rollout: &Rollout, replica_sets: &[ReplicaSet]) -> Tabl
         ("Waiting", waiting.map(|condition| condition.message.clone())),
         ("Strategy", Some(strategy_of(rollout).to_owned())),
         ("Step", step_of(rollout)),
-        ("Weight", weight_of(rollout).map(|weight| weight.to_string())),
+        ("Weight", Weight::of(rollout, replica_sets).map(|weight| weight.to_string())),
         ("Images", images.reduce(|left, right| format!("{left}; {right}"))),
         ("Replicas", Some(replicas)),
     ];
@@ -42,20 +43,6 @@ pub(super) fn of_run(run: &AnalysisRun) -> Table {
     heading(&run.metadata, run.status.phase.as_str(), &run.status.message)
 }
 
-/// What the revision with this hash is to its Rollout.
-pub(super) fn roles(rollout: &Rollout, hash: &str) -> Vec<&'static str> {
-    let status = &rollout.status;
-    let is_new = hash == status.current_pod_hash && !status.is_fully_promoted();
-    let is_active = hash == status.blue_green.active_selector;
-    let roles = [
-        ("stable", hash == status.stable_rs),
-        ("canary", is_new && rollout.spec.canary().is_some()),
-        ("active", is_active),
-        ("preview", is_new && !is_active && rollout.spec.blue_green().is_some()),
-    ];
-    roles.into_iter().filter_map(|(role, applies)| applies.then_some(role)).collect()
-}
-
 fn heading(metadata: &ObjectMeta, phase: &str, message: &str) -> Table {
     let mut summary = Table::default();
     summary.field("Name", Cell::new(&metadata.name));
@@ -68,9 +55,7 @@ fn heading(metadata: &ObjectMeta, phase: &str, message: &str) -> Table {
 }
 
 fn describe_images(rollout: &Rollout, replica_set: &ReplicaSet) -> String {
-    let template = replica_set.spec.template.to_value();
-    let containers = template["spec"]["containers"].as_array().into_iter().flatten();
-    let images: Vec<&str> = containers.filter_map(|container| container["image"].as_str()).collect();
+    let images = images_of(&replica_set.spec.template);
     let roles = Some(roles(rollout, replica_set.hash()).join(", ")).filter(|roles| !roles.is_empty());
     format!("{} ({})", images.join(", "), roles.as_deref().unwrap_or("old"))
 }

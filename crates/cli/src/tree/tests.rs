@@ -57,7 +57,7 @@ Status:     Paused
 Message:    CanaryPauseStep
 Strategy:   Canary
 Step:       1/2
-Weight:     20
+Weight:     0 (set to 20)
 Images:     web:1 (stable); web:2 (canary)
 Replicas:   1 desired, 0 current, 0 updated, 0 ready, 0 available
 

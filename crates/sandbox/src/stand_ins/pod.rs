@@ -17,17 +17,22 @@ pub enum Fate {
     Ready,
     NeverReady,
     ImageMissing,
+    Crashes,
+    Unschedulable,
     Exits { code: u8 },
 }
 
 pub fn fate(pod: &Value) -> Fate {
     let containers = items(&pod["spec"]["containers"]);
     let any_image_ends_in = |suffix| containers.iter().any(|container| image(container).ends_with(suffix));
-    if any_image_ends_in("-missing") {
-        return Fate::ImageMissing;
-    }
-    if any_image_ends_in("-unready") {
-        return Fate::NeverReady;
+    let endings = [
+        ("-missing", Fate::ImageMissing),
+        ("-unready", Fate::NeverReady),
+        ("-crashing", Fate::Crashes),
+        ("-unschedulable", Fate::Unschedulable),
+    ];
+    if let Some((_, fate)) = endings.into_iter().find(|(suffix, _)| any_image_ends_in(*suffix)) {
+        return fate;
     }
     let runs_once = matches!(pod["spec"]["restartPolicy"].as_str(), Some("Never" | "OnFailure"));
     match pod["spec"]["containers"][0]["command"][0].as_str() {
@@ -65,6 +70,15 @@ pub fn status(pod: &Value, ip: &str, now: Timestamp) -> Value {
         Fate::ImageMissing => {
             ("Pending", json!({"waiting": {"reason": "ErrImagePull", "message": "the image does not exist"}}))
         }
+        Fate::Crashes => (
+            "Running",
+            json!({"waiting": {"reason": "CrashLoopBackOff", "message": "back-off 10s restarting failed container"}}),
+        ),
+        Fate::Unschedulable => {
+            let (reason, message) = ("Unschedulable", "0/1 nodes are available: 1 Insufficient cpu.");
+            let unplaced = json!({"type": "PodScheduled", "status": "False", "reason": reason, "message": message});
+            return json!({"phase": "Pending", "conditions": [unplaced]});
+        }
         Fate::Exits { code } => (
             if code == 0 { "Succeeded" } else { "Failed" },
             json!({"terminated": {"exitCode": code, "startedAt": now, "finishedAt": now}}),
@@ -73,7 +87,11 @@ pub fn status(pod: &Value, ip: &str, now: Timestamp) -> Value {
     let ready = fate == Fate::Ready;
     let condition =
         |kind| json!({"type": kind, "status": if ready { "True" } else { "False" }, "lastTransitionTime": now});
-    let container = |spec: &Value| json!({"name": spec["name"], "image": spec["image"], "imageID": "", "restartCount": 0, "ready": ready, "state": state});
+    let (restarts, last_state) = match fate {
+        Fate::Crashes => (1, json!({"terminated": {"exitCode": 137, "reason": "OOMKilled", "finishedAt": now}})),
+        _ => (0, json!({})),
+    };
+    let container = |spec: &Value| json!({"name": spec["name"], "image": spec["image"], "imageID": "", "restartCount": restarts, "ready": ready, "state": state, "lastState": last_state});
     json!({
         "phase": phase,
         "startTime": now,
