@@ -4,6 +4,7 @@ mod analysis;
 mod bench;
 mod budget;
 mod conformance;
+mod hostile;
 mod kubectl;
 mod operations;
 mod quantities;

@@ -9,6 +9,7 @@ pub mod experiment;
 pub mod merge_patch;
 pub mod names;
 
+mod abort_order;
 mod crd;
 mod duration;
 mod go_json;
@@ -26,6 +27,7 @@ mod validate;
 mod views;
 mod wire;
 
+pub use crate::abort_order::AbortOrder;
 pub use crate::analysis::AnalysisPhase;
 pub use crate::crd::{ResourceKind, crds};
 pub use crate::duration::{DurationError, parse_duration};

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::wire::is_default;
-use crate::{StringMap, names};
+use crate::{AbortOrder, StringMap, names};
 
-/// Leaves out `managedFields` and kubectl's last applied configuration, which outweigh all the rest.
+/// Leaves out nearly all of `managedFields`, and kubectl's last applied configuration, which outweigh all the rest.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ObjectMeta {
@@ -30,6 +30,8 @@ pub struct ObjectMeta {
     pub annotations: StringMap,
     #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::wire::exact_list")]
     pub owner_references: Vec<OwnerReference>,
+    #[serde(skip_serializing, rename = "managedFields", deserialize_with = "crate::abort_order::from_managed_fields")]
+    pub abort_order: Option<Box<AbortOrder>>,
 }
 
 impl ObjectMeta {

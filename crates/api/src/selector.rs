@@ -39,6 +39,11 @@ impl LabelSelector {
         labels.contains_all(&self.match_labels) && self.match_expressions.iter().all(|rule| rule.matches(labels))
     }
 
+    /// Whether it looks at this label.
+    pub fn names(&self, key: &str) -> bool {
+        self.match_labels.contains_key(key) || self.match_expressions.iter().any(|rule| rule.key == key)
+    }
+
     /// This selector, narrowed to one more label.
     pub fn with_label(&self, key: &str, value: &str) -> Self {
         let mut narrowed = self.clone();

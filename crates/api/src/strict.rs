@@ -23,13 +23,18 @@ pub(crate) fn decode_what_can_be<T: DeserializeOwned + Default>(root: &str, mut 
             return (decoded, left_out);
         }
         let Some(error) = errors.into_iter().next() else { break };
-        let pointer = error.path[root.len()..].replace(['.', '['], "/").replace(']', "");
+        let pointer = pointer_to(&error.path[root.len()..]);
         left_out.push(error);
         if value.pointer_mut(&pointer).map(Value::take).is_none() {
             break;
         }
     }
     (T::default(), left_out)
+}
+
+/// The JSON pointer for a path such as `.steps[0].pause`.
+pub(crate) fn pointer_to(path: &str) -> String {
+    path.replace(['.', '['], "/").replace(']', "")
 }
 
 fn decode<T: DeserializeOwned>(root: &str, value: &mut Value) -> (Option<T>, Vec<SpecError>) {

@@ -24,5 +24,6 @@ mod preflight;
 mod queue;
 mod rollouts;
 mod run;
+mod vital;
 
 pub use crate::run::run;

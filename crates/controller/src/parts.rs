@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rollweir_budget::{ClientOptions, Cluster, Lane, Pool, Validity, WriteGate};
 use rollweir_plugin_host::{Event, Host, HostSettings};
 use rollweir_protocol::v1;
+use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::cache::{Caches, Scope};
@@ -13,13 +14,15 @@ use crate::context::Context;
 use crate::executor::Executor;
 use crate::flags::Flags;
 use crate::metrics::Metrics;
-use crate::preflight;
+use crate::{preflight, vital};
 
 const USER_AGENT: &str = concat!("rollweir/", env!("CARGO_PKG_VERSION"));
 
 pub struct Parts {
     pub pool: Pool,
-    pub cluster: Cluster,
+    /// The thread on which the pool and `lease_client` run.
+    pub vital: Handle,
+    pub lease_client: kube::Client,
     pub host: Host,
     pub context: Context,
 }
@@ -35,11 +38,18 @@ impl Parts {
         let source = Source::new(flags);
         let settings = source.load()?;
         let target = flags.connection.load().await?;
-        let (pool, metrics) = (Pool::new(settings.budget), Metrics::default());
+        let (vital, metrics) = (vital::start()?, Metrics::default());
         let options = ClientOptions {
             user_agent: USER_AGENT.to_owned(),
             write_gate: Some(write_gate),
             observer: Some(metrics.request_observer()),
+        };
+        // A connection is served by the thread that opens it, so the Lease has one of its own.
+        let (pool, lease_client) = {
+            let _on_vital_thread = vital.enter();
+            let pool = Pool::new(settings.budget);
+            let lease_client = Cluster::connect(&target, pool.meter(), options.clone())?.client(Lane::Lease);
+            (pool, lease_client)
         };
         let cluster = Cluster::connect(&target, pool.meter(), options)?;
         preflight::check(&cluster, &target, flags.analysis_only()).await?;
@@ -64,9 +74,9 @@ impl Parts {
         metrics.list_rollouts_with(move || rollouts.all());
         let context = Context {
             settings: config::follow(source, settings, host.clone(), metrics.clone()),
-            executor: Executor::start(cluster.clone(), pool.clone(), caches.clone(), metrics),
+            executor: Executor::start(cluster, pool.clone(), caches.clone(), metrics, flags.pass_limit),
             caches,
         };
-        Ok((Self { pool, cluster, host, context }, plugin_events))
+        Ok((Self { pool, vital, lease_client, host, context }, plugin_events))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rollweir_budget::{Lane, lease_gate};
+use rollweir_budget::lease_gate;
 use rollweir_plugin_host::Event;
 use rollweir_process::{memory, shutdown};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -30,8 +30,12 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
 
     let metrics = parts.context.executor.metrics.clone();
     let sources = Sources { pool: parts.pool.clone(), host: parts.host.clone(), metrics, validity };
-    let admin = Admin::serve(&flags.admin, sources).await?;
-    let mut leader = Leader::start(flags, parts.cluster.client(Lane::Lease), gate, admin.port())?;
+    let admin_flags = flags.admin.clone();
+    let admin = parts.vital.spawn(async move { Admin::serve(&admin_flags, sources).await }).await??;
+    let mut leader = {
+        let _on_vital_thread = parts.vital.enter();
+        Leader::start(flags, parts.lease_client.clone(), gate, admin.port())?
+    };
 
     let term = async {
         leader.elected().await?;

@@ -132,9 +132,25 @@ impl Sandbox {
 
     /// Delays each `operation` (`CREATE`, `UPDATE`) on a `resource` (`pods`, `rollouts/status`) in one namespace.
     pub async fn slow_webhook(&self, namespace: &str, operation: &str, resource: &str, delay: Duration) -> Result<()> {
+        self.webhook(namespace, operation, resource, &delay.as_millis().to_string()).await
+    }
+
+    /// Has admission apply a JSON patch to each object of such writes. Like a slow one, it takes a moment to act.
+    pub async fn rewriting_webhook(
+        &self,
+        namespace: &str,
+        operation: &str,
+        resource: &str,
+        patch: &Value,
+    ) -> Result<()> {
+        let path = format!("patch/{}", BASE64_STANDARD.encode(patch.to_string()));
+        self.webhook(namespace, operation, resource, &path).await
+    }
+
+    async fn webhook(&self, namespace: &str, operation: &str, resource: &str, path: &str) -> Result<()> {
         let cluster = self.cluster()?;
         let name = format!("{operation}-{resource}").to_lowercase().replace('/', "-");
-        let url = format!("{}/{}", loopback_url("https", self.manifest.webhook_port), delay.as_millis());
+        let url = format!("{}/{path}", loopback_url("https", self.manifest.webhook_port));
         let configuration = json!({
             "kind": "MutatingWebhookConfiguration",
             "metadata": owned_by_namespace(&cluster, namespace, &name).await?,

@@ -20,6 +20,12 @@ async fn every_snapshot_is_taken_over_undisturbed() {
     run_all(files_in(&reference_data("argo/snapshots")), take_over).await;
 }
 
+#[tokio::test]
+async fn every_state_that_a_release_stored_is_resumed_undisturbed() {
+    let releases = files_in(&reference_data("released"));
+    run_all(releases.iter().flat_map(|release| files_in(release)).collect(), take_over).await;
+}
+
 async fn take_over(world: World, path: PathBuf) {
     let snapshot: Value = serde_json::from_str(&read_recording(&world, &path)).unwrap();
     restore(&world, &snapshot).await;

@@ -41,9 +41,13 @@ impl TrafficRouting {
     /// The routers that Argo has built in.
     pub const BUILT_IN: [&str; 8] = ["alb", "ambassador", "apisix", "appMesh", "istio", "nginx", "smi", "traefik"];
 
+    pub const MAX_ROUTERS: usize = 16;
+
+    /// Each router once, and no more than [`Self::MAX_ROUTERS`]: an abort calls them even while the spec is invalid.
     pub fn routers(&self) -> impl Iterator<Item = Router<'_>> {
         let built_in = self.built_in.iter().map(|(name, config)| Router { name, config, is_plugin: false });
-        built_in.chain(self.plugins.iter().map(|(name, config)| Router { name, config, is_plugin: true }))
+        let plugins = self.plugins.iter().filter(|(name, _)| !self.built_in.contains_key(*name));
+        built_in.chain(plugins.map(|(name, config)| Router { name, config, is_plugin: true })).take(Self::MAX_ROUTERS)
     }
 
     pub fn istio(&self) -> Option<&RawJson> {

@@ -61,6 +61,10 @@ pub struct RolloutStatus {
     pub workload_observed_generation: String,
     #[serde(skip_serializing_if = "is_default")]
     pub duration: Option<DurationStatus>,
+    /// A JSON pointer to each stored value that could not be read, and so is absent here. A time that cannot be absent
+    /// is the Unix epoch.
+    #[serde(skip)]
+    pub unreadable: Vec<String>,
 }
 
 impl RolloutStatus {
@@ -78,7 +82,17 @@ impl RolloutStatus {
 
     /// The merge patch from this status to `next`, if they differ. It never mentions a field that we do not know.
     pub fn patch_to(&self, next: &Self) -> Option<Value> {
-        (self != next).then(|| merge_patch::between(&json!(self), &json!(next)))
+        if self == next {
+            return None;
+        }
+        let mut stored = json!(self);
+        // Something is stored there, which the patch must replace or remove.
+        for (parent, key) in self.unreadable.iter().filter_map(|pointer| pointer.rsplit_once('/')) {
+            if let Some(Value::Object(fields)) = stored.pointer_mut(parent) {
+                fields.insert(key.to_owned(), json!([null]));
+            }
+        }
+        Some(merge_patch::between(&stored, &json!(next)))
     }
 }
 

@@ -48,3 +48,32 @@ fn a_template_and_a_routers_configuration_come_back_whole() {
     let routers: Vec<_> = rollout.spec.traffic_routing().unwrap().routers().map(|router| router.name).collect();
     assert_eq!(routers, ["nginx", "example/router"]);
 }
+
+#[test]
+fn a_status_value_that_cannot_be_read_costs_nothing_else_and_is_overwritten() {
+    let late = "9999-12-31T23:59:59Z";
+    let condition = json!({"type": "Available", "lastUpdateTime": late, "lastTransitionTime": null});
+    for (count, left) in [(1, 1), (100, 0)] {
+        let conditions = vec![condition.clone(); count];
+        let status =
+            json!({"abort": true, "replicas": 1e12, "duration": {"finishedAt": late}, "conditions": conditions});
+        let stored = serde_json::from_value::<Rollout>(json!({"status": status})).unwrap().status;
+        assert_eq!((stored.abort, stored.conditions.len()), (true, left));
+        let patch = stored.patch_to(&RolloutStatus { unreadable: Vec::new(), ..stored.clone() }).unwrap();
+        assert_eq!(patch.as_object().unwrap().keys().collect::<Vec<_>>(), ["conditions", "duration", "replicas"]);
+    }
+}
+
+#[test]
+fn only_a_user_s_abort_is_put_in_order_with_the_last_edit() {
+    let entry = |second: u8, fields| json!({"time": format!("2025-01-01T00:00:0{second}Z"), "fieldsV1": fields});
+    let order = |abort| {
+        let edit = entry(1, json!({"f:spec": {"f:template": {}}}));
+        let scale = entry(9, json!({"f:spec": {"f:replicas": {}}}));
+        let metadata = json!({"managedFields": [edit, scale, entry(2, json!({"f:status": abort}))]});
+        let order = serde_json::from_value::<ObjectMeta>(metadata).unwrap().abort_order?;
+        Some(order.aborted_by.duration_since(order.edited_by?).as_secs())
+    };
+    assert_eq!(order(json!({"f:abort": {}})), Some(1));
+    assert_eq!(order(json!({"f:abort": {}, "f:abortedAt": {}})), None);
+}

@@ -10,11 +10,12 @@ pub(super) struct Encoded {
     pub json: Vec<u8>,
     /// False if a field was left out because it is newer than the version.
     pub is_complete: bool,
+    pub has_unknown_fields: bool,
     version: ArgoVersion,
 }
 
 pub(super) fn encode(template: &Value, version: ArgoVersion) -> Encoded {
-    let mut encoded = Encoded { json: Vec::new(), is_complete: true, version };
+    let mut encoded = Encoded { json: Vec::new(), is_complete: true, has_unknown_fields: false, version };
     encoded.value(template, &POD_TEMPLATE);
     encoded
 }
@@ -57,6 +58,7 @@ impl Encoded {
                 if layout.fields_in(ArgoVersion::Current).any(|field| field.name == key) {
                     object.is_complete = false;
                 } else {
+                    object.has_unknown_fields = true;
                     object.key(key);
                     go_json::write(&mut object.json, entry);
                 }

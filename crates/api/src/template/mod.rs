@@ -5,6 +5,7 @@ mod normalise;
 mod quantity;
 #[cfg(test)]
 mod tests;
+mod unknown;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -19,6 +20,7 @@ use self::encode::encode;
 pub use self::normalise::is_injected_anti_affinity;
 use self::normalise::normalise;
 use crate::hash::{ArgoVersion, Fnv32};
+use crate::shapes::POD_TEMPLATE;
 use crate::{PodMetadata, RawJson, StringMap, names};
 
 /// Cheap to clone. What is derived from the JSON is worked out once, on first use.
@@ -39,6 +41,7 @@ struct Digest {
     hash: Fnv32,
     /// False if that version of Argo did not know one of the fields, and so left it out.
     is_complete: bool,
+    has_unknown_fields: bool,
 }
 
 impl PodTemplate {
@@ -75,6 +78,21 @@ impl PodTemplate {
         digests.filter(|digest| digest.is_complete).any(|digest| digest.hash.label(collision_count) == label)
     }
 
+    /// Whether it has a field that this program does not know. Only the API server can say whether that counts.
+    pub fn has_unknown_fields(&self) -> bool {
+        self.digest(ArgoVersion::Current).has_unknown_fields
+    }
+
+    /// This template without the unknown fields that the API server would drop, and the names of those.
+    /// `server_has` is asked about a field of a Go struct, as in `("KeyToPath", "optional")`.
+    pub fn without_dropped_fields(&self, server_has: impl Fn(&str, &str) -> bool) -> (Self, Vec<String>) {
+        let (mut template, mut dropped) = (self.to_value(), Vec::new());
+        unknown::remove(&mut template, &POD_TEMPLATE, &server_has, &mut dropped);
+        dropped.sort();
+        dropped.dedup();
+        (Self::from(&template), dropped)
+    }
+
     fn digest(&self, version: ArgoVersion) -> Digest {
         let cache = match version {
             ArgoVersion::Current => &self.0.hash,
@@ -82,7 +100,11 @@ impl PodTemplate {
         };
         *cache.get_or_init(|| {
             let encoded = encode(&self.to_value(), version);
-            Digest { hash: Fnv32::of(&encoded.json), is_complete: encoded.is_complete }
+            Digest {
+                hash: Fnv32::of(&encoded.json),
+                is_complete: encoded.is_complete,
+                has_unknown_fields: encoded.has_unknown_fields,
+            }
         })
     }
 

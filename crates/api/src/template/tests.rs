@@ -108,3 +108,14 @@ fn a_template_of_the_wrong_shape_still_hashes_and_compares() {
         assert!(!as_stored().runs(&template));
     }
 }
+
+#[test]
+fn a_field_that_the_server_drops_is_no_change_and_one_that_it_keeps_is() {
+    let volume = |item| json!([{"name": "a", "secret": {"secretName": "a", "items": [item]}}]);
+    let plain = edited(|template| template["spec"]["volumes"] = volume(json!({"key": "a", "path": "a"})));
+    let odd =
+        edited(|template| template["spec"]["volumes"] = volume(json!({"key": "a", "path": "a", "optional": true})));
+    assert_eq!((plain.has_unknown_fields(), odd.has_unknown_fields()), (false, true));
+    assert_eq!(odd.without_dropped_fields(|_, _| false), (plain, vec!["KeyToPath.optional".to_owned()]));
+    assert_eq!(odd.without_dropped_fields(|parent, field| (parent, field) == ("KeyToPath", "optional")), (odd, vec![]));
+}

@@ -76,6 +76,12 @@ impl Errors {
         self.add(path, format_args!("Invalid value: {}: {reason}", serde_json::json!(value)));
     }
 
+    fn at_most(&mut self, path: impl Display, count: usize, limit: usize, things: &str) {
+        if count > limit {
+            self.add(path, format_args!("Too many: {count}: must have at most {limit} {things}"));
+        }
+    }
+
     fn not_negative(&mut self, path: impl Display, value: Option<i32>) {
         if let Some(value @ ..0) = value {
             self.invalid(path, value, "must be greater than or equal to 0");

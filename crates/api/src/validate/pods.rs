@@ -5,7 +5,7 @@ use crate::{LabelOperator, LabelSelector, PodTemplate, RolloutSpec, Workload, Wo
 
 pub(super) fn check(spec: &RolloutSpec, workload: Option<&Workload>, errors: &mut Errors) {
     let Some(reference) = &spec.workload_ref else {
-        return check_selection(spec.selector.as_ref(), &spec.template, errors);
+        return check_selection(spec, spec.selector.as_ref(), &spec.template, errors);
     };
     check_reference(reference, workload.is_some(), errors);
     // Clients written in Go send an empty skeleton of a template, so only metadata counts as one.
@@ -13,7 +13,12 @@ pub(super) fn check(spec: &RolloutSpec, workload: Option<&Workload>, errors: &mu
         errors.forbidden("spec.template", "must be empty when workloadRef is set");
     }
     if let Some(workload) = workload {
-        check_selection(spec.selector.as_ref().or(workload.spec.selector.as_ref()), workload.pod_template(), errors);
+        check_selection(
+            spec,
+            spec.selector.as_ref().or(workload.spec.selector.as_ref()),
+            workload.pod_template(),
+            errors,
+        );
     }
 }
 
@@ -34,7 +39,7 @@ fn check_reference(reference: &WorkloadRef, exists: bool, errors: &mut Errors) {
     }
 }
 
-fn check_selection(selector: Option<&LabelSelector>, template: &PodTemplate, errors: &mut Errors) {
+fn check_selection(spec: &RolloutSpec, selector: Option<&LabelSelector>, template: &PodTemplate, errors: &mut Errors) {
     let Some(selector) = selector.filter(|selector| !selector.is_empty()) else {
         return errors.required("spec.selector", "must select the labels of the pod template");
     };
@@ -47,6 +52,27 @@ fn check_selection(selector: Option<&LabelSelector>, template: &PodTemplate, err
             template.labels(),
             "`selector` does not match template `labels`",
         );
+    } else {
+        check_ephemeral_labels(spec, selector, template, errors);
+    }
+}
+
+/// A pod that loses a selected label leaves its ReplicaSet, which makes another, and so on without end.
+fn check_ephemeral_labels(spec: &RolloutSpec, selector: &LabelSelector, template: &PodTemplate, errors: &mut Errors) {
+    let canary = spec
+        .canary()
+        .map(|it| [("canary.stableMetadata", &it.stable_metadata), ("canary.canaryMetadata", &it.canary_metadata)]);
+    let blue_green = spec.blue_green().map(|it| {
+        [("blueGreen.activeMetadata", &it.active_metadata), ("blueGreen.previewMetadata", &it.preview_metadata)]
+    });
+    for (field, metadata) in canary.into_iter().chain(blue_green).flatten() {
+        let Some(metadata) = metadata else { continue };
+        let mut labels = template.labels().clone();
+        labels.extend(metadata.labels.iter());
+        if metadata.labels.contains_key(names::HASH_LABEL) || !selector.matches(&labels) {
+            let reason = "would take pods out of their ReplicaSet; use labels that its selector does not name";
+            errors.invalid(format_args!("spec.strategy.{field}.labels"), &metadata.labels, reason);
+        }
     }
 }
 

@@ -9,8 +9,12 @@ use crate::{
     SetMirrorRoute, SpecRef, StringMatch, TrafficRouting, parse_duration,
 };
 
+/// Every pass reads all the steps.
+pub(super) const MAX_STEPS: usize = 1000;
+
 pub(super) fn check(spec: &RolloutSpec, errors: &mut Errors) {
-    for (index, step) in spec.steps().iter().enumerate() {
+    errors.at_most(format_args!("{CANARY}.steps"), spec.steps().len(), MAX_STEPS, "steps");
+    for (index, step) in spec.steps().iter().enumerate().take(MAX_STEPS) {
         let path = format!("{CANARY}.steps[{index}]");
         StepCheck { path, routing: spec.traffic_routing(), max_weight: spec.max_traffic_weight(), errors }.step(step);
     }

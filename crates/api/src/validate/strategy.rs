@@ -127,6 +127,7 @@ fn check_routing_options(canary: &CanaryStrategy, errors: &mut Errors) {
         }
         return;
     };
+    check_routers(routing, errors);
     if has_delay && canary.dynamic_stable_scale {
         errors.forbidden(format_args!("{CANARY}.dynamicStableScale"), "cannot be used with scaleDownDelaySeconds");
     }
@@ -137,6 +138,18 @@ fn check_routing_options(canary: &CanaryStrategy, errors: &mut Errors) {
         }
         Some(weight @ ..1) => errors.invalid(path, weight, "must be greater than 0"),
         _ => {}
+    }
+}
+
+fn check_routers(routing: &TrafficRouting, errors: &mut Errors) {
+    let path = format_args!("{CANARY}.trafficRouting");
+    errors.at_most(path, routing.built_in.len() + routing.plugins.len(), TrafficRouting::MAX_ROUTERS, "routers");
+    errors.at_most(format_args!("{path}.managedRoutes"), routing.managed_routes.len(), steps::MAX_STEPS, "routes");
+    for name in routing.plugins.keys().filter(|name| routing.built_in.contains_key(*name)) {
+        errors.forbidden(
+            format_args!("{path}.plugins.{name}"),
+            format_args!("trafficRouting.{name} names this router too"),
+        );
     }
 }
 

@@ -159,3 +159,23 @@ fn the_condition_names_the_rollout_the_field_and_the_value() {
         "The Rollout \"web\" is invalid: spec.strategy.canary.steps[0].setWeight: Invalid value: 150: must be between 0 and 100"
     );
 }
+
+#[test]
+fn what_would_loop_or_stall_is_refused() {
+    let plugins: serde_json::Map<_, _> = (0..17).map(|n| (n.to_string(), json!({}))).collect();
+    let istio = json!({"destinationRule": {}});
+    let cases = json!([
+        [{"stableMetadata": {"labels": {"app": "web", "role": "stable"}}}, ""],
+        [{"stableMetadata": {"labels": {"app": "other"}}}, "stableMetadata.labels"],
+        [{"canaryMetadata": {"labels": {"rollouts-pod-template-hash": "x"}}}, "canaryMetadata.labels"],
+        [{"trafficRouting": {"istio": istio, "plugins": {"istio": {}}}}, "trafficRouting.plugins.istio"],
+        [{"trafficRouting": {"plugins": plugins}}, "trafficRouting"],
+        [{"steps": vec![json!({"pause": {}}); 1001]}, "steps"],
+    ]);
+    assert_verdicts("spec.strategy.canary.", canary, cases);
+
+    let selector = json!({"matchExpressions": [{"key": "role", "operator": "DoesNotExist"}]});
+    let blue_green = json!({"activeService": "web", "previewMetadata": {"labels": {"role": "preview"}}});
+    let case = json!({"selector": selector, "strategy": {"blueGreen": blue_green}});
+    assert_verdicts("spec.strategy.", Value::clone, json!([[case, "blueGreen.previewMetadata.labels"]]));
+}

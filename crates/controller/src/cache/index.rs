@@ -2,7 +2,7 @@
 
 use rollweir_api::analysis::{AnalysisTemplate, CachedRun, Job};
 use rollweir_api::experiment::Experiment;
-use rollweir_api::{ObjectMeta, Pod, ReplicaSet, Rollout, Service, Workload};
+use rollweir_api::{ObjectMeta, Pod, ReplicaSet, Rollout, Service, SpecError, Workload};
 use rollweir_engine::rollout;
 
 use super::{Indexed, Reference, Resource};
@@ -39,6 +39,13 @@ fn owner(metadata: &ObjectMeta) -> Vec<Reference> {
 }
 
 impl Indexed for Rollout {
+    const LIMITED: &[&str] = &["spec", "status"];
+
+    fn refuse(&mut self, error: SpecError) -> bool {
+        self.spec.unreadable.insert(0, error);
+        true
+    }
+
     fn references(&self) -> Vec<Reference> {
         let (namespace, named) = (&self.metadata.namespace, rollout::references(self));
         let services = named.services.iter().map(|name| Reference::to(Resource::SERVICE, Key::new(namespace, name)));
@@ -75,12 +82,24 @@ impl Indexed for Pod {
 }
 
 impl Indexed for CachedRun {
+    fn refuse(&mut self, error: SpecError) -> bool {
+        if let Some(live) = &mut self.live {
+            live.spec.unreadable = Some(error.into());
+        }
+        true
+    }
+
     fn references(&self) -> Vec<Reference> {
         owner(&self.metadata)
     }
 }
 
 impl Indexed for Experiment {
+    fn refuse(&mut self, error: SpecError) -> bool {
+        self.spec.unreadable = Some(error.into());
+        true
+    }
+
     fn references(&self) -> Vec<Reference> {
         owner(&self.metadata)
     }
@@ -94,6 +113,11 @@ impl Indexed for Job {
     }
 }
 
-impl Indexed for AnalysisTemplate {}
+impl Indexed for AnalysisTemplate {
+    fn refuse(&mut self, error: SpecError) -> bool {
+        self.spec.unreadable = Some(error.into());
+        true
+    }
+}
 
 impl Indexed for Workload {}

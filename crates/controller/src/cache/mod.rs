@@ -3,8 +3,10 @@
 //! A watch starts on its cache's first use, so a cluster that needs no pods or workloads pays nothing for them.
 
 mod index;
+mod pod_schema;
 mod raw;
 mod resource;
+mod size;
 mod source;
 mod store;
 mod table;
@@ -15,10 +17,12 @@ use kube::Client;
 use rollweir_api::analysis::{AnalysisTemplate, CachedRun, Job};
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{AnalysisTemplateRef, Pod, ReplicaSet, Rollout, Service, Workload, WorkloadKind, names};
+use rollweir_budget::Priority;
 use rollweir_engine::analysis::Templates;
 use rollweir_engine::plan::Kind;
 
 pub use self::index::owner_of;
+use self::pod_schema::PodSchema;
 pub use self::resource::Resource;
 pub use self::source::{Source, WatchError};
 pub use self::store::{Cached, Store, WriteThrough};
@@ -57,6 +61,7 @@ pub struct Caches {
     pub jobs: Arc<Store<Job>>,
     /// The pods of those Jobs, while they are pending.
     pub job_pods: Arc<Store<Pod>>,
+    pub pod_schema: PodSchema,
     deployments: Arc<Store<Workload>>,
     workload_replica_sets: Arc<Store<Workload>>,
     pod_templates: Arc<Store<Workload>>,
@@ -91,6 +96,7 @@ impl Caches {
                 field_selector: Some("status.phase=Pending".to_owned()),
                 ..of_runs(Resource::POD)
             }),
+            pod_schema: PodSchema::new(client.clone()),
             deployments: Store::new(all(Resource::DEPLOYMENT)),
             workload_replica_sets: Store::new(all(Resource::REPLICA_SET)),
             pod_templates: Store::new(all(Resource::POD_TEMPLATE)),
@@ -121,9 +127,20 @@ impl Caches {
 
     /// The template that an object in `namespace` means by this reference.
     pub fn template(&self, namespace: &str, reference: &AnalysisTemplateRef) -> Option<Arc<AnalysisTemplate>> {
+        let (store, key) = self.place_of_template(namespace, reference);
+        store.get(&key)
+    }
+
+    /// See [`Store::refresh`].
+    pub async fn refresh_template(&self, namespace: &str, reference: &AnalysisTemplateRef, priority: Priority) {
+        let (store, key) = self.place_of_template(namespace, reference);
+        store.refresh(&key, priority).await;
+    }
+
+    fn place_of_template(&self, namespace: &str, reference: &AnalysisTemplateRef) -> (&Store<AnalysisTemplate>, Key) {
         let (store, namespace) =
             if reference.is_cluster_scope() { (&self.cluster_templates, "") } else { (&self.templates, namespace) };
-        store.get(&Key::new(namespace, &reference.template_name))
+        (store, Key::new(namespace, &reference.template_name))
     }
 
     pub fn workloads(&self, kind: WorkloadKind) -> &Arc<Store<Workload>> {

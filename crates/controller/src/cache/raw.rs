@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use kube::core::{ApiResource, DynamicResourceScope, ObjectMeta};
+use rollweir_api::StringMap;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -29,11 +30,21 @@ impl RawObject {
     pub fn json(&self) -> &str {
         self.json.get()
     }
+
+    pub fn labels(&self) -> StringMap {
+        serde_json::from_str(self.json()).map(|Envelope::<Labels> { metadata }| metadata.labels).unwrap_or_default()
+    }
 }
 
 #[derive(Deserialize)]
-struct Envelope {
-    metadata: Identity,
+struct Envelope<T> {
+    metadata: T,
+}
+
+#[derive(Deserialize)]
+struct Labels {
+    #[serde(default)]
+    labels: StringMap,
 }
 
 #[derive(Deserialize)]

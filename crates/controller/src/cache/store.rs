@@ -1,16 +1,18 @@
 //! The cache of one kind: a table, the watch that fills it, and those who want to hear of its changes.
 
-use std::panic::AssertUnwindSafe;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use futures::{FutureExt, StreamExt};
 use kube::runtime::watcher::Event;
 use parking_lot::RwLock;
+use rollweir_budget::{Priority, with_priority};
 use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, watch};
 
 use super::raw::RawObject;
+use super::size;
 use super::source::{Source, WatchError};
 use super::table::{Change, Decoded, Indexed, Reference, Table};
 use crate::key::Key;
@@ -52,6 +54,14 @@ impl<T: Cached> Store<T> {
         let mut listed = self.listed.subscribe();
         let outcome = listed.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
         outcome.unwrap_or(Ok(()))
+    }
+
+    /// Reads one object from the server, for a verdict that must not rest on a watch that trails. If that fails, the
+    /// cache stays as it is.
+    pub async fn refresh(&self, key: &Key, priority: Priority) {
+        if let (Ok(object), _) = with_priority(priority, self.source.get(key)).await {
+            self.written(&object);
+        }
     }
 
     /// Whether the cache holds a whole list, so that an object's absence means something.
@@ -145,16 +155,32 @@ impl<T: Cached> Store<T> {
     fn edit<C: IntoIterator<Item = Change<T>>>(&self, edit: impl FnOnce(&mut Table<T>) -> C) {
         let changes = edit(&mut self.table.write());
         for change in changes {
-            self.subscribers.read().iter().for_each(|subscriber| subscriber(&change));
+            for subscriber in self.subscribers.read().iter() {
+                // The panic is in the log. Ending the watch over one object would stop all others.
+                let _ = catch_unwind(AssertUnwindSafe(|| subscriber(&change)));
+            }
             self.changed.notify_waiters();
         }
     }
 
     fn decode(&self, raw: &RawObject) -> Decoded<T> {
-        serde_json::from_str(raw.json()).map(Arc::new).map_err(|error| {
+        let decoded = catch_unwind(AssertUnwindSafe(|| self.decode_within_limits(raw.json())));
+        decoded.unwrap_or_else(|_| Err("reading it has panicked".to_owned())).map(Arc::new).map_err(|error| {
             tracing::warn!("cannot read {} {}: {error}", self.source.resource.kind, raw.key());
-            error.to_string().into()
+            error.into()
         })
+    }
+
+    fn decode_within_limits(&self, json: &str) -> Result<T, String> {
+        // What we make from a spec that fits must fit too, with all of Kubernetes' defaults.
+        let leeway = if self.source.resource.is_custom() { 1 } else { 3 };
+        let cut = size::cut(json, T::LIMITED, leeway);
+        let mut object: T =
+            serde_json::from_str(cut.as_ref().map_or(json, |cut| &cut.json)).map_err(|it| it.to_string())?;
+        match cut.and_then(|cut| cut.error) {
+            Some(error) if !object.refuse(error.clone()) => Err(error.to_string()),
+            _ => Ok(object),
+        }
     }
 }
 
@@ -173,8 +199,8 @@ impl<T: Cached> WriteThrough for Store<T> {
     }
 
     fn written(&self, reply: &RawObject) {
-        // Without a watch, nothing would ever update or remove the entry.
-        if self.started.is_completed() {
+        // Without a watch on it, nothing would ever update or remove the entry.
+        if self.started.is_completed() && self.source.covers(reply) {
             self.edit(|table| table.written(reply.key(), reply.version(), || self.decode(reply)));
         }
     }

@@ -6,6 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use rollweir_api::SpecError;
+
 use crate::key::Key;
 
 /// An object that another one points at, such as its owner.
@@ -16,9 +18,17 @@ pub struct Reference {
 }
 
 pub trait Indexed {
+    /// The top-level fields that are parsed as free-form JSON, and so limited in size.
+    const LIMITED: &[&str] = &["spec"];
+
     /// What this object can be looked up by.
     fn references(&self) -> Vec<Reference> {
         Vec::new()
+    }
+
+    /// Notes that a field of the spec was too large to read. False if this kind has no way to say so.
+    fn refuse(&mut self, _error: SpecError) -> bool {
+        false
     }
 }
 

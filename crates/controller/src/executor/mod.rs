@@ -4,34 +4,36 @@
 //! comes first and the decision last: a write is planned afresh from the caches in the instant before it is sent.
 
 mod backlog;
+mod conduct;
+mod cpu;
 mod events;
+mod objects;
 mod request;
+mod worker;
 mod writer;
 
-use std::panic::AssertUnwindSafe;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
-use rollweir_budget::{self as budget, Cluster, Permit, Pool, Priority};
-use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
+use rollweir_budget::{self as budget, Cluster, Pool, Priority};
+use rollweir_engine::plan::{Action, Lane, WriteError};
 use rollweir_process::logs::object_span;
-use tokio::time::Instant;
 use tracing::Instrument;
 
 pub use self::backlog::Backlog;
 pub use self::events::{Events, Subject};
+pub use self::objects::Edition;
+use self::worker::Worker;
 pub use self::writer::Writer;
 use crate::cache::{Caches, Resource, WatchError};
 use crate::key::Key;
 use crate::metrics::{Driven, Metrics};
-use crate::queue::{Claim, Queue, sleep_until};
+use crate::queue::Queue;
 
-/// How soon to look again at an object whose pass could not be run, or panicked.
-const FAILED_PASS_RETRY: Duration = Duration::from_secs(5);
+/// A write that has been sent.
+pub type Outcome = BoxFuture<'static, Result<(), WriteError>>;
 
 /// Connects one kind of object to its engine.
 pub trait Driver: Send + Sync + 'static {
@@ -51,6 +53,17 @@ pub trait Driver: Send + Sync + 'static {
 
     /// The caches already show the outcome.
     fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>);
+
+    /// A write for this edition of the object is slow to be answered. The next pass runs when this returns.
+    fn overdue(
+        self: &Arc<Self>,
+        key: &Key,
+        action: Arc<Action>,
+        _edition: Option<Edition>,
+        outcome: Outcome,
+    ) -> impl Future<Output = ()> + Send {
+        async move { self.finished(key, &action, outcome.await) }
+    }
 }
 
 #[derive(Default)]
@@ -60,7 +73,7 @@ pub struct Pass {
 }
 
 pub struct NextWrite {
-    /// Its effect is an [`Effect::Write`].
+    /// Its effect is a single write.
     pub action: Action,
     /// The order within the lane, lowest first.
     pub rank: u64,
@@ -85,98 +98,32 @@ pub struct Executor {
     pub events: Events,
     pub backlog: Backlog,
     pub metrics: Metrics,
+    caches: Arc<Caches>,
+    /// The CPU time that one pass may take.
+    pass_limit: Duration,
 }
 
-/// A place in the pool's line, kept across passes while the priority stays the same.
-type Reservation<'a> = (Priority, BoxFuture<'a, Permit>);
-
 impl Executor {
-    pub fn start(cluster: Cluster, pool: Pool, caches: Arc<Caches>, metrics: Metrics) -> Self {
-        let (writer, backlog) = (Writer::new(cluster, caches), Backlog::new(pool));
-        Self { events: Events::start(writer.clone(), backlog.clone(), metrics.clone()), writer, backlog, metrics }
+    pub fn start(cluster: Cluster, pool: Pool, caches: Arc<Caches>, metrics: Metrics, pass_limit: Duration) -> Self {
+        let (writer, backlog) = (Writer::new(cluster, caches.clone()), Backlog::new(pool));
+        let events = Events::start(writer.clone(), backlog.clone(), metrics.clone());
+        Self { writer, events, backlog, metrics, caches, pass_limit }
     }
 
     /// Works on the queue's objects until it is dropped.
     pub async fn serve<D: Driver>(&self, queue: &Arc<Queue>, driver: &Arc<D>) {
-        let mut workers = tokio::task::JoinSet::new();
+        let (mut workers, conduct) = (tokio::task::JoinSet::new(), Arc::default());
         loop {
             tokio::select! {
                 claim = queue.next() => {
                     let span = object_span(Resource::from(D::KIND).kind, claim.key().namespace(), claim.key().name());
-                    workers.spawn(self.clone().work(claim, driver.clone()).instrument(span));
+                    let worker = Worker { executor: self.clone(), driver: driver.clone(), conduct: Arc::clone(&conduct), claim };
+                    workers.spawn(worker.run().instrument(span));
                     // Lets the worker start, so that a later and more urgent wake can overtake a long line.
                     tokio::task::yield_now().await;
                 }
                 Some(_) = workers.join_next() => {}
             }
         }
-    }
-
-    async fn work<D: Driver>(self, claim: Claim, driver: Arc<D>) {
-        let due =
-            AssertUnwindSafe(self.write_until_settled(&claim, &driver)).catch_unwind().await.unwrap_or_else(|_| {
-                tracing::error!("a pass over this object has panicked");
-                self.metrics.pass_failed(D::KIND, claim.key());
-                Some(Instant::now() + FAILED_PASS_RETRY)
-            });
-        claim.rest_until(due);
-    }
-
-    async fn write_until_settled<D: Driver>(&self, claim: &Claim, driver: &Arc<D>) -> Option<Instant> {
-        let key = claim.key();
-        let mut permit: Option<Permit> = None;
-        let mut reservation: Option<Reservation> = None;
-        loop {
-            let mut woken = pin!(claim.next_wake());
-            let prepared = tokio::select! {
-                biased;
-                prepared = driver.prepare(key) => prepared,
-                // A long list must not keep the object's news, such as an abort, waiting.
-                () = &mut woken => continue,
-            };
-            if let Err(error) = prepared {
-                tracing::warn!("{error}");
-                self.metrics.pass_failed(D::KIND, key);
-                return Some(Instant::now() + FAILED_PASS_RETRY);
-            }
-            let (began, now) = (Instant::now(), Timestamp::now());
-            let Pass { next, wake_at } = driver.pass(key, now);
-            let due = wake_at.map(|at| began + Duration::try_from(at.duration_since(now)).unwrap_or_default());
-            let Some(next) = next else { return due };
-            if let Some(permit) = permit.take().filter(|permit| !permit.time_left().is_zero()) {
-                self.write(&**driver, key, next, permit).await;
-                continue;
-            }
-            let priority = priority(next.action.lane, next.rank);
-            drop(next);
-            reservation.take_if(|(reserved, _)| *reserved != priority);
-            let (_, granted) = reservation.get_or_insert_with(|| (priority, self.writer.reserve(priority).boxed()));
-            permit = tokio::select! {
-                biased;
-                permit = granted => Some(permit),
-                () = woken => None,
-                () = sleep_until(due.filter(|due| *due > began)) => None,
-            };
-            reservation.take_if(|_| permit.is_some());
-            driver.waited(key, began.elapsed());
-        }
-    }
-
-    async fn write<D: Driver>(&self, driver: &D, key: &Key, next: NextWrite, permit: Permit) {
-        let Effect::Write(write) = &next.action.effect else { return };
-        driver.sending(key, &next.action);
-        // Boxed, or every task that only waits would carry the space of an HTTP exchange.
-        let outcome = self.writer.send(permit, write).boxed().await;
-        match &outcome {
-            Ok(()) => self.events.report(&next.subject, &next.action.events),
-            Err(error @ (WriteError::Conflict | WriteError::AlreadyExists | WriteError::NotFound)) => {
-                tracing::debug!("cannot {write}: {error}");
-            }
-            Err(error) => {
-                tracing::warn!("cannot {write}: {error}");
-                self.metrics.pass_failed(D::KIND, key);
-            }
-        }
-        driver.finished(key, &next.action, outcome);
     }
 }

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::cache::Resource;
 
-const FIELD_MANAGER: &str = "rollweir";
+/// The name that Argo's controller writes under, which Argo CD's `managedFieldsManagers` rules list.
+const FIELD_MANAGER: &str = "rollouts-controller";
 
 pub fn encode(write: &Write) -> Result<Request<Vec<u8>>, WriteError> {
     let requests = Resource::from(write.kind).requests(&write.namespace);

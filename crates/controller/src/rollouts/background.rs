@@ -12,6 +12,7 @@ use rollweir_protocol::v1;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
+use super::overdue::Overdue;
 use super::{Rollouts, Tracked, wire};
 use crate::executor::{NextWrite, priority};
 use crate::key::Key;
@@ -29,6 +30,7 @@ pub struct Relabelling {
 pub struct Running {
     calls: Vec<(String, AbortOnDropHandle<()>)>,
     batch: Option<AbortOnDropHandle<()>>,
+    pub overdue: Vec<Overdue>,
     /// The routers whose last answer, still current, shows that they hold this Rollout's routes.
     pub claimed: Vec<String>,
 }
@@ -40,7 +42,7 @@ impl Running {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.calls.is_empty() && self.batch.is_none()
+        self.calls.is_empty() && self.batch.is_none() && self.overdue.is_empty()
     }
 
     fn open_call(&mut self, router: String, call: impl Future<Output = ()> + Send + 'static) {

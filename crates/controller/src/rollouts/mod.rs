@@ -2,7 +2,9 @@
 
 mod background;
 mod departed;
+mod overdue;
 mod routers;
+mod second_look;
 pub mod snapshot;
 mod wake;
 pub mod wire;
@@ -24,12 +26,16 @@ pub use self::background::Relabelling;
 use self::background::Running;
 use self::departed::{Claims, Departure};
 use self::routers::Routers;
+use self::second_look::SecondLook;
 use crate::cache::WatchError;
 use crate::context::Context;
-use crate::executor::{Driver, NextWrite, Pass, Subject};
+use crate::executor::{Driver, Edition, NextWrite, Outcome, Pass, Subject};
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::{Queue, Turn, Turns, Urgency};
+
+/// Far more than one for each router that a Rollout may have, or have had.
+const MAX_STARTS_PER_PASS: usize = 64;
 
 pub async fn serve(context: &Context, host: Host, plugin_events: UnboundedReceiver<Event>, relabelling: Relabelling) {
     let queue = Queue::new(context.executor.metrics.queue(Driven::Rollout));
@@ -68,6 +74,7 @@ struct Tracked {
     _succession: Option<AbortOnDropHandle<()>>,
     /// Why a cache could not be opened for the pass that follows.
     unreadable: Option<Box<str>>,
+    second_look: Option<SecondLook>,
 }
 
 impl Rollouts {
@@ -83,7 +90,10 @@ impl Rollouts {
         for router in tracked.running.routers() {
             tracked.memory.set_router_note(router, self.routers.host.budget_wait(router));
         }
+        overdue::cancel_outdated(tracked, Edition::of(&self.context.caches, Self::KIND, key), now);
+        snapshot.may_lag = !second_look::has_ended(tracked, snapshot.rollout.metadata.generation);
         let pass = self.plan_up_to_a_write(key, &snapshot, tracked, now);
+        self.look_again_if_needed(key, &snapshot, tracked);
         self.routers.note_replayed(key, &tracked.running);
         pass
     }
@@ -96,7 +106,7 @@ impl Rollouts {
         tracked: &mut Tracked,
         now: Timestamp,
     ) -> Pass {
-        loop {
+        for _ in 0..MAX_STARTS_PER_PASS {
             let plan = rollout::plan(snapshot, &mut tracked.memory, now);
             let Some(action) = plan.actions.into_iter().next() else {
                 let status = &snapshot.rollout.status;
@@ -113,6 +123,8 @@ impl Rollouts {
             tracked.memory.started(&next.action);
             self.start_in_background(key, tracked, next);
         }
+        // The executor sets aside an object whose passes panic.
+        panic!("the engine asks for background work without end");
     }
 
     /// Only the progress lane has turns; the others are first come, first served.
@@ -188,5 +200,9 @@ impl Driver for Rollouts {
         if let Effect::Write(write) = &action.effect {
             self.update(key, |tracked| tracked.memory.write_finished(write, outcome, Timestamp::now()));
         }
+    }
+
+    async fn overdue(self: &Arc<Self>, key: &Key, action: Arc<Action>, edition: Option<Edition>, outcome: Outcome) {
+        self.go_on_without(key, action, edition, outcome);
     }
 }

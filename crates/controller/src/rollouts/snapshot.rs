@@ -20,13 +20,16 @@ struct Needs {
     workload: Option<WorkloadKind>,
     templates: Vec<AnalysisTemplateRef>,
     pods: bool,
+    pod_schema: bool,
 }
 
 impl Needs {
     fn of(caches: &Caches, key: &Key) -> Self {
         let Some(rollout) = caches.rollouts.get(key) else { return Self::default() };
         let named = rollout::references(&rollout);
+        let workload = named.workload.as_ref().and_then(|(kind, name)| caches.workloads(*kind).get(&key.sibling(name)));
         Self {
+            pod_schema: workload.as_ref().map_or(&rollout.spec.template, |it| it.pod_template()).has_unknown_fields(),
             workload: named.workload.map(|(kind, _)| kind),
             templates: named.templates,
             pods: rollout::needs_pods(&rollout, &replica_sets(caches, &rollout)),
@@ -54,6 +57,9 @@ pub async fn open_caches(caches: &Caches, key: &Key) -> Result<(), WatchError> {
         }
         if needs.pods {
             caches.pods.open().await?;
+        }
+        if needs.pod_schema {
+            caches.pod_schema.open().await?;
         }
         opened = needs;
     }
@@ -89,19 +95,22 @@ pub fn gather(context: &Context, key: &Key, rollout: Arc<Rollout>) -> Snapshot {
     });
 
     let traffic = context.settings.borrow().traffic;
-    Snapshot {
+    let snapshot = Snapshot {
         workload: named.workload.and_then(|(kind, name)| caches.workloads(kind).get(&key.sibling(&name))),
         templates: templates(caches, &rollout),
         settings: Settings { settle: traffic.settle, drain: traffic.drain },
         backlog: context.executor.backlog.exists(),
         unreadable: None,
+        may_lag: false,
+        stored_template: None,
         pods: pods.unwrap_or_default(),
         rollout,
         replica_sets,
         services,
         runs,
         experiments,
-    }
+    };
+    Snapshot { stored_template: caches.pod_schema.as_stored(snapshot.written_template()), ..snapshot }
 }
 
 fn templates(caches: &Caches, rollout: &Rollout) -> Templates {

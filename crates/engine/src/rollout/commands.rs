@@ -7,9 +7,10 @@ use super::draft::Draft;
 use super::memory::{Aliases, Memory};
 use super::revisions::is_observed;
 use super::view::View;
+use super::{abort_order, stable};
 use crate::plan::EventLevel;
 
-/// The commands that stood when an update was first seen. Any given later is meant for that update.
+/// The commands, meant for an earlier update, that stood when this one was first seen. Any given later is meant for it.
 #[derive(Clone, Debug)]
 pub struct FirstSight {
     update: (i64, String),
@@ -37,8 +38,9 @@ pub fn accept(view: &View, memory: &mut Memory, draft: &mut Draft) {
     if new_steps || view.stored.current_pod_hash != view.revisions.hash {
         begin_update(view, note_first_sight(view, memory), draft);
     } else {
-        memory.first_sight = None;
+        (memory.first_sight, memory.has_seen_abort) = (None, view.stored.abort);
     }
+    stable::restate(view, draft);
     draft.status.collision_count = view.revisions.collision_count;
     if view.revisions.is_promoted() {
         adopt_as_stable(view, draft);
@@ -72,9 +74,10 @@ fn retry(view: &View, draft: &mut Draft) {
 pub fn note_first_sight<'a>(view: &View, memory: &'a mut Memory) -> &'a FirstSight {
     let stored = view.stored;
     let update = (view.revisions.number, view.revisions.hash.clone());
-    // With no update under way, a command can only be meant for the next one.
+    // With no update under way, a full promotion can only be meant for the next one.
     let was_updating = !stored.is_fully_promoted();
-    let abort = stored.abort && (was_updating || stored.aborted_at.is_some());
+    memory.has_seen_abort &= stored.abort;
+    let abort = stored.abort && abort_order::is_earlier(view, memory.has_seen_abort);
     memory.first_sight.take_if(|sight| sight.update != update);
     memory.first_sight.get_or_insert(FirstSight { update, abort, promote_full: stored.promote_full && was_updating })
 }
@@ -82,7 +85,7 @@ pub fn note_first_sight<'a>(view: &View, memory: &'a mut Memory) -> &'a FirstSig
 fn begin_update(view: &View, sight: &FirstSight, draft: &mut Draft) {
     draft.end_all_pauses();
     let status = &mut draft.status;
-    status.abort &= !sight.abort && status.aborted_at.is_none();
+    status.abort &= (!sight.abort && status.aborted_at.is_none()) || abort_order::is_later(view);
     status.promote_full &= !sight.promote_full;
     status.aborted_at = None;
     status.current_step_index = None;
@@ -102,15 +105,22 @@ fn begin_update(view: &View, sight: &FirstSight, draft: &mut Draft) {
     }
 }
 
-/// A first deploy has no steps to take, and a stable revision nothing left to promote.
+/// A first deploy has no steps to take, and a stable revision nothing left to promote or abort.
 fn adopt_as_stable(view: &View, draft: &mut Draft) {
     draft.status.promote_full = false;
-    draft.status.abort &= view.spec.canary().is_some();
+    if std::mem::take(&mut draft.status.abort) {
+        draft.announce(EventLevel::Warning, "NothingToAbort", "The abort is cleared, as no update is under way");
+    }
     if view.spec.canary().is_some_and(|canary| canary.ping_pong.is_some()) && view.stored.stable_rs.is_empty() {
         draft.status.canary.stable_ping_pong = Some(PingPongSide::Ping);
     }
-    if view.revisions.new.is_some() && draft.status.stable_rs != view.revisions.hash {
-        promote(view, draft, "Initial deploy");
+    if draft.status.stable_rs == view.revisions.hash {
+        return;
+    }
+    match view.revisions.new {
+        Some(_) => promote(view, draft, "Initial deploy"),
+        // Left standing, it would look like a stable revision that was deleted during this update.
+        None => draft.status.stable_rs.clear(),
     }
 }
 

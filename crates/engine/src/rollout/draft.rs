@@ -7,7 +7,7 @@ use rollweir_api::{PauseCondition, PauseReason, RolloutStatus};
 
 use super::memory::{Failures, after};
 use super::view::View;
-use crate::plan::{Action, Effect, Event, EventLevel, Kind, Lane, Plan, Write, WriteError};
+use crate::plan::{Action, Effect, Event, EventLevel, Kind, Lane, Plan, Write};
 
 pub struct Draft<'a> {
     pub status: RolloutStatus,
@@ -34,6 +34,8 @@ pub struct Wait {
 /// Sorted by how much it explains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
+    /// The stable ReplicaSet was deleted during an update.
+    Stable,
     /// A kind of object that cannot be listed.
     Read,
     /// A write that fails, or cannot be made.
@@ -50,7 +52,7 @@ pub enum Cause {
 
 impl<'a> Draft<'a> {
     pub fn new(view: &View, failures: &'a Failures) -> Self {
-        Self {
+        let mut draft = Self {
             status: view.stored.clone(),
             events: Vec::new(),
             lane: Lane::Progress,
@@ -61,7 +63,9 @@ impl<'a> Draft<'a> {
             wake_at: None,
             failures,
             now: view.now,
-        }
+        };
+        super::status::mend(view, &mut draft);
+        draft
     }
 
     pub fn failures(&self) -> &'a Failures {
@@ -89,15 +93,11 @@ impl<'a> Draft<'a> {
 
     /// Whether a write is not backing off. One that keeps failing becomes a wait.
     pub fn may_try(&mut self, lane: Lane, write: &Write) -> bool {
-        self.note_failure(write);
-        self.failures.of(write).is_none_or(|failure| self.has_come(failure.retry_at(lane)))
-    }
-
-    pub fn note_failure(&mut self, write: &Write) {
-        let error = self.failures.of(write).map(|failure| &failure.error);
-        if let Some(WriteError::Invalid(why) | WriteError::Refused(why) | WriteError::Unavailable(why)) = error {
-            self.wait(Cause::Write, format!("cannot {write}: {why}"));
+        let Some(obstacle) = self.failures.obstacle(lane, write) else { return true };
+        if let Some(complaint) = obstacle.complaint {
+            self.wait(Cause::Write, complaint);
         }
+        obstacle.retry_at.is_some_and(|time| self.has_come(time))
     }
 
     /// Whether this time has come. If not, the next pass runs when it does.

@@ -8,12 +8,14 @@
 //!    promote, which only a later pass acts on, once the API server has accepted it.
 //! 3. `status` reports, and decides whether the report is worth a request yet.
 
+mod abort_order;
 mod arithmetic;
 mod blue_green;
 mod canary;
 mod commands;
 mod draft;
 mod gates;
+mod holds;
 mod memory;
 mod pass;
 mod preview;
@@ -21,6 +23,7 @@ mod retirement;
 mod revisions;
 mod routing;
 mod snapshot;
+mod stable;
 mod status;
 mod steps;
 mod validity;
@@ -30,6 +33,10 @@ mod writes;
 pub use self::memory::Memory;
 pub use self::pass::plan;
 pub use self::preview::{StepPreview, preview};
-pub use self::snapshot::{DRAIN_ANNOTATION, References, SETTLE_ANNOTATION, Settings, Snapshot, needs_pods, references};
+pub use self::snapshot::{
+    DRAIN_ANNOTATION, References, SETTLE_ANNOTATION, Settings, Snapshot, StoredTemplate, needs_pods, references,
+};
+pub use self::status::set_aside;
+pub use self::steps::Rules;
 pub use self::validity::validate_surroundings;
 pub use self::writes::services::release_service;

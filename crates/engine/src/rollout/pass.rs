@@ -1,22 +1,16 @@
 //! One pass over a Rollout.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use rollweir_api::ConditionType;
 
-use super::draft::Draft;
+use super::draft::{Cause, Draft};
 use super::memory::Failures;
 use super::retirement::Sizes;
 use super::revisions::Revisions;
-use super::snapshot::is_named;
 use super::view::{View, selector_of, template_of};
 use super::writes::{adoption, history, pod_metadata, replica_sets, restart, rollout_metadata, services, workload};
-use super::{Memory, Snapshot, blue_green, canary, commands, gates, routing, status, validity};
+use super::{Memory, Snapshot, blue_green, canary, commands, gates, holds, routing, stable, status, validity};
 use crate::plan::{Kind, Lane, Plan};
-
-/// No event tells that a cache has become readable.
-const UNREADABLE_RECHECK: Duration = Duration::from_secs(5);
 
 /// What a strategy wants of the ReplicaSets, and whether its Services and routes have come to rest.
 pub struct Steering {
@@ -31,6 +25,8 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     // The draft reads the failures while the rest of the memory changes.
     let mut failures = std::mem::take(&mut memory.failures);
     failures.follow(snapshot.rollout.metadata.generation, now);
+    memory.first_pass_at.get_or_insert(now);
+    memory.suspects_lag = false;
     memory.aliases.load(&snapshot.rollout.metadata);
     memory.unseen.catch_up(&snapshot.pods, now);
     let all = Revisions::gather(snapshot, selector_of(snapshot), &memory.unseen, now);
@@ -43,13 +39,14 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
     let mut plan = match (&snapshot.unreadable, validity::check(snapshot)) {
         (Some(cause), _) => {
             let view = View::new(snapshot, Revisions::as_stored(snapshot, all), now);
-            stand_still(&view, memory, Draft::new(&view, &failures), cause)
+            holds::stand_still(&view, memory, Draft::new(&view, &failures), Cause::Read, cause)
         }
         (None, Err(error)) => {
             let view = View::new(snapshot, Revisions::as_stored(snapshot, all), now);
             let message = error.condition_message(&view.metadata.name);
             let mut draft = Draft::new(&view, &failures);
             services::release_for_exchange(&view, &mut draft);
+            let hold = if validity::rests_on_others(snapshot) { holds::suspect } else { holds::refuse };
             hold(&view, memory, draft, message)
         }
         (None, Ok(())) => {
@@ -58,11 +55,10 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Plan {
             plan_valid_spec(&View::new(snapshot, revisions, now), memory, &failures)
         }
     };
-    memory.aliases.sealed |= snapshot.unreadable.is_none();
+    memory.aliases.sealed |= snapshot.unreadable.is_none() && !memory.suspects_lag;
     memory.failures = failures;
     memory.timers.end_pass();
-    plan.wake_at =
-        [plan.wake_at, recount_at, memory.unseen.doubt().map(|(_, until)| until)].into_iter().flatten().min();
+    plan.wake_at = [plan.wake_at, recount_at, memory.unseen.next_doubt_ends_at()].into_iter().flatten().min();
     plan
 }
 
@@ -74,16 +70,23 @@ fn plan_valid_spec(view: &View, memory: &mut Memory, failures: &Failures) -> Pla
         || View::new(view.snapshot, Revisions::as_stored(view.snapshot, view.revisions.all.clone()), view.now);
     if let Some(message) = validity::routing_objection(view, &memory.routes) {
         let view = stored_view();
-        if !must_abort(&view) {
-            routing::probe(&view, memory, &mut draft);
+        if !holds::must_abort(&view) {
+            routing::probe_refused(&view, memory, &mut draft);
         }
-        return hold(&view, memory, draft, message);
+        return holds::suspect(&view, memory, draft, message);
     }
     if let Some(message) = validity::template_objection(view, failures) {
         replica_sets::create(view, 0, &mut draft);
-        return hold(&stored_view(), memory, draft, message);
+        return holds::refuse(&stored_view(), memory, draft, message);
     }
-    if view.revisions.new.is_none() && routing::awaits_first_answer(view, memory, &mut draft) {
+    stable::remember(view, memory);
+    if stable::is_missing(view) {
+        return holds::without_stable(&stored_view(), memory, draft);
+    }
+    if view.revisions.new.is_none()
+        && !holds::has_abort_to_finish(view)
+        && routing::awaits_first_answer(view, memory, &mut draft)
+    {
         commands::note_first_sight(view, memory);
         routing::probe(view, memory, &mut draft);
         return draft.into_plan();
@@ -114,58 +117,10 @@ fn advance(view: &View, memory: &mut Memory, mut draft: Draft) -> Plan {
     draft.into_plan()
 }
 
-fn steer(view: &View, memory: &mut Memory, draft: &mut Draft, resumed: bool) -> Steering {
+pub fn steer(view: &View, memory: &mut Memory, draft: &mut Draft, resumed: bool) -> Steering {
     match (view.spec.canary(), view.spec.blue_green()) {
         (Some(strategy), _) => canary::steer(view, strategy, memory, draft, resumed),
         (None, Some(strategy)) => blue_green::steer(view, strategy, memory, draft),
         (None, None) => Steering { sizes: Sizes::default(), traffic_at_rest: false },
     }
-}
-
-/// Holds an invalid Rollout where it is.
-fn hold(view: &View, memory: &mut Memory, mut draft: Draft, message: String) -> Plan {
-    abort_if_due(view, memory, &mut draft);
-    status::report_invalid(view, memory, message, &mut draft);
-    draft.into_plan()
-}
-
-/// Holds a Rollout of whose objects only a part can be read.
-fn stand_still(view: &View, memory: &mut Memory, mut draft: Draft, cause: &str) -> Plan {
-    draft.has_passed(UNREADABLE_RECHECK, view.now);
-    abort_if_due(view, memory, &mut draft);
-    status::report_unreadable(view, &mut memory.timers, cause, &mut draft);
-    draft.into_plan()
-}
-
-/// Whatever holds a Rollout, an abort still acts, by a user or by a failed analysis (rule C).
-fn abort_if_due(view: &View, memory: &mut Memory, draft: &mut Draft) {
-    if !must_abort(view) {
-        return;
-    }
-    // A full promotion ends the abort before it, and waits for the hold to end. A later abort can then be told apart.
-    if view.stored.promote_full && view.stored.aborted_at.is_some() {
-        (draft.status.abort, draft.status.aborted_at) = (false, None);
-        return;
-    }
-    draft.lane = Lane::Recovery;
-    draft.abort_cause = gates::stored_failure(view);
-    commands::abort(view, draft);
-    // Routes that the spec no longer tells of may still lead to the canary's pods, which must then stay.
-    let has_lost_routes = view.stored.canary.weights.is_some() && view.spec.traffic_routing().is_none();
-    if !has_lost_routes {
-        let steering = steer(view, memory, draft, false);
-        replica_sets::resize(view, &steering.sizes, draft);
-    }
-    services::return_to_stable(view, |name| has_lost_routes || !is_named(view.spec, name), draft);
-    gates::stop_unnamed(view, draft);
-}
-
-fn must_abort(view: &View) -> bool {
-    let one_strategy = view.spec.canary().is_some() != view.spec.blue_green().is_some();
-    let sizes_make_sense = view.replicas() >= 0 && view.spec.max_traffic_weight() > 0;
-    (view.stored.abort || gates::stored_failure(view).is_some())
-        && view.revisions.new.is_some()
-        && !view.revisions.is_promoted()
-        && one_strategy
-        && sizes_make_sense
 }

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use rollweir_api::{ConditionType, LabelSelector, Pod, PodTemplate, ReplicaSet, names};
 
-use super::Snapshot;
 use super::memory::{Aliases, Failures, Unseen, after};
 use super::snapshot::is_restarting;
 use super::view::seconds;
+use super::{Snapshot, stable};
 use crate::plan::Kind;
 
 /// A ReplicaSet, and how many of its pods can be counted on.
@@ -164,7 +164,7 @@ impl<'a> Revisions<'a> {
         let hash = new.map_or(hash, |new| new.hash().to_owned());
         let name = new.map_or_else(|| format!("{}-{hash}", rollout.metadata.name), |new| new.name().to_owned());
         let stable = new.iter().chain(&all).copied().find(|revision| revision.hash() == rollout.status.stable_rs);
-        let stable = stable.filter(|_| !has_never_served(snapshot));
+        let stable = stable.or_else(|| stable::recognise(snapshot, &all, new)).filter(|_| !has_never_served(snapshot));
         let others = all.iter().filter(|revision| Some(**revision) != new);
         let next = others.map(|revision| revision.number()).max().unwrap_or(0).saturating_add(1);
         let number = new.map_or(next, |new| new.number().max(next));
@@ -208,10 +208,16 @@ fn find<'a>(
 ) -> Option<Revision<'a>> {
     let rollout = &snapshot.rollout;
     let hash = template.hash(collision_count);
+    // Release 0.1.0 hashed the fields that the API server drops.
+    let was_hashed_as_written = |revision: &Revision| {
+        let hash = snapshot.written_template().hash(collision_count);
+        revision.hash() == hash || aliases.contains(&hash, revision.hash())
+    };
     let has_hash = |revision: &Revision| {
         revision.hash() == hash
             || template.has_hash(revision.hash(), collision_count)
             || aliases.contains(&hash, revision.hash())
+            || (snapshot.stored_template.is_some() && was_hashed_as_written(revision))
     };
     let is_equal = |revision: &Revision| revision.set.runs(template);
     // An upgrade of Argo can leave two ReplicaSets for one template. The one in use stays in use.
@@ -228,7 +234,7 @@ fn find<'a>(
 }
 
 /// Whether a blue-green Rollout has yet to make its first switch, so that any revision is a first deploy.
-fn has_never_served(snapshot: &Snapshot) -> bool {
+pub fn has_never_served(snapshot: &Snapshot) -> bool {
     let rollout = &snapshot.rollout;
     rollout.spec.blue_green().is_some_and(|strategy| {
         let mut active = snapshot.services.iter().filter(|service| service.metadata.name == strategy.active_service);
@@ -238,9 +244,13 @@ fn has_never_served(snapshot: &Snapshot) -> bool {
 
 /// Whether the status describes the spec as it is now.
 pub fn is_observed(snapshot: &Snapshot) -> bool {
-    let (rollout, status) = (&snapshot.rollout, &snapshot.rollout.status);
+    let status = &snapshot.rollout.status;
     let workload_generation = snapshot.workload.as_ref().map(|workload| workload.metadata.generation);
-    status.observed_generation.parse() == Ok(rollout.metadata.generation)
+    is_observed_generation(snapshot)
         && status.workload_observed_generation.parse().ok() == workload_generation
         && status.condition(&ConditionType::InvalidSpec).is_none()
+}
+
+pub fn is_observed_generation(snapshot: &Snapshot) -> bool {
+    snapshot.rollout.status.observed_generation.parse() == Ok(snapshot.rollout.metadata.generation)
 }

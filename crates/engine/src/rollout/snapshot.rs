@@ -6,8 +6,8 @@ use std::time::Duration;
 use rollweir_api::analysis::CachedRun;
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{
-    AnalysisTemplateRef, Pod, ReplicaSet, Rollout, RolloutSpec, Service, SpecError, Workload, WorkloadKind, names,
-    parse_duration,
+    AnalysisTemplateRef, Pod, PodTemplate, ReplicaSet, Rollout, RolloutSpec, Service, SpecError, Workload,
+    WorkloadKind, names, parse_duration,
 };
 
 use super::writes::pod_metadata;
@@ -35,6 +35,25 @@ pub struct Snapshot {
     pub backlog: bool,
     /// Why pods, templates or the workload could not be listed, so that their absence here means nothing.
     pub unreadable: Option<String>,
+    /// Whether the objects that the Rollout names come from watches, which may trail the Rollout's own. A fault that
+    /// they could explain is then not reported, and [`super::Memory::suspects_lag`] asks for them to be read afresh.
+    pub may_lag: bool,
+    /// Set if the API server would drop fields of the pod template.
+    pub stored_template: Option<StoredTemplate>,
+}
+
+/// The pod template as the API server would store it, which is what makes a revision.
+#[derive(Clone, Debug)]
+pub struct StoredTemplate {
+    pub template: PodTemplate,
+    pub dropped_fields: Vec<String>,
+}
+
+impl Snapshot {
+    /// The Rollout's pod template, or else its workload's, as the user wrote it.
+    pub fn written_template(&self) -> &PodTemplate {
+        self.workload.as_ref().map_or(&self.rollout.spec.template, |workload| workload.pod_template())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,6 +8,7 @@ use super::routing;
 use super::snapshot::named_services;
 use super::view::{View, template_of};
 use crate::analysis::validate_references;
+use crate::experiment::validate_experiment_steps;
 use crate::plan::{Kind, WriteError};
 use crate::traffic::Verdict;
 
@@ -23,9 +24,21 @@ pub fn check(snapshot: &Snapshot) -> Result<(), SpecError> {
     validate_references(rollout, &snapshot.templates)
 }
 
-/// Checks the Rollout's annotations, and those of its Services that the snapshot holds.
-pub fn validate_surroundings(snapshot: &Snapshot) -> Result<(), SpecError> {
+/// Whether the fault that [`check`] has found can lie in another object than the Rollout.
+pub fn rests_on_others(snapshot: &Snapshot) -> bool {
+    let rollout = &snapshot.rollout;
+    let is_sound_alone = rollout.spec.workload_ref.is_some() || validate(rollout, None).is_empty();
+    is_sound_alone && rollout.spec.unreadable.is_empty() && check_own_parts(snapshot).is_ok()
+}
+
+fn check_own_parts(snapshot: &Snapshot) -> Result<(), SpecError> {
     snapshot.settings.for_rollout(&snapshot.rollout)?;
+    validate_experiment_steps(&snapshot.rollout)
+}
+
+/// Checks the Rollout's annotations and Experiments, and those of its Services that the snapshot holds.
+pub fn validate_surroundings(snapshot: &Snapshot) -> Result<(), SpecError> {
+    check_own_parts(snapshot)?;
     let mut errors = named_services(&snapshot.rollout.spec)
         .filter_map(|(path, name)| Some(service_error(path, name, &service_problem(snapshot, find(snapshot, name)?)?)));
     errors.next().map_or(Ok(()), Err)

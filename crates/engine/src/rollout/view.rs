@@ -79,7 +79,7 @@ impl<'a> View<'a> {
 }
 
 pub fn template_of(snapshot: &Snapshot) -> &PodTemplate {
-    snapshot.workload.as_ref().map_or(&snapshot.rollout.spec.template, |workload| workload.pod_template())
+    snapshot.stored_template.as_ref().map_or(snapshot.written_template(), |stored| &stored.template)
 }
 
 pub fn selector_of(snapshot: &Snapshot) -> Option<&LabelSelector> {

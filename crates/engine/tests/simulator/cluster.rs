@@ -80,7 +80,11 @@ impl Object {
             }
         };
         if patch["metadata"].as_object().is_some_and(|fields| fields.len() > 1) {
-            merge(self.metadata_mut(), &patch["metadata"]);
+            // It is read from `managedFields`, and never written.
+            let metadata = self.metadata_mut();
+            let abort_order = metadata.abort_order.take();
+            merge(metadata, &patch["metadata"]);
+            metadata.abort_order = metadata.abort_order.take().or(abort_order);
         }
         self.metadata_mut().generation += i64::from(has_new_spec);
         self

@@ -11,6 +11,7 @@ use rollweir_engine::rollout::{Memory, Snapshot, needs_pods, plan};
 use serde_json::{Value, json};
 
 use crate::cluster::{Change, Store};
+use crate::overdue::Overdue;
 use crate::world::World;
 
 pub const MAX_CACHE_LAG_MILLIS: u64 = 1500;
@@ -34,6 +35,7 @@ pub struct Controller {
     pub life: u32,
     pub is_up: bool,
     pub sabotage: Option<Sabotage>,
+    pub overdue: Vec<Overdue>,
     awaits_permit: bool,
     /// Each kind's watch delivers in order.
     delivered: BTreeMap<Kind, Timestamp>,
@@ -108,6 +110,7 @@ impl World {
 
     /// Carries out the first action of a fresh plan.
     pub fn run_controller(&mut self, has_permit: bool) {
+        self.cancel_outdated_writes();
         let snapshot = self.snapshot();
         let plan = plan(&snapshot, &mut self.controller.memory, self.now);
         if plan.wake_at.is_some_and(|time| time <= self.now) {
@@ -123,6 +126,7 @@ impl World {
         }
         self.controller.memory.started(&action);
         match action.effect {
+            Effect::Write(write) if self.holds_back(&write, &snapshot.rollout) => {}
             Effect::Write(write) => {
                 let outcome = self.send(&write, &snapshot.rollout);
                 self.controller.memory.write_finished(&write, outcome, self.now);
@@ -158,11 +162,12 @@ impl World {
         });
     }
 
-    fn send(&mut self, write: &Write, basis: &Rollout) -> Result<(), WriteError> {
+    pub fn send(&mut self, write: &Write, basis: &Rollout) -> Result<(), WriteError> {
         let mut write = write.clone();
         if let Some(sabotage) = self.controller.sabotage {
             sabotage.corrupt(&mut write);
         }
+        self.admit(&mut write);
         self.requests.push(write.to_string());
         if self.unanswered.as_ref().is_some_and(|request| write.to_string().starts_with(request)) {
             return Err(WriteError::Unavailable("a webhook is down".into()));
@@ -191,6 +196,21 @@ impl World {
             self.controller.cache.absorb(self.cluster.read(&(write.kind, write.name)));
         }
         outcome.map(drop)
+    }
+}
+
+impl World {
+    fn admit(&self, write: &mut Write) {
+        match &mut write.verb {
+            Verb::Patch(patch) => {
+                let annotations = patch.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
+                annotations.into_iter().for_each(|all| all.retain(|key, _| !self.stripped.contains(&key.as_str())));
+            }
+            Verb::Create(body) if self.disowns && write.kind == Kind::ReplicaSet => {
+                body["metadata"]["ownerReferences"][0]["uid"] = "another".into();
+            }
+            _ => {}
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod analysis;
 mod cluster;
 mod controller;
 mod kubernetes;
+mod overdue;
 mod referee;
 mod router;
 mod scenarios;
@@ -21,12 +22,16 @@ use controller::Sabotage;
 use story::Story;
 use world::World;
 
+/// One more draw turns a seed into another story, so lower seeds keep theirs.
+const FIRST_SEED_WITH_SLOW_WRITES: u64 = 1_000_000;
+
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
 fn play(seed: u64, sabotage: Option<Sabotage>, keep_log: bool) -> World {
-    let mut world = World::new(Story::random(seed), seed);
+    let has_slow_writes = seed >= FIRST_SEED_WITH_SLOW_WRITES;
+    let mut world = World::new(Story { has_slow_writes, ..Story::random(seed) }, seed);
     world.controller.sabotage = sabotage;
     world.log = keep_log.then(Vec::new);
     world.play();
@@ -35,7 +40,8 @@ fn play(seed: u64, sabotage: Option<Sabotage>, keep_log: bool) -> World {
 
 #[test]
 fn every_story_keeps_the_rules_and_ends() {
-    let (first, count) = (setting("ROLLWEIR_SEED", 0), setting("ROLLWEIR_STORIES", 2000));
+    let (first, count) =
+        (setting("ROLLWEIR_SEED", FIRST_SEED_WITH_SLOW_WRITES - 1000), setting("ROLLWEIR_STORIES", 2000));
     let (next, writes) = (AtomicU64::new(first), AtomicU64::new(0));
     let work = || {
         let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));

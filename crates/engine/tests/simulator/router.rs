@@ -21,6 +21,8 @@ pub struct Router {
     pub is_deaf: bool,
     /// Whether calls stay open for ever.
     pub is_frozen: bool,
+    /// Whether it refuses header and mirror rules.
+    pub lacks_rules: bool,
     /// A second router of the same Rollout, which is down.
     pub dead_neighbour: Option<&'static str>,
     sequence: u64,
@@ -60,6 +62,9 @@ impl World {
     fn serve(&mut self, call: &RouteCall, basis: &Rollout) -> Answer {
         if let Some(verdict) = self.router.outage.clone() {
             return verdict.into();
+        }
+        if self.router.lacks_rules && call.traffic.has_rules() {
+            return Verdict::Invalid { field: String::new(), reason: "no rules".into() }.into();
         }
         let (held, wanted) = (self.router.written.clone(), self.as_written(&call.traffic));
         let changed = held != wanted;

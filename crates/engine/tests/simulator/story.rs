@@ -22,6 +22,8 @@ pub struct Story {
     /// Whether writes and calls fail, caches lag and the controller crashes.
     pub has_faults: bool,
     pub has_bad_images: bool,
+    /// Whether a write can take seconds to land, while the controller goes on.
+    pub has_slow_writes: bool,
     /// Whether the router reports what its routes hold, and whether a data plane acknowledges them.
     pub router_observes: bool,
     pub router_verifies: bool,
@@ -71,6 +73,7 @@ impl Story {
             acts: 0,
             has_faults: false,
             has_bad_images: false,
+            has_slow_writes: false,
             router_observes: true,
             router_verifies: false,
             backlog: false,

@@ -36,6 +36,12 @@ pub struct World {
     pub cannot_list_pods: bool,
     /// Requests that begin with this get no answer, and do not happen.
     pub unanswered: Option<String>,
+    /// Requests that begin with this are held for 25 s, as by a webhook.
+    pub held: Option<String>,
+    /// Annotations that a webhook takes out of every patch, which succeeds all the same.
+    pub stripped: Vec<&'static str>,
+    /// Whether a webhook takes the owner off new ReplicaSets, and gives them another.
+    pub disowns: bool,
     /// Every write request of the controller and the router.
     pub requests: Vec<String>,
     pub violation: Option<String>,
@@ -58,6 +64,9 @@ impl World {
             is_stormy: false,
             cannot_list_pods: false,
             unanswered: None,
+            held: None,
+            stripped: Vec::new(),
+            disowns: false,
             requests: Vec::new(),
             violation: None,
             log: None,

@@ -4,6 +4,7 @@ mod fleet;
 mod fleet_plots;
 mod history;
 mod idle;
+mod odd;
 mod relabel;
 mod rounds;
 mod single;
@@ -64,6 +65,12 @@ const SCENARIOS: &[Scenario] = &[
         full_size: 20_000,
         about: "finished AnalysisRuns, beside a hundredth as many that measure every 10 s",
         run: |bench, size| history::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "odd",
+        full_size: 20,
+        about: "aborts amid odd objects, huge replies and writes that a webhook holds",
+        run: |bench, size| odd::run(bench, size).boxed_local(),
     },
     Scenario {
         name: "relabel",

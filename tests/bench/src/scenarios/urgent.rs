@@ -11,13 +11,15 @@ const SCALED: &str = "scaled";
 /// Leaves two canaries paused at 20%, and one Rollout at rest.
 pub async fn prepare(world: &World) {
     world.deploy(&App::plain(SCALED)).await;
-    let pause_at_20 = async |app: App| {
-        let app = app.steps(json!([{"setWeight": 20}, {"pause": {}}]));
-        world.deploy(&app.clone().strategy(json!({"abortScaleDownDelaySeconds": 1}))).await;
-        world.set_image(&app.name, "app:v2").await;
-        world.until_paused_at(&app.name, 1).await;
-    };
-    tokio::join!(pause_at_20(App::gateway(ON_GATEWAY).unserved()), pause_at_20(App::istio_subset(ON_ISTIO)));
+    let (on_gateway, on_istio) = (App::gateway(ON_GATEWAY).unserved(), App::istio_subset(ON_ISTIO));
+    tokio::join!(pause_at_20(world, on_gateway), pause_at_20(world, on_istio));
+}
+
+pub async fn pause_at_20(world: &World, app: App) {
+    let app = app.steps(json!([{"setWeight": 20}, {"pause": {}}]));
+    world.deploy(&app.clone().strategy(json!({"abortScaleDownDelaySeconds": 1}))).await;
+    world.set_image(&app.name, "app:v2").await;
+    world.until_paused_at(&app.name, 1).await;
 }
 
 /// The seconds from each command to its effect, as a watch sees it.
@@ -29,7 +31,7 @@ pub async fn measure(world: &World) -> [(&'static str, f64); 3] {
     ]
 }
 
-async fn abort(world: &World, name: &str, route_kind: &str) -> f64 {
+pub async fn abort(world: &World, name: &str, route_kind: &str) -> f64 {
     let start = Instant::now();
     world.abort(name).await;
     world.until(&format!("{route_kind}/{name}"), "to lose its weight", |route| canary_weight(route) == 0).await;

@@ -55,6 +55,13 @@ pub fn stop_unnamed(view: &View, draft: &mut Draft) {
     }
 }
 
+/// Whether the status names a run or an Experiment that does not exist.
+pub fn is_yet_to_be_created(view: &View, status: &RolloutStatus) -> bool {
+    let (snapshot, experiment) = (view.snapshot, &status.canary.current_experiment);
+    named_runs(status).any(|named| snapshot.runs.iter().all(|run| run.metadata.name != named.name))
+        || (!experiment.is_empty() && snapshot.experiments.iter().all(|it| it.metadata.name != *experiment))
+}
+
 /// Whether the current step's analysis or Experiment has passed.
 pub fn has_step_passed(view: &View, status: &RolloutStatus) -> bool {
     let index = status.current_step_index.unwrap_or(0);

@@ -1,10 +1,11 @@
-//! Writes that failed. Each backs off alone, so that it holds up no other.
+//! Writes that failed, did not stick, or have no answer yet. Each waits alone, so that it holds up no other.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::repeats::{self, Repeats};
 use super::timers::{after, back_off};
 use crate::plan::{Kind, Lane, Verb, Write, WriteError};
 
@@ -13,12 +14,28 @@ const USUAL_LIMIT: Duration = Duration::from_secs(30);
 /// An invalid object rarely turns valid, but an admission policy can change.
 const INVALID_OBJECT_WAIT: Duration = Duration::from_secs(300);
 const FORGET_AFTER: Duration = Duration::from_secs(3600);
+/// With this many writes unanswered, only the Rollout itself is written to.
+const MAX_OVERDUE: usize = 3;
+pub(super) const OVERDUE: &str = "the API server has not answered yet; an admission webhook may be holding the write";
+const DISOWNED: &str =
+    "it was created, but an admission webhook or another controller took its owner or hash label away";
 
 #[derive(Clone, Debug, Default)]
 pub struct Failures {
     all: BTreeMap<(Kind, Attempt), Failure>,
     /// The generation of the Rollout that these writes were made for.
     generation: i64,
+    repeats: Repeats,
+    /// Sent long ago, and still open.
+    overdue: Vec<Write>,
+}
+
+/// What stands in the way of a write.
+pub struct Obstacle {
+    /// None if it is no fault, as with a conflict.
+    pub complaint: Option<String>,
+    /// None while an earlier write is open.
+    pub retry_at: Option<Timestamp>,
 }
 
 /// A verb, with its object's name.
@@ -33,9 +50,8 @@ enum Attempt {
 }
 
 #[derive(Clone, Debug)]
-pub struct Failure {
-    is_create: bool,
-    pub error: WriteError,
+struct Failure {
+    error: WriteError,
     count: u32,
     at: Timestamp,
 }
@@ -54,23 +70,55 @@ fn key(write: &Write) -> (Kind, Attempt) {
 
 impl Failures {
     pub fn record(&mut self, write: &Write, outcome: Result<(), WriteError>, now: Timestamp) {
+        self.overdue.retain(|open| key(open) != key(write));
         let count = self.all.remove(&key(write)).map_or(0, |failure| failure.count).saturating_add(1);
-        if let Err(error) = outcome {
-            let is_create = matches!(write.verb, Verb::Create(_));
-            self.all.insert(key(write), Failure { is_create, error, count, at: now });
-        }
+        let error = match outcome {
+            Ok(()) => return self.repeats.record(write, now),
+            // Taking the name for someone else's would make another object, and so on without end.
+            Err(WriteError::AlreadyExists) if self.repeats.has_succeeded(write) => {
+                self.repeats.record(write, now);
+                WriteError::Refused(DISOWNED.to_owned())
+            }
+            Err(error) => error,
+        };
+        self.all.insert(key(write), Failure { error, count, at: now });
+    }
+
+    pub fn note_overdue(&mut self, write: &Write) {
+        self.overdue.push(write.clone());
     }
 
     /// Forgets old failures. An edit of the Rollout may also have mended what the API server found invalid.
     pub fn follow(&mut self, generation: i64, now: Timestamp) {
         let is_edited = std::mem::replace(&mut self.generation, generation) != generation;
+        self.repeats.forget_old(now);
         self.all.retain(|_, failure| {
             now < after(failure.at, FORGET_AFTER) && !(is_edited && matches!(failure.error, WriteError::Invalid(_)))
         });
     }
 
-    pub fn of(&self, write: &Write) -> Option<&Failure> {
-        self.all.get(&key(write))
+    pub fn has_failed(&self, write: &Write) -> bool {
+        self.all.contains_key(&key(write))
+    }
+
+    pub fn obstacle(&self, lane: Lane, write: &Write) -> Option<Obstacle> {
+        let complaint = |write: &Write, why: &str| Some(format!("cannot {write}: {why}"));
+        let is_crowded = self.overdue.len() >= MAX_OVERDUE && write.kind != Kind::Rollout;
+        let is_in_the_way = |open: &&Write| is_crowded || (open.kind, &open.name) == (write.kind, &write.name);
+        if let Some(open) = self.overdue.iter().find(is_in_the_way) {
+            return Some(Obstacle { complaint: complaint(open, OVERDUE), retry_at: None });
+        }
+        if let Some(failure) = self.all.get(&key(write)) {
+            let complaint = match &failure.error {
+                WriteError::Invalid(why) | WriteError::Refused(why) | WriteError::Unavailable(why) => {
+                    complaint(write, why)
+                }
+                WriteError::Conflict | WriteError::AlreadyExists | WriteError::NotFound => None,
+            };
+            return Some(Obstacle { complaint, retry_at: Some(failure.retry_at(lane, write)) });
+        }
+        let retry_at = Some(self.repeats.retry_at(lane, write)?);
+        Some(Obstacle { complaint: complaint(write, &repeats::complaint(write)), retry_at })
     }
 
     /// Why the last attempt to create this object failed.
@@ -89,11 +137,11 @@ impl Failures {
 }
 
 impl Failure {
-    pub fn retry_at(&self, lane: Lane) -> Timestamp {
+    fn retry_at(&self, lane: Lane, write: &Write) -> Timestamp {
         let limit = if lane == Lane::Recovery { RECOVERY_LIMIT } else { USUAL_LIMIT };
         let wait = match self.error {
             WriteError::Conflict => back_off(self.count / 3, limit) * u32::from(self.count >= 3),
-            WriteError::Invalid(_) if self.is_create => INVALID_OBJECT_WAIT,
+            WriteError::Invalid(_) if matches!(write.verb, Verb::Create(_)) => INVALID_OBJECT_WAIT,
             _ => back_off(self.count, limit),
         };
         after(self.at, wait)

@@ -4,13 +4,17 @@ mod aliases;
 mod failures;
 mod link;
 mod loads;
+mod repeats;
 mod routes;
 mod timers;
 mod unseen;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rollweir_api::ReplicaSet;
 
 pub(super) use self::aliases::{ALIASES_ANNOTATION, Aliases};
 pub(super) use self::failures::Failures;
@@ -32,8 +36,16 @@ pub struct Memory {
     pub(super) timers: Timers,
     pub(super) first_sight: Option<FirstSight>,
     pub(super) unseen: Unseen,
-    /// While a batch is open: those of its writes that have failed before.
-    pub(super) batch_retries: Option<Vec<Write>>,
+    /// Whether an abort stood when the stored update was last the current one.
+    pub(super) has_seen_abort: bool,
+    /// The writes of the batch that is open.
+    pub(super) batch: Option<Vec<Write>>,
+    /// The stable ReplicaSet as it last was during an update, from which to make it again if it is deleted.
+    pub(super) last_stable: Option<Arc<ReplicaSet>>,
+    /// Whether the last pass found a fault that a lagging cache could explain, and that the status does not name yet.
+    pub(super) suspects_lag: bool,
+    /// What was waited for before this is lost, so the progress deadline counts from here at the earliest.
+    pub(super) first_pass_at: Option<Timestamp>,
     /// When a write last showed that our view of the Rollout was current. Each is guarded by its version.
     pub(super) rollout_current_at: Option<Timestamp>,
     /// Time spent waiting for budget since `last_progress`.
@@ -51,13 +63,21 @@ impl Memory {
     pub fn started(&mut self, action: &Action) {
         match &action.effect {
             Effect::Write(_) => {}
-            Effect::Batch(writes) => {
-                let retries = writes.iter().filter(|write| self.failures.of(write).is_some());
-                self.batch_retries = Some(retries.cloned().collect());
-            }
+            Effect::Batch(writes) => self.batch = Some(writes.clone()),
             Effect::Route(call) => self.routes.called(call),
             Effect::Release { router } => self.routes.on_link(router, Link::releasing),
         }
+    }
+
+    /// A write has had no answer for a while. Plans go on without it, and without its object, until it has finished.
+    pub fn write_is_overdue(&mut self, write: &Write) {
+        self.unseen.note_overdue(write);
+        self.failures.note_overdue(write);
+    }
+
+    /// Whether the objects that the Rollout names should be read from the server. See [`super::Snapshot::may_lag`].
+    pub fn suspects_lag(&self) -> bool {
+        self.suspects_lag
     }
 
     /// After `AlreadyExists`, the next snapshot must hold the existing object if it is this Rollout's.
@@ -70,10 +90,9 @@ impl Memory {
     }
 
     pub fn batch_finished(&mut self, failures: Vec<(Write, WriteError)>, now: Timestamp) {
-        for retry in self.batch_retries.take().into_iter().flatten() {
-            if failures.iter().all(|(failed, _)| failed.name != retry.name) {
-                self.failures.record(&retry, Ok(()), now);
-            }
+        let failed: BTreeSet<_> = failures.iter().map(|(write, _)| &write.name).collect();
+        for write in self.batch.take().iter().flatten().filter(|write| !failed.contains(&write.name)) {
+            self.failures.record(write, Ok(()), now);
         }
         for (write, error) in failures {
             self.failures.record(&write, Err(error), now);

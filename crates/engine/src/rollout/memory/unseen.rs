@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use rollweir_api::Pod;
 
 use super::after;
+use super::failures::OVERDUE;
 use crate::plan::{Kind, Verb, Write, WriteError};
 
 /// How long a watch is given to show whether a write that got no answer has happened.
@@ -24,7 +25,8 @@ pub struct Unseen {
 struct Doubt {
     change: Change,
     complaint: String,
-    until: Timestamp,
+    /// None while the write is open.
+    until: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,20 +37,27 @@ enum Change {
 
 impl Unseen {
     pub fn record(&mut self, write: &Write, outcome: &Result<(), WriteError>, now: Timestamp) {
-        match (Change::of(write), outcome) {
+        let change = Change::of(write);
+        self.doubts.retain(|doubt| doubt.until.is_some() || Some(&doubt.change) != change.as_ref());
+        match (change, outcome) {
             (Some(Change::Eviction { pod_uid }), Ok(()) | Err(WriteError::NotFound)) => self.evicted.push(pod_uid),
             (Some(change), Err(WriteError::Unavailable(why))) => {
                 let complaint = format!("cannot {write}: {why}");
-                self.doubts.push(Doubt { change, complaint, until: after(now, WATCH_LAG) });
+                self.doubts.push(Doubt { change, complaint, until: Some(after(now, WATCH_LAG)) });
             }
             _ => {}
         }
     }
 
+    pub fn note_overdue(&mut self, write: &Write) {
+        let complaint = format!("cannot {write}: {OVERDUE}");
+        self.doubts.extend(Change::of(write).map(|change| Doubt { change, complaint, until: None }));
+    }
+
     /// Forgets what the caches show by now.
     pub fn catch_up(&mut self, pods: &[Arc<Pod>], now: Timestamp) {
         self.evicted.retain(|uid| pods.iter().any(|pod| pod.metadata.uid == *uid));
-        self.doubts.retain(|doubt| now < doubt.until);
+        self.doubts.retain(|doubt| doubt.until.is_none_or(|until| now < until));
     }
 
     pub fn may_be_evicted(&self, pod: &Pod) -> bool {
@@ -65,9 +74,13 @@ impl Unseen {
         })
     }
 
-    /// Why the oldest doubt arose, and when it ends.
-    pub fn doubt(&self) -> Option<(&str, Timestamp)> {
-        self.doubts.first().map(|doubt| (doubt.complaint.as_str(), doubt.until))
+    /// Why the oldest doubt arose.
+    pub fn doubt(&self) -> Option<&str> {
+        self.doubts.first().map(|doubt| doubt.complaint.as_str())
+    }
+
+    pub fn next_doubt_ends_at(&self) -> Option<Timestamp> {
+        self.doubts.iter().filter_map(|doubt| doubt.until).min()
     }
 }
 

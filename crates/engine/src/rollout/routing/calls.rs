@@ -35,8 +35,18 @@ fn weight_event(routes: &Routes, traffic: &Traffic) -> Option<Event> {
 
 /// Asks the routers whether the routes are valid, and changes nothing.
 pub fn probe(view: &View, memory: &mut Memory, draft: &mut Draft) {
+    probe_with(view, memory, draft, |_| {});
+}
+
+/// Asks again, with what the current step adds: that may be what a router has refused.
+pub fn probe_refused(view: &View, memory: &mut Memory, draft: &mut Draft) {
+    probe_with(view, memory, draft, |traffic| first_look::add_current_step(view, traffic));
+}
+
+fn probe_with(view: &View, memory: &mut Memory, draft: &mut Draft, amend: impl FnOnce(&mut Traffic)) {
     let Some(strategy) = view.spec.canary() else { return };
-    let traffic = first_look::assume(view, ServicePair::routed(strategy, view.stored), view.stored);
+    let mut traffic = first_look::assume(view, ServicePair::routed(strategy, view.stored), view.stored);
+    amend(&mut traffic);
     send(view, &memory.routes, &traffic, true, draft);
     // The `Waiting` condition counts from here.
     memory.timers.since(Cause::Router, view.now);

@@ -46,6 +46,18 @@ pub fn assume(view: &View, pair: ServicePair, status: &RolloutStatus) -> Traffic
     }
 }
 
+/// Adds the rules and the Experiment's backends that the step under way asks for, and moves no weight.
+pub fn add_current_step(view: &View, traffic: &mut Traffic) {
+    let Some(index) = step_under_way(view.stored) else { return };
+    let rules = Rules::at(view.spec.steps(), index);
+    (traffic.header_rules, traffic.mirror_rules) = (rules.header, rules.mirror);
+    let has_experiment = view.spec.steps().get(index).is_some_and(|step| step.experiment.is_some());
+    if has_experiment && traffic.additional.is_empty() {
+        let listed = view.stored.canary.weights.iter().flat_map(|weights| &weights.additional);
+        traffic.additional.extend(listed.map(|it| Backend { service: it.service_name.clone(), ..Backend::default() }));
+    }
+}
+
 /// None unless an update is taking its steps.
 fn step_under_way(status: &RolloutStatus) -> Option<usize> {
     let is_updating = !status.abort && !status.promote_full && !status.is_fully_promoted();
@@ -90,8 +102,9 @@ pub fn learn(view: &View, pair: ServicePair, routes: &mut Routes, status: &Rollo
 }
 
 fn correct(view: &View, traffic: &mut Traffic, found: &[&Observed]) {
+    let is_wiped = view.stored.stable_rs.is_empty() && !view.revisions.is_promoted();
     // The weights of a route that no controller has written yet mean nothing.
-    let is_ours = view.stored.canary.weights.is_some() || !view.stored.is_fully_promoted();
+    let is_ours = view.stored.canary.weights.is_some() || !view.stored.is_fully_promoted() || is_wiped;
     let highest = found.iter().map(|observed| observed.canary_weight).max().filter(|_| is_ours);
     traffic.canary.weight = highest.unwrap_or(0).min(traffic.total_weight);
     let left = traffic.total_weight - traffic.canary.weight;

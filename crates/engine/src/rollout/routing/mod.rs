@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use rollweir_api::{CanaryStrategy, Router};
 
-pub use self::calls::{awaits_first_answer, probe, release_dropped};
+pub use self::calls::{awaits_first_answer, probe, probe_refused, release_dropped};
 use self::next::Situation;
 use self::slot::{Certainty, Role, Slot};
 use super::arithmetic::Scale;

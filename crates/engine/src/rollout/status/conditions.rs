@@ -6,6 +6,12 @@ use crate::plan::EventLevel;
 use crate::rollout::draft::Draft;
 use crate::rollout::view::View;
 
+/// A message can quote a user's value, and a status that outgrows its object could never be written.
+pub fn shortened(message: &str) -> &str {
+    const MAX_BYTES: usize = 4096;
+    &message[..message.floor_char_boundary(MAX_BYTES)]
+}
+
 /// Replaces a condition, which then comes last in the list.
 pub fn put(
     view: &View,
@@ -26,7 +32,7 @@ pub fn put(
         last_update_time: now,
         last_transition_time,
         reason,
-        message,
+        message: shortened(&message).to_owned(),
     });
 }
 
@@ -49,7 +55,8 @@ pub fn set(
 
 /// Sets a condition that is true or absent, and whose message is what it has to say.
 pub fn state(view: &View, status: &mut RolloutStatus, kind: ConditionType, reason: &str, message: String) {
-    if status.condition(&kind).is_none_or(|earlier| earlier.reason != reason || earlier.message != message) {
+    if status.condition(&kind).is_none_or(|earlier| earlier.reason != reason || earlier.message != shortened(&message))
+    {
         put(view, status, kind, ConditionStatus::True, reason, message);
     }
 }

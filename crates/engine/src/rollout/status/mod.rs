@@ -1,7 +1,9 @@
 //! Finishes the status, and decides whether it is worth a request yet.
 
+mod aside;
 mod conditions;
 mod duration;
+mod mend;
 mod phase;
 mod progress;
 mod urgency;
@@ -10,7 +12,10 @@ mod waiting;
 use rollweir_api::{ConditionType, Phase};
 use serde_json::json;
 
-pub use self::waiting::PATIENCE;
+pub use self::aside::set_aside;
+pub use self::conditions::shortened;
+pub use self::mend::mend;
+pub use self::waiting::{PATIENCE, waits_to_read};
 use super::Memory;
 use super::draft::{Cause, Draft};
 use super::memory::Timers;
@@ -48,14 +53,18 @@ pub fn report_invalid(view: &View, memory: &mut Memory, message: String, draft: 
 }
 
 /// Leaves `observedGeneration` behind, as the spec has not been acted on.
-pub fn report_unreadable(view: &View, timers: &mut Timers, cause: &str, draft: &mut Draft) {
-    draft.wait(Cause::Read, cause);
-    let since = timers.since(Cause::Read, view.now);
-    if draft.has_passed(PATIENCE, since) {
-        waiting::name_cause(view, Cause::Read, cause, since, draft);
+pub fn report_standstill(view: &View, timers: &mut Timers, cause: Cause, message: &str, draft: &mut Draft) {
+    draft.wait(cause, message);
+    let since = timers.since(cause, view.now);
+    let is_overdue = draft.has_passed(PATIENCE, since);
+    if is_overdue {
+        waiting::name_cause(view, cause, message, since, draft);
     }
-    if draft.status.aborted_at.is_some() && draft.status.abort {
+    let is_aborted = draft.status.aborted_at.is_some() && draft.status.abort;
+    if is_aborted {
         progress::report_abort(view, draft);
+    }
+    if is_aborted || (is_overdue && cause == Cause::Stable) {
         phase::update(view, false, &mut draft.status);
     }
     store(view, draft.lane, draft);

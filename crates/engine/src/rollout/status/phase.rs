@@ -15,7 +15,7 @@ pub fn update(view: &View, traffic_at_rest: bool, status: &mut RolloutStatus) {
 fn assess(view: &View, traffic_at_rest: bool, status: &RolloutStatus) -> (Phase, String) {
     let progressing = status.condition(&ConditionType::Progressing);
     let failed = progressing.filter(|condition| [ABORTED, TIMED_OUT].contains(&condition.reason.as_str()));
-    if let Some(condition) = status.condition(&ConditionType::InvalidSpec).or(failed) {
+    if let Some(condition) = waiting::for_stable(status).or(status.condition(&ConditionType::InvalidSpec)).or(failed) {
         return (Phase::Degraded, format!("{}: {}", condition.reason, condition.message));
     }
     if view.spec.paused {

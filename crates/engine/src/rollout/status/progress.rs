@@ -3,9 +3,10 @@
 use rollweir_api::{ConditionStatus, ConditionType, RolloutStatus};
 
 use super::conditions::{NOT_AVAILABLE, is_paused, put, set};
-use crate::plan::{EventLevel, Kind, WriteError};
+use super::waiting;
+use crate::plan::{EventLevel, Kind, Lane, WriteError};
 use crate::rollout::draft::Draft;
-use crate::rollout::gates::named_runs;
+use crate::rollout::gates::{self, named_runs};
 use crate::rollout::view::{View, seconds};
 use crate::rollout::{Memory, commands};
 
@@ -44,7 +45,7 @@ pub fn update(view: &View, memory: &mut Memory, is_finished: bool, draft: &mut D
     } else if is_overdue(view, memory, draft) {
         let message = format!("ReplicaSet {name:?} has timed out progressing.");
         if view.spec.progress_deadline_abort && !draft.status.is_fully_promoted() {
-            draft.abort_cause = Some(message);
+            (draft.abort_cause, draft.lane) = (Some(message), Lane::Recovery);
             commands::abort(view, draft);
             return report_abort(view, draft);
         }
@@ -93,18 +94,23 @@ fn has_progressed(earlier: &RolloutStatus, now: &RolloutStatus) -> bool {
 fn is_overdue(view: &View, memory: &mut Memory, draft: &mut Draft) -> bool {
     let status = &draft.status;
     let step = view.spec.steps().get(draft.step_index());
+    let is_gate = step.is_some_and(|step| step.analysis.is_some() || step.experiment.is_some())
+        || (view.spec.blue_green().is_some() && named_runs(status).any(|run| !run.status.is_final()));
+    // A gate takes as long as it takes, but one that cannot even begin has a deadline, from when that was so.
+    let stalled_since = waiting::stalled_since(status).filter(|_| is_gate && gates::is_yet_to_be_created(view, status));
     let has_no_deadline = is_paused(view, status)
-        || step.is_some_and(|step| step.pause.is_some() || step.analysis.is_some() || step.experiment.is_some())
-        || (view.spec.blue_green().is_some() && named_runs(status).any(|run| !run.status.is_final()))
+        || step.is_some_and(|step| step.pause.is_some())
+        || (is_gate && stalled_since.is_none())
         || view
             .revisions
             .old()
             .any(|old| old.is_shrinking() || (old.size() > 0 && old.set.scale_down_deadline().is_some()));
-    let Some(progressing) = view.stored.condition(&ConditionType::Progressing).filter(|_| !has_no_deadline) else {
+    let Some(progressing) = status.condition(&ConditionType::Progressing).filter(|_| !has_no_deadline) else {
         return false;
     };
     let since = progressing.last_update_time;
     // The extra second makes up for the stored time being cut to whole seconds.
     let allowed = seconds(view.spec.progress_deadline_seconds()) + seconds(1) + memory.budget_wait_since(since);
+    let since = [memory.first_pass_at, stalled_since].into_iter().flatten().fold(since, Ord::max);
     progressing.reason == TIMED_OUT || draft.has_passed(allowed, since)
 }

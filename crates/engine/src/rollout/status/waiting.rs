@@ -21,7 +21,7 @@ pub fn update(view: &View, memory: &mut Memory, draft: &mut Draft) {
         draft.wait(Cause::Pods, format!("pods of ReplicaSet {} are not available", short.name()));
     }
     // Such a write is not planned again at once, and would otherwise seem to have stopped failing.
-    if let Some((complaint, _)) = memory.unseen.doubt() {
+    if let Some(complaint) = memory.unseen.doubt() {
         draft.wait(Cause::Write, complaint);
     }
     let mut waits: Vec<_> = draft.waits.iter().map(|wait| (wait.cause, wait.message.clone())).collect();
@@ -51,12 +51,27 @@ pub fn for_traffic(status: &RolloutStatus) -> Option<&Condition> {
     status.condition(&ConditionType::Waiting).filter(is_for_traffic)
 }
 
+/// The `Waiting` condition, if the stable ReplicaSet is missing.
+pub fn for_stable(status: &RolloutStatus) -> Option<&Condition> {
+    with_cause(status, Cause::Stable)
+}
+
+pub fn waits_to_read(status: &RolloutStatus) -> bool {
+    with_cause(status, Cause::Read).is_some()
+}
+
+fn with_cause(status: &RolloutStatus, cause: Cause) -> Option<&Condition> {
+    status.condition(&ConditionType::Waiting).filter(|waiting| waiting.reason == reason(cause))
+}
+
+/// Since when a write or a router has been named as holding the Rollout up.
+pub fn stalled_since(status: &RolloutStatus) -> Option<Timestamp> {
+    with_cause(status, Cause::Write).or(with_cause(status, Cause::Router)).map(|waiting| waiting.last_transition_time)
+}
+
 /// Whether this status begins to tell of a wait for pods.
 pub fn begins_for_pods(stored: &RolloutStatus, next: &RolloutStatus) -> bool {
-    let is_for_pods = |status: &RolloutStatus| {
-        status.condition(&ConditionType::Waiting).is_some_and(|waiting| waiting.reason == reason(Cause::Pods))
-    };
-    is_for_pods(next) && !is_for_pods(stored)
+    with_cause(next, Cause::Pods).is_some() && with_cause(stored, Cause::Pods).is_none()
 }
 
 /// A wait on a router is one wait, however its cause changes.
@@ -77,6 +92,7 @@ fn is_news(view: &View, routes: &Routes, cause: Cause) -> bool {
 
 fn reason(cause: Cause) -> &'static str {
     match cause {
+        Cause::Stable => "StableMissing",
         Cause::Read => "ReadFailed",
         Cause::Write => "WriteFailed",
         Cause::Router | Cause::Answer => "TrafficRouting",
@@ -98,7 +114,9 @@ pub fn name_cause(view: &View, cause: Cause, message: &str, since: Timestamp, dr
     }
     match cause {
         Cause::Router if !is_same => draft.announce(EventLevel::Warning, "TrafficRoutingError", message),
-        Cause::Read | Cause::Write if !is_same => draft.announce(EventLevel::Warning, "ReconciliationError", message),
+        Cause::Stable | Cause::Read | Cause::Write if !is_same => {
+            draft.announce(EventLevel::Warning, "ReconciliationError", message)
+        }
         _ => {}
     }
 }

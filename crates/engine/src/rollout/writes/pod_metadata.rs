@@ -1,12 +1,12 @@
 //! Ephemeral metadata: the labels and annotations that a pod has while it is canary, stable, preview or active.
 
-use rollweir_api::{PodMetadata, PodTemplate, RolloutSpec, StringMap, names};
+use rollweir_api::{Pod, PodMetadata, PodTemplate, RolloutSpec, StringMap, names};
 use serde_json::json;
 
 use super::Patch;
 use crate::plan::{Effect, Kind, Lane};
 use crate::rollout::Memory;
-use crate::rollout::draft::Draft;
+use crate::rollout::draft::{Cause, Draft};
 use crate::rollout::revisions::Revision;
 use crate::rollout::view::View;
 
@@ -79,21 +79,39 @@ impl<'a> Values<'a> {
         })
     }
 
+    fn is_configured(&self, field: &Field, key: &str) -> bool {
+        configured(self.view.spec).iter().flatten().any(|it| (field.of_set)(it).contains_key(key))
+    }
+
     /// Whether a pod still has a key that only the ReplicaSet's record would tell us to remove.
     fn is_record_needed(&self) -> bool {
         FIELDS.iter().any(|field| {
-            let is_configured =
-                |key: &str| configured(self.view.spec).iter().flatten().any(|it| (field.of_set)(it).contains_key(key));
-            self.iter(field).filter(|(key, _)| !is_configured(key)).any(|(key, value)| {
+            self.iter(field).filter(|(key, _)| !self.is_configured(field, key)).any(|(key, value)| {
                 self.revision.live_pods(self.view.snapshot).any(|pod| (field.of_pod)(&pod.metadata).get(key) != value)
             })
         })
+    }
+
+    /// The changes to one pod that its ReplicaSet backs. Any other would be undone by each new pod, or would take
+    /// this one out of the ReplicaSet, which would make another.
+    fn patch_for(&self, pod: &Pod) -> Patch {
+        let (spec, mut patch) = (&self.revision.set.spec, Patch::default());
+        for field in &FIELDS {
+            for (key, value) in self.iter(field) {
+                let is_backed = (field.of_template)(&spec.template).get(key) == value;
+                let is_selected = field.name == "labels" && spec.selector.names(key);
+                if is_backed || !(self.is_configured(field, key) || is_selected) {
+                    patch.ensure(&["metadata", field.name], (field.of_pod)(&pod.metadata), key, value);
+                }
+            }
+        }
+        patch
     }
 }
 
 pub(super) fn patch_template(view: &View, revision: Revision, patch: &mut Patch) {
     let (values, wanted) = (Values::of(view, revision), wanted(view, Some(revision)));
-    if wanted.unwrap_or(&PodMetadata::default()) == &values.recorded || values.is_record_needed() {
+    if values.is_record_needed() {
         return;
     }
     for field in &FIELDS {
@@ -102,7 +120,8 @@ pub(super) fn patch_template(view: &View, revision: Revision, patch: &mut Patch)
             patch.ensure(&["spec", "template", "metadata", field.name], current, key, value);
         }
     }
-    if !patch.is_empty() || values.recorded != PodMetadata::default() {
+    let is_recorded = wanted.unwrap_or(&PodMetadata::default()) == &values.recorded;
+    if !is_recorded && (!patch.is_empty() || values.recorded != PodMetadata::default()) {
         let record = wanted.map(|wanted| json!(wanted).to_string());
         patch.annotate(&revision.set.metadata, names::EPHEMERAL_METADATA_ANNOTATION, record.as_deref());
     }
@@ -113,9 +132,10 @@ const MAX_BATCH: usize = 500;
 
 /// Patches the live pods that differ, a batch at a time in the background.
 pub fn relabel(view: &View, memory: &Memory, draft: &mut Draft) {
-    if let Some(retries) = &memory.batch_retries {
+    if let Some(batch) = &memory.batch {
         // A failure stands until its retry has ended.
-        return retries.iter().take(1).for_each(|write| draft.note_failure(write));
+        let complaint = batch.iter().find_map(|write| draft.failures().obstacle(Lane::Bulk, write)?.complaint);
+        return complaint.into_iter().for_each(|complaint| draft.wait(Cause::Write, complaint));
     }
     // The templates go first, or new pods would keep arriving with the old metadata.
     if view.snapshot.pods.is_empty() || draft.writes_to(Kind::ReplicaSet) {
@@ -125,13 +145,8 @@ pub fn relabel(view: &View, memory: &Memory, draft: &mut Draft) {
     for revision in view.revisions.all.iter().filter(|revision| revision.size() > 0) {
         let values = Values::of(view, *revision);
         for pod in revision.live_pods(view.snapshot) {
-            let mut patch = Patch::default();
-            for field in &FIELDS {
-                for (key, value) in values.iter(field) {
-                    patch.ensure(&["metadata", field.name], (field.of_pod)(&pod.metadata), key, value);
-                }
-            }
-            writes.extend(patch.for_object(&pod.metadata).map(|verb| view.write(Kind::Pod, &pod.metadata.name, verb)));
+            let verb = values.patch_for(pod).for_object(&pod.metadata);
+            writes.extend(verb.map(|verb| view.write(Kind::Pod, &pod.metadata.name, verb)));
         }
     }
     writes.retain(|write| draft.may_try(Lane::Bulk, write));

@@ -1,6 +1,6 @@
 //! Creates, sizes and annotates ReplicaSets, with one request for all that one of them needs.
 
-use rollweir_api::{ObjectMeta, OwnerReference, StringMap, names};
+use rollweir_api::{ObjectMeta, OwnerReference, ReplicaSet, StringMap, names};
 use serde_json::json;
 
 use super::{Patch, anti_affinity, pod_metadata};
@@ -85,7 +85,24 @@ pub fn create(view: &View, replicas: i32, draft: &mut Draft) {
     anti_affinity::add_to_new(view, &mut body);
     let message = format!("Created ReplicaSet {name} (revision {})", revisions.number);
     let created = Event::new(EventLevel::Detail, "NewReplicaSetCreated", message);
-    draft.write(view.write(Kind::ReplicaSet, name, Verb::Create(body.0)), vec![created]);
+    let dropped = view.snapshot.stored_template.iter().map(|stored| {
+        let message = format!("The API server does not know, and drops: {}", stored.dropped_fields.join(", "));
+        Event::new(EventLevel::Warning, "UnknownPodFields", message)
+    });
+    draft.write(view.write(Kind::ReplicaSet, name, Verb::Create(body.0)), dropped.chain([created]).collect());
+}
+
+/// Makes a deleted ReplicaSet again, as it was.
+pub fn restore(set: &ReplicaSet, draft: &mut Draft) {
+    let ObjectMeta { name, namespace, labels, annotations, owner_references, .. } = set.metadata.clone();
+    let message = format!("Created the stable ReplicaSet {name} again, as it was deleted during an update");
+    let metadata = ObjectMeta { name, namespace, labels, annotations, owner_references, ..ObjectMeta::default() };
+    let restored = Event::new(EventLevel::Warning, "StableRestored", message);
+    draft.write_in(
+        Lane::Recovery,
+        crate::analysis::writes::create(Kind::ReplicaSet, metadata, &set.spec),
+        vec![restored],
+    );
 }
 
 fn inherited_annotations(view: &View) -> StringMap {
@@ -127,7 +144,7 @@ fn write(view: &View, revision: Revision, size: Option<Size>, others: Patch, dra
         Some((view.write(Kind::ReplicaSet, revision.name(), patch.for_object(&revision.set.metadata)?), events))
     };
     let Some(whole) = with_size(others) else { return };
-    let has_failed = draft.failures().of(&whole.0).is_some();
+    let has_failed = draft.failures().has_failed(&whole.0);
     let (write, events) = if has_failed { with_size(Patch::default()).unwrap_or(whole) } else { whole };
     let is_resize =
         size.is_some() && !view.revisions.is_old(revision) && revision.was_sized_for_other_than(view.replicas());

@@ -70,9 +70,7 @@ fn is_older(pod: &Pod, time: Timestamp) -> bool {
 
 fn has_spare_pod(view: &View) -> bool {
     let revisions = &view.revisions;
-    // Without routing any pod serves, so a surge counts. With it, each revision has its own share to carry.
-    let is_plain = view.spec.canary().is_some_and(|canary| canary.traffic_routing.is_none());
-    let replicas = i64::from(view.replicas());
-    let wanted = if is_plain { replicas } else { revisions.total(Revision::size).max(replicas) };
+    // A canary's extra pods are no spares: each revision has its own share to carry.
+    let wanted = revisions.total(Revision::size).max(view.replicas().into());
     wanted - revisions.total(|revision| revision.available) < leeway(view.spec).unavailable.max(1).into()
 }

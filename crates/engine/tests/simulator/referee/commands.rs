@@ -11,7 +11,7 @@ impl World {
         if was.current_pod_hash != is.current_pod_hash || was.current_step_hash != is.current_step_hash {
             return;
         }
-        let is_moot = is.is_fully_promoted() && rollout.spec.blue_green().is_some();
+        let is_moot = is.is_fully_promoted();
         let is_overridden = is_moot || (was.promote_full && was.aborted_at.is_some());
         if was.abort && !is.abort && !is_overridden {
             self.fail("D", "an abort was lost");

@@ -17,6 +17,7 @@ use rollweir_engine::plan::{Kind, Verb, Write};
 use rollweir_engine::traffic::Traffic;
 
 use crate::controller::MAX_CACHE_LAG_MILLIS;
+use crate::overdue::MAX_WRITE_MILLIS;
 use crate::router::MAX_CALL_MILLIS;
 use crate::story::Style;
 use crate::world::World;
@@ -26,6 +27,8 @@ const BLIND_TIME: Duration = Duration::from_millis(300 + MAX_CACHE_LAG_MILLIS + 
 
 #[derive(Default)]
 pub struct Referee {
+    /// Such a write was decided seconds ago, on what was known then.
+    pub is_judging_late_write: bool,
     broken_pods: Vec<(String, Timestamp)>,
     /// When each revision was last seen with each weight, on the route or in the data plane.
     carried: BTreeMap<(String, i32), Timestamp>,
@@ -106,7 +109,9 @@ impl World {
     }
 
     fn just_broken(&self, hash: &str) -> i32 {
-        self.referee.broken_pods.iter().filter(|(it, time)| it == hash && self.now <= *time + BLIND_TIME).count() as i32
+        let blind_time =
+            BLIND_TIME + Duration::from_millis(MAX_WRITE_MILLIS) * self.referee.is_judging_late_write.into();
+        self.referee.broken_pods.iter().filter(|(it, time)| it == hash && self.now <= *time + blind_time).count() as i32
     }
 
     fn total_available(&self) -> i32 {

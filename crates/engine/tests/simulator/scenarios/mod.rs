@@ -2,7 +2,10 @@
 
 mod aborts;
 mod failures;
+mod interference;
+mod lost_state;
 mod objects;
+mod order;
 mod requests;
 mod routers;
 mod settings;
