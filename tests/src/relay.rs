@@ -12,6 +12,7 @@ pub struct Relay {
     /// The world's identity, by way of this relay.
     pub kubeconfig: PathBuf,
     is_cut: watch::Sender<bool>,
+    silences: watch::Sender<()>,
     acceptor: JoinHandle<()>,
 }
 
@@ -23,12 +24,14 @@ impl World {
         let name = format!("relay-{}.kubeconfig", address.port());
         let kubeconfig = self.write(&name, &direct.replace(&server, &address.to_string()));
         let (is_cut, cuts) = watch::channel(false);
+        let silences = watch::Sender::new(());
+        let later_silences = silences.clone();
         let acceptor = tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(forward(client, server.clone(), cuts.clone()));
+                tokio::spawn(forward(client, server.clone(), cuts.clone(), later_silences.subscribe()));
             }
         });
-        Relay { kubeconfig, is_cut, acceptor }
+        Relay { kubeconfig, is_cut, silences, acceptor }
     }
 }
 
@@ -36,6 +39,11 @@ impl Relay {
     /// Closes every connection, new ones too.
     pub fn cut(&self) {
         self.is_cut.send_replace(true);
+    }
+
+    /// The open connections stay open and carry nothing more, as when a load balancer loses them. New ones work.
+    pub fn silence(&self) {
+        self.silences.send_replace(());
     }
 
     pub fn restore(&self) {
@@ -49,13 +57,20 @@ impl Drop for Relay {
     }
 }
 
-async fn forward(mut client: TcpStream, server: String, mut is_cut: watch::Receiver<bool>) -> std::io::Result<()> {
+async fn forward(
+    mut client: TcpStream,
+    server: String,
+    mut is_cut: watch::Receiver<bool>,
+    mut silences: watch::Receiver<()>,
+) -> std::io::Result<()> {
     let mut server = TcpStream::connect(server).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     tokio::select! {
         biased;
-        _ = is_cut.wait_for(|&is_cut| is_cut) => Ok(()),
-        copied = tokio::io::copy_bidirectional(&mut client, &mut server) => copied.map(drop),
+        _ = is_cut.wait_for(|&is_cut| is_cut) => return Ok(()),
+        _ = silences.changed() => {}
+        copied = tokio::io::copy_bidirectional(&mut client, &mut server) => return copied.map(drop),
     }
+    tokio::io::copy(&mut client, &mut tokio::io::sink()).await.map(drop)
 }

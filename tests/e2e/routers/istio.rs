@@ -34,6 +34,7 @@ async fn every_section_and_managed_route_follows_the_steps_with_one_write_each()
         assert_eq!(weights(service["spec"].pointer(route).unwrap()), json!([50, 50]), "{route}");
     }
     assert_eq!(plugin_requests(&mut audit), ["patch virtualservices app"; 3]);
+    assert!(managers(&service).contains(&"rollouts-controller"));
 
     world.abort("app").await;
     world.until("VirtualService/app", "to be as it was", |now| users_part(now) == users_part(&before)).await;
@@ -76,12 +77,14 @@ async fn a_missing_virtual_service_is_an_invalid_spec_until_it_appears() {
     let _controller = hasty(&world).start().await;
     let mut app = App::istio_host("app").replicas(1);
     let service = app.companions.pop().unwrap();
+    let mut audit = world.audit();
     world.create_app(&app).await;
     let names_it = |rollout: &Value| {
         let message = condition(rollout, "InvalidSpec")["message"].as_str().unwrap_or_default();
         message.contains("istio.virtualService.name") && message.contains("/app does not exist")
     };
     world.until_rollout("app", "to be invalid", names_it).await;
+    assert_eq!(plugin_requests(&mut audit), ["get virtualservices app"], "the server confirms it, once");
     world.create(service).await;
     world.until_promoted("app").await;
 }

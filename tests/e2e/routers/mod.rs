@@ -1,11 +1,14 @@
 //! The bundled plugins on a real API server, and for Gateway API behind a real gateway.
 
 mod both;
+mod connection;
 mod discovery;
 mod istio;
 mod namespaces;
+mod neighbours;
 mod routes;
 mod traffic;
+mod verification;
 
 use rollweir_tests::*;
 
@@ -15,6 +18,10 @@ const IN_PROGRESS: &str = "rollouts.argoproj.io/gatewayapi-canary";
 /// For tests that send no traffic, and so need no time for it to settle or drain.
 fn hasty(world: &World) -> Launcher<'_> {
     world.controller().config("traffic: {settle: 100ms, drain: 100ms}")
+}
+
+fn unserved(name: &str) -> App {
+    App::gateway(name).unserved().replicas(2)
 }
 
 fn pause_at(weight: u32) -> Value {
@@ -45,6 +52,10 @@ fn companion<'a>(app: &'a mut App, kind: &str) -> &'a mut Value {
 /// What a user would find changed.
 fn users_part(object: &Value) -> [&Value; 3] {
     [&object["spec"], &object["metadata"]["labels"], &object["metadata"]["annotations"]]
+}
+
+fn managers(object: &Value) -> Vec<&str> {
+    items(&object["metadata"]["managedFields"]).iter().filter_map(|entry| entry["manager"].as_str()).collect()
 }
 
 async fn update_until_paused(world: &World, rollout: &str, step: u32) {

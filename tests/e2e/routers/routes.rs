@@ -2,21 +2,6 @@
 
 use super::*;
 
-fn unserved(name: &str) -> App {
-    App::gateway(name).unserved().replicas(2)
-}
-
-/// Stands in for a gateway that has seen the route as it now is.
-async fn report_accepted(world: &World) {
-    let route = world.get("HTTPRoute/app").await;
-    let accepted = json!({
-        "type": "Accepted", "status": "True", "reason": "Accepted", "message": "",
-        "observedGeneration": route["metadata"]["generation"], "lastTransitionTime": "2026-01-01T00:00:00Z",
-    });
-    let report = json!({"parentRef": route["spec"]["parentRefs"][0], "controllerName": "example.com/test", "conditions": [accepted]});
-    world.patch("HTTPRoute/app/status", json!({"status": {"parents": [report]}})).await;
-}
-
 #[tokio::test]
 async fn each_change_to_each_kind_of_route_costs_one_write_and_no_read() {
     let world = World::new("route-kinds").await;
@@ -42,6 +27,7 @@ async fn each_change_to_each_kind_of_route_costs_one_write_and_no_read() {
         let weights =
             Vec::from_iter(items(&route["spec"]["rules"][0]["backendRefs"]).iter().map(|it| it["weight"].clone()));
         assert_eq!(json!([weights, route["metadata"]["labels"][IN_PROGRESS]]), json!([[750, 250], "in-progress"]));
+        assert!(managers(&route).contains(&"gatewayAPI"));
     }
     world.abort("app").await;
     for route in &before {
@@ -50,21 +36,6 @@ async fn each_change_to_each_kind_of_route_costs_one_write_and_no_read() {
     }
     let writes = kinds.map(|kind| format!("patch {}s app", kind.to_lowercase()));
     assert_eq!(plugin_requests(&mut audit), [writes.clone(), writes].concat());
-}
-
-#[tokio::test]
-async fn a_step_waits_until_the_parent_has_accepted_this_generation() {
-    let world = World::new("verification").await;
-    let _controller = hasty(&world).start().await;
-    world.deploy(&unserved("app").steps(pause_at(50))).await;
-    report_accepted(&world).await;
-    world.set_image("app", "app:v2").await;
-
-    let rollout = until_waiting_for(&world, "app", "waits for Gateway absent to accept its latest generation").await;
-    assert_eq!(rollout["status"]["currentStepIndex"], 0);
-    assert_eq!(canary_weight(&world.get("HTTPRoute/app").await), 50);
-    report_accepted(&world).await;
-    assert_eq!(world.until_paused_at("app", 1).await["status"]["canary"]["weights"]["verified"], true);
 }
 
 #[tokio::test]
