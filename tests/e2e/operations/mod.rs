@@ -1,5 +1,7 @@
 //! Running Rollweir in production: installing, starting, failing over, reloading and monitoring it.
 
+mod chart;
+mod crds;
 mod failover;
 mod fleet;
 mod install;
@@ -9,7 +11,9 @@ mod outage;
 mod pod;
 mod priority;
 mod reload;
+mod shell;
 mod startup;
+mod tutorial;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -25,7 +25,7 @@ const JOB: &str = "argo-rollouts-metrics";
 const ARGOS_SERIES: [&str; 11] = [
     r#"time() - process_start_time_seconds{job="$job", plugin=""} < 3600 > 0"#,
     r#"go_memstats_heap_alloc_bytes{job="$job"} > 0"#,
-    r#"count by (strategy, phase) (rollout_info{job="$job", strategy="canary", phase="Completed"})"#,
+    r#"count by (strategy, phase) (rollout_info{job="$job", strategy="canary", phase="Paused"})"#,
     r#"rollout_info{job="$job", namespace="$namespace", name="invalid", phase="InvalidSpec"} == 1"#,
     r#"rollout_info_replicas_desired{job="$job", namespace="$namespace", name="unready"} == 2"#,
     r#"rollout_info_replicas_available{job="$job", namespace="$namespace", name="unready"} == 0"#,
