@@ -17,6 +17,8 @@ pub const MANAGED_BY_ANNOTATION: &str = "argo-rollouts.argoproj.io/managed-by-ro
 
 /// An object has only 256 KiB for annotations, and many Rollouts may share it.
 const MAX_RECORDED_STAKES: usize = 32;
+/// Each may cost the controller a look-up. Any further ones come into view as these are released.
+const MAX_MARKING_ROLLOUTS: usize = 256;
 
 /// A Rollout across deletion and re-creation, as marks know it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -154,5 +156,11 @@ pub(super) fn manager(metadata: &Metadata) -> Option<RolloutName> {
 
 /// The Rollouts that either kind of mark names.
 pub(super) fn marked_by(metadata: &Metadata) -> Box<[RolloutName]> {
-    Marks::read(metadata).rollouts().chain(manager(metadata)).collect::<BTreeSet<_>>().into_iter().collect()
+    Marks::read(metadata)
+        .rollouts()
+        .take(MAX_MARKING_ROLLOUTS)
+        .chain(manager(metadata))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }

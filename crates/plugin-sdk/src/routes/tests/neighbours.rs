@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::routes::listed::Listed;
+use crate::v1::{Lane, Priority};
 
 impl Rehearsal<Dials> {
     async fn turn_in_runtime(&self, weight: u32) -> ApplyResponse {
@@ -79,4 +80,36 @@ fn an_oversized_call_is_refused_in_few_words() {
     let traffic = crate::v1::Traffic { managed_routes: vec!["x".into(); 257], ..split(20) };
     let answer = cluster.apply("app", &json!({"names": ["a"]}), &traffic);
     assert_eq!(answer.reason, "there are 257 managedRoutes, and 256 is the limit");
+}
+
+#[test]
+fn thousands_of_stray_marks_are_reported_a_few_at_a_time() {
+    let cluster = cluster(&["a"]);
+    cluster.end_replay();
+    let marks: Value = (0..10_000).map(|number| (format!("gone/{number}"), json!({"labels": ["x"]}))).collect();
+    cluster.edit(&DIAL, "a", |dial| dial["metadata"]["annotations"][MARKS_ANNOTATION] = json!(marks.to_string()));
+    assert_eq!(cluster.messages().len(), 256);
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_an_abort_overtakes_a_sharers_stuck_write() {
+    let cluster = cluster(&["a"]);
+    cluster.turn_in_runtime(20).await;
+    cluster.keeper.with(|state| state.writing.insert(key("a"), RolloutName::new(NAMESPACE, "sharer")));
+    assert!(tokio::time::timeout(Duration::from_secs(9), cluster.turn_in_runtime(50)).await.is_err());
+
+    let mut abort = apply_request("app", &json!({"names": ["a"]}), &split(0));
+    abort.call = Some(Call { priority: Some(Priority { lane: Lane::Recovery.into(), rank: 0 }), ..Call::default() });
+    assert_eq!((cluster.keeper.apply(abort).await.verdict(), cluster.weight("a")), (Verdict::Applied, json!(0)));
+}
+
+#[test]
+fn an_object_whose_write_went_unanswered_comes_last_in_the_next_call() {
+    let cluster = cluster(&["a", "b"]);
+    let config = json!({"names": ["a", "b"]});
+    cluster.server().mishap = Some(|_, key| (&*key.name == "a").then(|| Failure::Unanswered("timed out".into())));
+    cluster.apply("app", &config, &split(20));
+    cluster.server().mishap = None;
+    let changes = cluster.apply("app", &config, &split(0)).changes;
+    assert_eq!(Vec::from_iter(changes.into_iter().map(|change| change.object.unwrap().name)), ["b", "a"]);
 }
