@@ -71,6 +71,18 @@ pub async fn start_api_server(
     programs.until("the API server", || cluster.is_ready()).await
 }
 
+/// ServiceAccounts share the priority level `workload-low`, and the sandbox's own traffic would borrow most of its seats.
+/// With too few left for one large list, a single slow write would hold up the controllers of all tests.
+pub async fn keep_seats_for_service_accounts(programs: &mut Programs, manifest: &Manifest) -> Result<()> {
+    let cluster = manifest.admin()?;
+    let patch = json!({
+        "metadata": {"annotations": {"apf.kubernetes.io/autoupdate-spec": "false"}},
+        "spec": {"limited": {"lendablePercent": 0}},
+    });
+    let patched = || async { cluster.patch("PriorityLevelConfiguration/workload-low", &patch).await.is_ok() };
+    programs.until("the priority levels", patched).await
+}
+
 pub async fn start_controller_manager(programs: &mut Programs, manifest: &Manifest) -> Result<()> {
     let arguments = [
         "--kubeconfig=kubeconfig",

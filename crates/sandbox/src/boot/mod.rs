@@ -50,6 +50,7 @@ impl Running {
 
         control_plane::start_etcd(programs, *ports).await?;
         control_plane::start_api_server(programs, manifest, *ports, service_range).await?;
+        control_plane::keep_seats_for_service_accounts(programs, manifest).await?;
         crds::install(manifest, options.crds.as_deref()).await?;
         control_plane::start_controller_manager(programs, manifest).await?;
 
