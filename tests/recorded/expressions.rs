@@ -17,7 +17,7 @@ fn result_of(case: &Value) -> MetricValue {
     match case["type"].as_str().unwrap() {
         "float" => MetricValue::Float(float(result)),
         "floats" => MetricValue::Floats(result.as_array().unwrap().iter().map(float).collect()),
-        "json" => MetricValue::Json(result.clone()),
+        "json" => MetricValue::Json(result.clone().into()),
         "string" => MetricValue::Text(result.as_str().unwrap().to_owned()),
         other => panic!("unknown type of result: {other}"),
     }

@@ -13,8 +13,9 @@ use tokio::task::JoinHandle;
 
 use crate::{OrFail, Value, json};
 
-/// `/hang` never answers, `/large` answers 5 MiB, and `/echo` and `/refuse` (with a 500) repeat the request. Any other
-/// path answers `{"v": 1}`, or the value that was set for it.
+/// `/hang` never answers, `/large` answers 5 MiB, `/dense` 4 MB of `[{"a":1},…]`, `/page` 6 kB of HTML and `/token` an
+/// OAuth2 token. `/echo` and `/refuse` (with a 500) repeat the request, and `/echo.html` its headers. Any other path
+/// answers `{"v": 1}`, or the value that was set for it.
 pub struct Endpoint {
     url: String,
     shared: Arc<Mutex<Shared>>,
@@ -36,6 +37,8 @@ pub struct Hit {
 }
 
 impl Endpoint {
+    pub const TOKEN: &str = "issued-by-the-endpoint";
+
     pub async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.or_fail();
         let (url, shared) = (format!("http://{}", listener.local_addr().or_fail()), Arc::default());
@@ -84,6 +87,12 @@ async fn answer(
     let reply = match uri.path() {
         "/hang" => None,
         "/large" => Some((StatusCode::OK, " ".repeat(5 << 20))),
+        "/dense" => Some((StatusCode::OK, format!("[{}{{}}]", r#"{"a":1},"#.repeat(500_000)))),
+        "/page" => Some((StatusCode::OK, "<b></b>".repeat(860))),
+        "/token" => Some((StatusCode::OK, json!({"access_token": Endpoint::TOKEN}).to_string())),
+        "/echo.html" => {
+            Some((StatusCode::OK, format!("<p>{}", format!("{headers:?}").replace('&', "&amp;").replace('<', "&lt;"))))
+        }
         "/echo" => Some((StatusCode::OK, echo())),
         "/refuse" => Some((StatusCode::INTERNAL_SERVER_ERROR, echo())),
         path => Some((StatusCode::OK, json!({"v": shared.lock().values.get(path).unwrap_or(&1.0)}).to_string())),

@@ -7,7 +7,7 @@ use crate::analysis::{AnalysisPhase, Argument, CUT_SHORT_ANNOTATION};
 use crate::wire::is_default;
 use crate::{
     AnalysisRunMetadata, AnalysisTemplateRef, Condition, DryRun, LabelSelector, MeasurementRetention, ObjectMeta,
-    PodTemplate, TemplateService,
+    PodTemplate, SpecError, TemplateService,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +70,9 @@ pub struct ExperimentSpec {
     pub measurement_retention: Vec<MeasurementRetention>,
     #[serde(skip_serializing_if = "is_default")]
     pub analysis_run_metadata: AnalysisRunMetadata,
+    /// Set by whoever had to leave a part of the spec unread, which makes it invalid.
+    #[serde(skip)]
+    pub unreadable: Option<Box<SpecError>>,
 }
 
 impl ExperimentSpec {

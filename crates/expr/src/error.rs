@@ -1,6 +1,6 @@
 //! Why an expression has no value.
 
-use crate::limits::{MAX_NESTING, MAX_SOURCE_BYTES, MAX_STEPS, MAX_VALUE_DEPTH};
+use crate::limits::{MAX_NESTING, MAX_RESULT_BYTES, MAX_SOURCE_BYTES, MAX_STEPS, MAX_VALUE_DEPTH};
 
 /// A message may quote parts of the expression or of the result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +22,8 @@ pub enum Error {
     ValueTooDeep,
     #[error("the expression needs more than the limit of {MAX_STEPS} steps")]
     TooMuchWork,
+    #[error("the result takes more than the limit of {} MiB in memory: select less with jsonPath", MAX_RESULT_BYTES >> 20)]
+    ResultTooLarge,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

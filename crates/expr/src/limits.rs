@@ -6,6 +6,8 @@ pub const MAX_SOURCE_BYTES: usize = 65_536;
 pub const MAX_NESTING: usize = 64;
 pub const MAX_VALUE_DEPTH: usize = 200;
 pub const MAX_STEPS: usize = 10_000_000;
+/// The memory of `result`, as values.
+pub const MAX_RESULT_BYTES: usize = 36 << 20;
 
 /// Text counts as one element per this many bytes, the size of a value.
 pub const BYTES_PER_ELEMENT: usize = 16;
@@ -13,19 +15,31 @@ pub const BYTES_PER_ELEMENT: usize = 16;
 const STEPS_PER_NEW_ELEMENT: usize = 10;
 
 /// Counts the steps of one evaluation.
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Meter {
-    spent: usize,
+    left: usize,
 }
 
 impl Meter {
+    pub const FULL: Self = Self::of(MAX_STEPS);
+    /// Some milliseconds of work, and enough for nearly every condition.
+    pub const QUICK: Self = Self::of(400_000);
+
+    pub const fn of(steps: usize) -> Self {
+        Self { left: steps }
+    }
+
     pub fn spend(&mut self, steps: usize) -> Result<()> {
-        self.spent = self.spent.saturating_add(steps);
-        if self.spent > MAX_STEPS { Err(Error::TooMuchWork) } else { Ok(()) }
+        self.left = self.left.checked_sub(steps).ok_or(Error::TooMuchWork)?;
+        Ok(())
+    }
+
+    pub fn scan(&mut self, bytes: usize) -> Result<()> {
+        self.spend(bytes / BYTES_PER_ELEMENT)
     }
 
     pub fn read_text(&mut self, text: &str) -> Result<()> {
-        self.spend(text.len() / BYTES_PER_ELEMENT)
+        self.scan(text.len())
     }
 
     /// Pays for elements that are about to be made.

@@ -1,6 +1,9 @@
 //! What a provider measured.
 
-use crate::value::{Type, Value, print};
+use crate::error::Result;
+use crate::json::{Document, Shape};
+use crate::limits::Meter;
+use crate::value::{Type, Value, packed, print};
 
 /// The `result` of a condition.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,7 +13,7 @@ pub enum MetricValue {
     /// The samples of a Prometheus vector or matrix.
     Floats(Vec<f64>),
     /// A JSON reply, or a part of one. All its numbers count as floats.
-    Json(serde_json::Value),
+    Json(Document),
     /// A reply that is not JSON.
     Text(String),
 }
@@ -18,14 +21,22 @@ pub enum MetricValue {
 impl MetricValue {
     /// The `value` of a measurement.
     pub fn text(&self) -> String {
+        self.text_up_to(usize::MAX)
+    }
+
+    /// All of that text, or a start of it that is longer than `limit` bytes. Only those bytes are exact.
+    pub fn text_up_to(&self, limit: usize) -> String {
+        let mut text = String::new();
         match self {
-            Self::Float(sample) => print::decimal(*sample),
+            Self::Float(sample) => text = print::decimal(*sample),
             Self::Floats(samples) => {
-                format!("[{}]", samples.iter().copied().map(print::decimal).collect::<Vec<_>>().join(","))
+                let samples: Vec<_> = samples.iter().take(limit / 2 + 1).copied().map(print::decimal).collect();
+                text = format!("[{}]", samples.join(","));
             }
-            Self::Json(json) => print::json(&Value::from(json), None).unwrap_or_else(|_| json.to_string()),
-            Self::Text(text) => text.clone(),
+            Self::Json(json) => print::json_start(json.root(), limit, &mut text),
+            Self::Text(whole) => text.push_str(print::start_of(whole, limit)),
         }
+        text
     }
 
     /// What is wrong with the data itself, for the message of a measurement that did not succeed.
@@ -35,33 +46,37 @@ impl MetricValue {
             Self::Float(sample) if sample.is_nan() => Some("the result is NaN"),
             Self::Floats(samples) if samples.is_empty() => Some(NO_DATA),
             Self::Floats(samples) if samples.iter().any(|sample| sample.is_nan()) => Some("the result holds NaN"),
-            Self::Json(json) if json.is_null() || json.as_array().is_some_and(Vec::is_empty) => Some(NO_DATA),
+            Self::Json(json) if json.root().0 == "null" => Some(NO_DATA),
+            Self::Json(json) if json.root().is_array() && json.root().parts().next().is_none() => Some(NO_DATA),
             Self::Text(text) if text.trim().is_empty() => Some(NO_DATA),
             Self::Text(_) => Some("the reply is not JSON, so the result is its text"),
             _ => None,
         }
     }
 
-    pub(crate) fn to_value(&self) -> Value {
-        match self {
+    pub(crate) fn to_value(&self, meter: &mut Meter) -> Result<Value> {
+        Ok(match self {
             Self::Float(sample) => Value::Float(*sample),
             Self::Floats(samples) => samples.iter().copied().map(Value::Float).collect(),
-            Self::Json(json) => json.into(),
+            Self::Json(json) => packed::read(json, meter)?.0,
             Self::Text(text) => text.as_str().into(),
-        }
+        })
     }
 
     /// Only the outermost type of JSON is known before evaluation.
     pub(crate) fn type_of(&self) -> Type {
-        use serde_json::Value as Json;
         match self {
-            Self::Float(_) | Self::Json(Json::Number(_)) => Type::Float,
+            Self::Float(_) => Type::Float,
             Self::Floats(_) => Type::list_of(Type::Float),
-            Self::Text(_) | Self::Json(Json::String(_)) => Type::Text,
-            Self::Json(Json::Null) => Type::Nil,
-            Self::Json(Json::Bool(_)) => Type::Bool,
-            Self::Json(Json::Array(_)) => Type::list_of(Type::Any),
-            Self::Json(Json::Object(_)) => Type::Map,
+            Self::Text(_) => Type::Text,
+            Self::Json(json) => match json.root().shape() {
+                Shape::Null => Type::Nil,
+                Shape::Bool(_) => Type::Bool,
+                Shape::Number(_) => Type::Float,
+                Shape::Text(_) => Type::Text,
+                Shape::Array => Type::list_of(Type::Any),
+                Shape::Object => Type::Map,
+            },
         }
     }
 }

@@ -24,3 +24,4 @@ pub use calls::{CallError, CallObserver, CallRecord};
 pub use config::{PluginConfig, ProcessConfig, validate};
 pub use host::{Host, HostSettings};
 pub use plugin::{Event, EventKind, PluginReport, PluginState};
+pub use process::is_installed;

@@ -95,6 +95,11 @@ impl Drop for Process {
     }
 }
 
+/// Whether a plugin's program is beside this one, or on `PATH`.
+pub fn is_installed(program: &str) -> bool {
+    locate(program).is_ok()
+}
+
 fn locate(program: &str) -> Result<PathBuf, Loss> {
     let beside = std::env::current_exe().ok().and_then(|controller| Some(controller.parent()?.to_owned()));
     let beside = which::which_in(program, beside.map(OsString::from), ".");

@@ -2,58 +2,66 @@
 
 use reqwest::header::AUTHORIZATION;
 use reqwest::{Client, RequestBuilder, StatusCode};
-use rollweir_api::analysis::{Authentication, BasicAuth, Header, OAuth2, Sigv4};
+use rollweir_api::analysis::{BasicAuth, OAuth2};
 
-use crate::http::{self, Reply};
-use crate::{Error, Providers};
+use crate::http::{Exchanges, Reply};
+use crate::{Call, Error, Providers};
 
-/// The settings that both providers have.
-pub struct Connection<'a> {
-    pub authentication: &'a Authentication,
-    pub headers: &'a [Header],
-    pub insecure: bool,
+pub enum Credentials {
+    /// An `Authorization` header, or else the user and password in the URL, if there are any.
+    AsWritten,
+    Basic(BasicAuth),
+    OAuth2(OAuth2),
+}
+
+impl Credentials {
+    /// As in Argo, a block without a `tokenUrl` is not in use.
+    pub fn oauth2(settings: &OAuth2) -> Result<Option<Self>, Error> {
+        if settings.token_url.is_empty() {
+            return Ok(None);
+        }
+        if settings.client_id.is_empty() || settings.client_secret.is_empty() {
+            return Err(Error::invalid("authentication.oauth2", "it needs clientId and clientSecret"));
+        }
+        Ok(Some(Self::OAuth2(settings.clone())))
+    }
+
+    pub fn basic(settings: &BasicAuth) -> Option<Self> {
+        (!settings.username.is_empty() && !settings.password.is_empty()).then(|| Self::Basic(settings.clone()))
+    }
 }
 
 impl Providers {
     /// `request` is called a second time if the server refuses a token that was kept from earlier.
     pub(crate) async fn send(
         &self,
-        connection: &Connection<'_>,
+        call: &Call,
+        exchanges: &mut Exchanges<'_>,
         request: impl Fn(&Client) -> RequestBuilder,
     ) -> Result<Reply, Error> {
-        let Authentication { basic_auth, oauth2, sigv4 } = connection.authentication;
-        if *sigv4 != Sigv4::default() {
-            return Err(Error::Sigv4);
-        }
-        let headers = http::headers(connection.headers)?;
-        let client = self.clients.get(connection.insecure).await?;
-        let attempt = async |token: Option<&str>| {
-            let mut request = request(client).headers(headers.clone()).build()?;
-            if token.is_some() || *basic_auth != BasicAuth::default() {
-                request.headers_mut().remove(AUTHORIZATION);
-                request = sign(RequestBuilder::from_parts(client.clone(), request), token, basic_auth)?.build()?;
-            }
-            http::exchange(client, request).await
+        let client = exchanges.client;
+        let written = || request(client).headers(call.headers.clone()).build();
+        let with_token = |token: &str| {
+            let mut request = written()?;
+            request.headers_mut().remove(AUTHORIZATION);
+            RequestBuilder::from_parts(client.clone(), request).bearer_auth(token).build()
         };
-        if *oauth2 == OAuth2::default() {
-            return attempt(None).await;
-        }
-        if let Some(token) = self.tokens.kept(oauth2, connection.insecure) {
-            let reply = attempt(Some(&token)).await?;
-            if reply.status != StatusCode::UNAUTHORIZED {
-                return Ok(reply);
+        let request = match &call.credentials {
+            Credentials::Basic(basic) if !written()?.headers().contains_key(AUTHORIZATION) => {
+                let request = RequestBuilder::from_parts(client.clone(), written()?);
+                request.basic_auth(&basic.username, Some(&basic.password)).build()?
             }
-        }
-        attempt(Some(&self.tokens.fetch(client, oauth2, connection.insecure).await?)).await
-    }
-}
-
-fn sign(request: RequestBuilder, token: Option<&str>, basic: &BasicAuth) -> Result<RequestBuilder, Error> {
-    match token {
-        Some(token) => Ok(request.bearer_auth(token)),
-        None if basic.username.is_empty() || basic.password.is_empty() => {
-            Err(Error::invalid("authentication.basicAuth", "it needs both username and password"))
-        }
-        None => Ok(request.basic_auth(&basic.username, Some(&basic.password))),
+            Credentials::AsWritten | Credentials::Basic(_) => written()?,
+            Credentials::OAuth2(settings) => {
+                if let Some(token) = self.tokens.kept(settings, call.route) {
+                    let reply = exchanges.exchange(with_token(&token)?).await?;
+                    if reply.status != StatusCode::UNAUTHORIZED {
+                        return Ok(reply);
+                    }
+                }
+                with_token(&self.tokens.fetch(exchanges, settings, call.route).await?)?
+            }
+        };
+        exchanges.exchange(request).await
     }
 }

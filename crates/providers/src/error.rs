@@ -1,7 +1,7 @@
 //! Why a measurement has no value.
 
 use crate::PROMETHEUS_ADDRESS_VARIABLE;
-use crate::http::MAX_REPLY_BYTES;
+use crate::http::{LARGE_REPLY_TIME, MAX_REPLY_BYTES};
 
 /// No message holds a URL, a header's value, a body or a credential. One may quote the server, uncut.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +21,8 @@ pub enum Error {
     Status(u16),
     #[error("the reply is larger than the limit of {} MiB", MAX_REPLY_BYTES >> 20)]
     TooLarge,
+    #[error("a large reply did not arrive within the limit of {LARGE_REPLY_TIME:?} from its start")]
+    TooSlow,
     #[error("could not parse the reply: {0}")]
     Unparsable(String),
     #[error("could not get an OAuth2 token: {0}")]
@@ -31,12 +33,17 @@ pub enum Error {
     #[error("Prometheus metric type not supported: {0}")]
     UnsupportedResult(String),
     #[error("could not find JSONPath in body: {0}")]
-    NoMatch(String),
+    NoMatch(rollweir_expr::Error),
 }
 
 impl Error {
     pub(crate) fn invalid(field: &'static str, problem: impl ToString) -> Self {
         Self::Invalid { field, problem: problem.to_string() }
+    }
+
+    /// Whether more steps could have given a value.
+    pub fn is_out_of_steps(&self) -> bool {
+        matches!(self, Self::NoMatch(rollweir_expr::Error::TooMuchWork))
     }
 
     /// Leaves out the parser's own message, which can quote part of a secret that the server echoed.
@@ -49,6 +56,11 @@ impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
         let error = error.without_url();
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-        Self::Transport(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        let mut message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+        // A server that has only such a key ends the handshake without saying why.
+        if ["HandshakeFailure", "UnsupportedSignatureAlgorithm"].iter().any(|sign| message.contains(sign)) {
+            message.push_str(" (one cause is a certificate with a P-521 key, which is not supported)");
+        }
+        Self::Transport(message)
     }
 }

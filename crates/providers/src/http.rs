@@ -1,84 +1,106 @@
-//! The HTTP clients, and the limits of time and size on an exchange.
+//! The limits of time and size on an exchange, and the parts of a request.
 
 use std::time::Duration;
 
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, ClientBuilder, Request, StatusCode, Url};
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Request, Response, StatusCode, Url};
 use rollweir_api::analysis::Header;
-use tokio::sync::OnceCell;
+use tokio::time::{Instant, timeout_at};
 
-use crate::Error;
+use crate::room::Held;
+use crate::{Error, Room};
 
 pub const MAX_REPLY_BYTES: usize = 4 << 20;
-const MAX_IDLE_CONNECTIONS_PER_HOST: usize = 16;
-
-/// Each is built on first use, since loading the system's certificates takes time and memory.
-#[derive(Default)]
-pub struct Clients {
-    verifying: OnceCell<Client>,
-    insecure: OnceCell<Client>,
-}
-
-impl Clients {
-    pub async fn get(&self, insecure: bool) -> Result<&Client, Error> {
-        let cell = if insecure { &self.insecure } else { &self.verifying };
-        cell.get_or_try_init(|| async {
-            let built = tokio::task::spawn_blocking(move || build(insecure)).await;
-            Ok(built.map_err(|error| Error::Transport(error.to_string()))??)
-        })
-        .await
-    }
-}
-
-#[expect(deprecated, reason = "ring lacks only post-quantum key exchange, and the Kubernetes client uses it too")]
-fn build(insecure: bool) -> reqwest::Result<Client> {
-    // This fails only if a provider is already installed.
-    _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = || {
-        ClientBuilder::new()
-            .user_agent(concat!("rollweir/", env!("CARGO_PKG_VERSION")))
-            .referer(false)
-            .pool_max_idle_per_host(MAX_IDLE_CONNECTIONS_PER_HOST)
-            .tls_danger_accept_invalid_certs(insecure)
-    };
-    // In an image with no certificates, plain HTTP must still work.
-    builder().build().or_else(|_| builder().tls_certs_only([]).build())
-}
+/// A reply of up to this size needs no room: the limit on measurements in flight bounds all of them.
+const SMALL_REPLY_BYTES: usize = 32 << 10;
+/// Room is shared, so whatever its timeout, a reply cannot hold on to it by trickling in.
+pub const LARGE_REPLY_TIME: Duration = Duration::from_secs(30);
+const LONGEST_TIMEOUT_SECONDS: u64 = u32::MAX as u64;
+/// Go takes these from the request itself, whatever its headers say.
+const NOT_SENT: [HeaderName; 4] = [header::HOST, header::CONTENT_LENGTH, header::TRANSFER_ENCODING, header::TRAILER];
 
 pub struct Reply {
-    pub status: StatusCode,
-    pub body: Vec<u8>,
+    pub(crate) status: StatusCode,
+    pub(crate) body: Vec<u8>,
+    room: Option<Held>,
 }
 
 impl Reply {
-    pub fn require_success(&self) -> Result<(), Error> {
+    /// Whether it takes long to read, and much memory.
+    pub fn is_large(&self) -> bool {
+        self.room.is_some()
+    }
+
+    pub(crate) fn require_success(&self) -> Result<(), Error> {
         if self.status.is_success() { Ok(()) } else { Err(Error::Status(self.status.as_u16())) }
     }
 }
 
-pub async fn exchange(client: &Client, request: Request) -> Result<Reply, Error> {
-    let mut response = client.execute(request).await?;
-    if response.content_length().is_some_and(|length| length > MAX_REPLY_BYTES as u64) {
-        return Err(Error::TooLarge);
+/// The requests of one measurement, which share its timeout.
+pub struct Exchanges<'a> {
+    pub client: &'a Client,
+    pub credentials: Vec<String>,
+    seconds: u64,
+    deadline: Instant,
+    room: &'a Room,
+}
+
+impl<'a> Exchanges<'a> {
+    pub fn new(client: &'a Client, seconds: u64, room: &'a Room) -> Self {
+        let deadline = Instant::now() + Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS));
+        Self { client, credentials: Vec::new(), seconds, deadline, room }
     }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > MAX_REPLY_BYTES {
+
+    pub async fn exchange(&mut self, request: Request) -> Result<Reply, Error> {
+        self.note_credentials(&request);
+        let mut response = self.in_time(self.client.execute(request)).await??;
+        let mut reply = Reply { status: response.status(), body: Vec::new(), room: None };
+        let stated = response.content_length().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+        if stated.is_some_and(|length| length > MAX_REPLY_BYTES) {
             return Err(Error::TooLarge);
         }
+        if stated.is_none_or(|length| length <= SMALL_REPLY_BYTES)
+            && self.in_time(read_up_to(SMALL_REPLY_BYTES, &mut response, &mut reply.body)).await??
+        {
+            return Ok(reply);
+        }
+        let asked = Instant::now();
+        let mut held = self.room.reserve(stated.unwrap_or(MAX_REPLY_BYTES)).await;
+        self.deadline += asked.elapsed();
+        reply.body.reserve_exact(stated.unwrap_or(0));
+        let rest = tokio::time::timeout(LARGE_REPLY_TIME, read_up_to(MAX_REPLY_BYTES, &mut response, &mut reply.body));
+        if !self.in_time(rest).await?.map_err(|_| Error::TooSlow)?? {
+            return Err(Error::TooLarge);
+        }
+        reply.body.shrink_to_fit();
+        held.shrink_to(reply.body.len());
+        Ok(Reply { room: Some(held), ..reply })
+    }
+
+    /// The client marks the `Authorization` headers that it makes, and a user's own has no mark.
+    pub fn note_credentials(&mut self, request: &Request) {
+        let made = request.headers().get(header::AUTHORIZATION).filter(|value| value.is_sensitive());
+        let text = made.map(|value| String::from_utf8_lossy(value.as_bytes()));
+        self.credentials.extend(text.and_then(|text| Some(text.split_once(' ')?.1.to_owned())));
+    }
+
+    async fn in_time<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
+        timeout_at(self.deadline, work).await.map_err(|_| Error::TimedOut(self.seconds))
+    }
+}
+
+/// Whether the body ended within `limit`.
+async fn read_up_to(limit: usize, response: &mut Response, body: &mut Vec<u8>) -> Result<bool, Error> {
+    while body.len() <= limit {
+        let Some(chunk) = response.chunk().await? else { return Ok(true) };
         body.extend_from_slice(&chunk);
     }
-    Ok(Reply { status: response.status(), body })
+    Ok(false)
 }
 
 /// A timeout that is absent or not positive is `default`.
-pub async fn within<T>(
-    seconds: Option<i64>,
-    default: u64,
-    work: impl Future<Output = Result<T, Error>>,
-) -> Result<T, Error> {
-    let seconds = seconds.filter(|seconds| *seconds > 0).map_or(default, i64::unsigned_abs);
-    tokio::time::timeout(Duration::from_secs(seconds), work).await.map_err(|_| Error::TimedOut(seconds))?
+pub fn timeout_seconds(seconds: Option<i64>, default: u64) -> u64 {
+    seconds.filter(|seconds| *seconds > 0).map_or(default, i64::unsigned_abs)
 }
 
 pub fn url(field: &'static str, text: &str) -> Result<Url, Error> {
@@ -96,5 +118,6 @@ pub fn headers(headers: &[Header]) -> Result<HeaderMap, Error> {
             .map_err(|_| invalid("has a line break or another control character in its value"))?;
         map.try_insert(name, value).map_err(|_| invalid("is one header too many"))?;
     }
+    NOT_SENT.iter().for_each(|name| drop(map.remove(name)));
     Ok(map)
 }

@@ -1,23 +1,29 @@
 //! Metric providers that take a measurement over HTTP: `prometheus` and `web`.
 //!
-//! Each takes its settings with arguments already filled in, and returns the value that conditions are evaluated
-//! against. Dropping a call's future cancels it.
+//! Each turns its settings, with arguments already filled in, into a [`Call`]. [`Providers::fetch`] is the only I/O, and
+//! dropping its future cancels it. [`Call::read`] then gives the value that conditions are evaluated against.
 
 mod authentication;
+mod call;
+mod clients;
 mod error;
 mod http;
-mod jsonpath;
 mod oauth2;
 mod prometheus;
+mod room;
 #[cfg(test)]
 mod tests;
+mod trust;
 mod web;
 
 use std::collections::BTreeMap;
 
 use rollweir_expr::MetricValue;
 
+pub use call::{Call, Fetched};
 pub use error::Error;
+pub use http::{MAX_REPLY_BYTES, Reply};
+pub use room::Room;
 
 const PROMETHEUS_ADDRESS_VARIABLE: &str = "ARGO_ROLLOUTS_PROMETHEUS_ADDRESS";
 
@@ -25,7 +31,7 @@ const PROMETHEUS_ADDRESS_VARIABLE: &str = "ARGO_ROLLOUTS_PROMETHEUS_ADDRESS";
 #[derive(Default)]
 pub struct Providers {
     default_prometheus_address: Option<String>,
-    clients: http::Clients,
+    clients: clients::Clients,
     tokens: oauth2::Tokens,
 }
 
@@ -44,6 +50,7 @@ impl Providers {
     }
 
     pub fn from_env() -> Self {
-        Self::new(std::env::var(PROMETHEUS_ADDRESS_VARIABLE).ok().filter(|address| !address.is_empty()))
+        let address = std::env::var(PROMETHEUS_ADDRESS_VARIABLE).ok().filter(|address| !address.is_empty());
+        Self { clients: clients::Clients::new(rollweir_proxy::Proxies::from_env()), ..Self::new(address) }
     }
 }

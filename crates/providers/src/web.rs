@@ -3,58 +3,57 @@
 use std::collections::BTreeMap;
 
 use reqwest::Method;
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use rollweir_api::analysis::WebMetric;
-use rollweir_expr::MetricValue;
+use rollweir_expr::{Document, JsonPath, Meter, MetricValue, NotADocument};
 
-use crate::authentication::Connection;
-use crate::jsonpath::JsonPath;
-use crate::{Error, Providers, Reading, http};
+use crate::authentication::Credentials;
+use crate::call::Kind;
+use crate::clients::Route;
+use crate::{Call, Error, Providers, Reading, Reply, http};
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 10;
 
 impl Providers {
-    /// The result is the first match of `jsonPath`, or the reply's text if it is not JSON.
-    pub async fn web(&self, metric: &WebMetric) -> Result<Reading, Error> {
-        let method = method(metric)?;
+    pub fn web(&self, metric: &WebMetric) -> Result<Call, Error> {
+        let name = if metric.method.is_empty() { "GET".to_owned() } else { metric.method.to_ascii_uppercase() };
+        let method = Method::try_from(name.as_str()).map_err(|error| Error::invalid("method", error))?;
+        metric.body_problem().map_or(Ok(()), |(field, problem)| Err(Error::invalid(field, problem)))?;
         let url = http::url("url", &metric.url)?;
         let path = JsonPath::parse(&metric.json_path).map_err(|problem| Error::invalid("jsonPath", problem))?;
-        let connection =
-            Connection { authentication: &metric.authentication, headers: &metric.headers, insecure: metric.insecure };
-        let exchange = self.send(&connection, |client| {
-            let request = client.request(method.clone(), url.clone());
-            match &metric.json_body {
-                Some(json) => request.json(json),
-                None if method == Method::GET => request,
-                // Some servers refuse an empty POST that does not state its length.
-                None => request.header(reqwest::header::CONTENT_LENGTH, metric.body.len()).body(metric.body.clone()),
-            }
-        });
-        let reply = http::within(metric.timeout_seconds, DEFAULT_TIMEOUT_SECONDS, exchange).await?;
-        reply.require_success()?;
-        Ok(Reading { value: value(&reply.body, &path)?, metadata: BTreeMap::new() })
+        let json = metric.json_body.as_ref().map(ToString::to_string);
+        let mut headers = http::headers(&metric.headers)?;
+        if json.is_some() {
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        }
+        let body = json.or_else(|| (method != Method::GET).then(|| metric.body.clone()));
+        // Some servers refuse an empty POST that does not state its length.
+        headers.extend(body.as_ref().map(|body| (CONTENT_LENGTH, body.len().into())));
+        let basic = Credentials::basic(&metric.authentication.basic_auth);
+        Ok(Call {
+            url,
+            headers,
+            credentials: Credentials::oauth2(&metric.authentication.oauth2)?
+                .or(basic)
+                .unwrap_or(Credentials::AsWritten),
+            route: if metric.insecure { Route::InsecureDirect } else { Route::Verified },
+            timeout_seconds: http::timeout_seconds(metric.timeout_seconds, DEFAULT_TIMEOUT_SECONDS),
+            kind: Kind::Web { method, body, path },
+        })
     }
 }
 
-fn method(metric: &WebMetric) -> Result<Method, Error> {
-    let name = if metric.method.is_empty() { "GET".to_owned() } else { metric.method.to_ascii_uppercase() };
-    let method = Method::try_from(name.as_str()).map_err(|error| Error::invalid("method", error))?;
-    match (!metric.body.is_empty(), metric.json_body.is_some()) {
-        (true, true) => Err(Error::invalid("body", "use either body or jsonBody, not both")),
-        (true, _) | (_, true) if method == Method::GET => {
-            Err(Error::invalid("method", "body and jsonBody can only be used with POST or PUT"))
+/// The result is the first match of `path`, or the reply's text if it is not JSON.
+pub fn read(reply: &Reply, path: &JsonPath, meter: Meter) -> Result<Reading, Error> {
+    reply.require_success()?;
+    let body = reply.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&reply.body);
+    let value = match Document::parse(String::from_utf8_lossy(body).into_owned()) {
+        Ok(document) => MetricValue::Json(path.first_match(&document, meter).map_err(Error::NoMatch)?),
+        Err(NotADocument::Text(text)) => MetricValue::Text(text),
+        Err(NotADocument::TooDeep) => {
+            let limit = Document::MAX_DEPTH;
+            return Err(Error::Unparsable(format!("it is nested deeper than the limit of {limit} levels")));
         }
-        _ => Ok(method),
-    }
-}
-
-fn value(body: &[u8], path: &JsonPath) -> Result<MetricValue, Error> {
-    let text = String::from_utf8_lossy(body);
-    let text = text.trim_start_matches('\u{feff}');
-    match serde_json::from_str(text) {
-        Ok(document) => Ok(MetricValue::Json(path.first_match(&document).map_err(Error::NoMatch)?.clone())),
-        Err(error) if error.to_string().starts_with("recursion limit") => {
-            Err(Error::Unparsable("it is nested deeper than the limit of 127 levels".to_owned()))
-        }
-        Err(_) => Ok(MetricValue::Text(text.to_owned())),
-    }
+    };
+    Ok(Reading { value, metadata: BTreeMap::new() })
 }

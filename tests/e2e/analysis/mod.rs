@@ -2,6 +2,8 @@
 
 mod experiments;
 mod history;
+mod lag;
+mod limits;
 mod prometheus;
 mod rollouts;
 mod runs;

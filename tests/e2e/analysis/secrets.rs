@@ -64,3 +64,29 @@ async fn a_secret_reaches_its_request_and_no_status_event_log_or_metric() {
         assert!(!shown.contains("swordfish") && !shown.contains("marlin"), "{shown}");
     }
 }
+
+#[tokio::test]
+async fn what_is_derived_from_a_secret_is_masked_when_a_server_echoes_it() {
+    let (world, endpoint) = (World::new("derived-secrets").await, Endpoint::start().await);
+    let controller = world.controller().args(&["--controllers=analysis", "--loglevel", "debug"]).start().await;
+    world.create(json!({"kind": "Secret", "metadata": {"name": "api"}, "stringData": {"token": "p&s<5!"}})).await;
+    let (url, secret) = (endpoint.url("echo.html"), "{{args.token}}");
+    let oauth2 = json!({"tokenUrl": endpoint.url("token"), "clientId": "id", "clientSecret": secret});
+    let cases = [
+        ("url", json!({"url": url.replace("//", "//user:{{args.token}}@")}), r#""Basic *****""#),
+        ("basic", json!({"authentication": {"basicAuth": {"username": "u", "password": secret}}}), r#""Basic *****""#),
+        ("oauth2", json!({"authentication": {"oauth2": oauth2}}), r#""Bearer *****""#),
+        ("html", json!({"headers": [{"key": "X-Key", "value": secret}]}), r#""x-key": "*****""#),
+    ];
+    for (name, mut web, masked) in cases {
+        web.as_object_mut().unwrap().entry("url").or_insert(url.clone().into());
+        let metric = json!({"name": "m", "successCondition": "asInt(result[:90]) > 0", "provider": {"web": web}});
+        world.create(run_with_arguments(name, metric, "api")).await;
+        let status = ends(&world, &format!("AnalysisRun/{name}"), "Error").await;
+        assert_says(&status["metricResults"][0]["measurements"][0]["value"], masked);
+    }
+    let shown = json!([world.list("AnalysisRun").await, world.list("Event").await, controller.log()]).to_string();
+    for hit in endpoint.hits("echo.html").iter().filter_map(|hit| hit.headers.get("authorization")) {
+        assert!(!shown.contains(&hit.to_str().unwrap().split_once(' ').unwrap().1[..8]), "{shown}");
+    }
+}

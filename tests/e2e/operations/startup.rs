@@ -43,6 +43,10 @@ fn config_check_fails_on_a_bad_file_and_prints_a_good_one() {
     let (passed, printed) = check("\u{feff}budget:\r\n  qps: \"12.5\"\r\n");
     assert!(passed && printed.contains("qps: 12.5"), "{printed}");
 
+    let (passed, printed) = check("plugins: [{name: a, command: [no-such-plugin]}, {name: b, command: [sh]}]");
+    assert!(passed && printed.contains("plugins[0].command: cannot find no-such-plugin"), "{printed}");
+    assert!(!printed.contains("plugins[1].command"), "{printed}");
+
     let (passed, printed) = check("budget: {qps: 10}\nplugins: [{name: a, command: [a], budget: {minQps: 10}}]");
     let expected = format!("{}: plugins[0].budget.minQps: ", file.path().display());
     assert!(!passed && printed.contains(&expected) && printed.contains("raise budget.qps"), "{printed}");

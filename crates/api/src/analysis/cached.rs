@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{AnalysisPhase, AnalysisRun, AnalysisRunSpec, AnalysisRunStatus, CUT_SHORT_ANNOTATION};
+use super::{
+    AnalysisPhase, AnalysisRun, AnalysisRunSpec, AnalysisRunStatus, CUT_SHORT_ANNOTATION, MAX_METRICS, MetricOutline,
+};
 use crate::{ObjectMeta, StringMap, names};
 
 /// Decodes from the API server's JSON, so each finished run of a list is reduced before the next is read.
@@ -24,6 +26,8 @@ pub struct CachedRun {
     pub has_ttl_strategy: bool,
     /// What its `ttlStrategy` says for the phase it ended in.
     pub ttl_seconds: Option<i32>,
+    /// Once the run has finished: each metric's phase, and whether it was a dry run, in the order of the spec.
+    pub metric_endings: Box<[(AnalysisPhase, bool)]>,
     /// None once the run has finished.
     pub live: Option<Box<LiveRun>>,
 }
@@ -53,7 +57,10 @@ impl From<AnalysisRun> for CachedRun {
         }
         let measurements = status.metric_results.iter().flat_map(|result| &result.measurements);
         let last_act = measurements.filter_map(|it| it.finished_at).max().or(metadata.creation_timestamp);
+        let ending = |metric| status.result(&MetricOutline::of(metric).name).map(|it| (it.phase, it.dry_run));
+        let ended = spec.metrics.iter().take(if finished { MAX_METRICS } else { 0 });
         Self {
+            metric_endings: ended.map(|metric| ending(metric).unwrap_or_default()).collect(),
             metadata,
             phase: status.phase,
             message: if is_reported { status.message.as_str().into() } else { Box::default() },
@@ -91,7 +98,8 @@ mod tests {
         let finished = run("Error", json!({"note": "long"}));
         assert_eq!((finished.live, finished.ttl_seconds, &*finished.message), (None, Some(60), ""));
         assert!(finished.metadata.labels.is_empty() && finished.metadata.annotations.is_empty());
-        assert!(size_of::<CachedRun>() <= 300);
+        assert_eq!(*finished.metric_endings, [(AnalysisPhase::Error, false)]);
+        assert!(size_of::<CachedRun>() <= 320);
         assert!(run("", json!({})).live.is_some());
     }
 

@@ -1,10 +1,34 @@
 //! One metric of a run, once arguments have been filled in. It may hold a Secret's value, so it has no `Debug`.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{PrometheusMetric, WebMetric};
-use crate::{IntOrString, PodMetadata};
+use crate::{IntOrString, PodMetadata, RawJson};
+
+/// The most metrics that one run may have.
+pub const MAX_METRICS: usize = 200;
+
+/// What can be told of a metric as it is written, at little cost.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct MetricOutline {
+    pub name: String,
+    provider: BTreeMap<String, IgnoredAny>,
+}
+
+impl MetricOutline {
+    pub fn of(metric: &RawJson) -> Self {
+        serde_json::from_str(metric.as_str()).unwrap_or_default()
+    }
+
+    pub fn has_provider(&self, name: &str) -> bool {
+        self.provider.contains_key(name)
+    }
+}
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

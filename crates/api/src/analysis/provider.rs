@@ -43,6 +43,19 @@ pub struct WebMetric {
     pub timeout_seconds: Option<i64>,
 }
 
+impl WebMetric {
+    /// The field at fault and why, if the method and the body do not go together.
+    pub fn body_problem(&self) -> Option<(&'static str, &'static str)> {
+        match (!self.body.is_empty(), self.json_body.is_some()) {
+            (true, true) => Some(("body", "use either body or jsonBody, not both")),
+            (true, _) | (_, true) if self.method.is_empty() || self.method.eq_ignore_ascii_case("GET") => {
+                Some(("method", "body and jsonBody can only be used with POST or PUT"))
+            }
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Header {
@@ -76,11 +89,16 @@ pub struct OAuth2 {
     pub scopes: Vec<String>,
 }
 
-/// AWS request signing. It is read only to be refused.
+/// AWS request signing. It is refused where Argo would sign, and ignored elsewhere as in Argo.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Sigv4 {
     pub region: String,
     pub profile: String,
     pub role_arn: String,
+}
+
+impl Sigv4 {
+    /// Only a Prometheus whose address holds this has its requests signed.
+    pub const ADDRESS_MARK: &str = "aps-workspaces";
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AnalysisPhase, AnalysisRunStatus};
 use crate::wire::is_default;
-use crate::{DryRun, FieldRef, MeasurementRetention, ObjectMeta, RawJson};
+use crate::{DryRun, FieldRef, MeasurementRetention, ObjectMeta, RawJson, SpecError};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +30,9 @@ pub struct AnalysisRunSpec {
     pub measurement_retention: Vec<MeasurementRetention>,
     #[serde(skip_serializing_if = "is_default")]
     pub ttl_strategy: Option<TtlStrategy>,
+    /// Set by whoever had to leave a part of the spec unread, which makes it invalid.
+    #[serde(skip)]
+    pub unreadable: Option<Box<SpecError>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

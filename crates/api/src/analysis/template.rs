@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Argument;
 use crate::wire::is_default;
-use crate::{AnalysisTemplateRef, DryRun, MeasurementRetention, ObjectMeta, RawJson};
+use crate::{AnalysisTemplateRef, DryRun, MeasurementRetention, ObjectMeta, RawJson, SpecError};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,4 +27,7 @@ pub struct AnalysisTemplateSpec {
     /// Further templates, whose contents join this one's.
     #[serde(skip_serializing_if = "is_default")]
     pub templates: Vec<AnalysisTemplateRef>,
+    /// Set by whoever had to leave a part of the spec unread, which makes it invalid.
+    #[serde(skip)]
+    pub unreadable: Option<Box<SpecError>>,
 }

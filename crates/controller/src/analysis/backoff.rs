@@ -1,9 +1,7 @@
 //! Spaces out the tries after a request has failed.
 
-use jiff::{SignedDuration, Timestamp};
-use rollweir_engine::plan::{Plan, WriteError};
-
-use crate::executor::{NextWrite, Pass, Subject};
+use jiff::SignedDuration;
+use rollweir_engine::plan::WriteError;
 
 const FIRST_DELAY: SignedDuration = SignedDuration::from_millis(100);
 const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(10);
@@ -11,32 +9,12 @@ const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(10);
 #[derive(Default)]
 pub struct Backoff {
     delay: SignedDuration,
-    until: Option<Timestamp>,
 }
 
 impl Backoff {
-    pub fn record(&mut self, outcome: &Result<(), WriteError>, now: Timestamp) {
-        match outcome {
-            Ok(()) => *self = Self::default(),
-            // The executor has already waited for the newer object.
-            Err(WriteError::Conflict) => {}
-            Err(_) => self.until = now.checked_add(self.next_delay()).ok(),
-        }
-    }
-
     pub fn next_delay(&mut self) -> SignedDuration {
         self.delay = (self.delay * 2).clamp(FIRST_DELAY, LONGEST_DELAY);
         self.delay
-    }
-
-    /// The plan's first write, if its time has come.
-    pub fn pass(&self, plan: Plan, subject: Subject, now: Timestamp) -> Pass {
-        let held_until = self.until.filter(|until| now < *until && !plan.actions.is_empty());
-        let action = plan.actions.into_iter().next().filter(|_| held_until.is_none());
-        Pass {
-            next: action.map(|action| NextWrite { action, rank: 0, subject }),
-            wake_at: plan.wake_at.into_iter().chain(held_until).min(),
-        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Drives Experiments.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,16 +8,15 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use rollweir_api::analysis::AnalysisTemplate;
 use rollweir_api::experiment::{Experiment, ExperimentAnalysis};
-use rollweir_api::{ObjectMeta, Rollout};
+use rollweir_api::{AnalysisPhase, AnalysisTemplateRef, ObjectMeta, Rollout};
 use rollweir_engine::analysis::Templates;
 use rollweir_engine::experiment::{ExperimentMemory, ExperimentSnapshot, plan_experiment};
-use rollweir_engine::plan::{Action, Effect, Plan, WriteError};
+use rollweir_engine::plan::{Action, Effect, Lane, Plan, WriteError};
 
-use super::backoff::Backoff;
-use super::listen;
+use super::{first_write, listen, true_outcome};
 use crate::cache::{Cached, Caches, Change, Reference, Resource, Store, WatchError, owner_of};
 use crate::context::Context;
-use crate::executor::{Driver, Pass, Subject};
+use crate::executor::{Driver, Pass, Subject, priority};
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::{Queue, Urgency};
@@ -33,7 +32,15 @@ pub struct Experiments {
 struct Tracked {
     uid: String,
     memory: ExperimentMemory,
-    backoff: Backoff,
+    /// What the caches lack, and the API server has been asked for.
+    asked_for: HashSet<Needed>,
+}
+
+/// What ends an Experiment if it is missing.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Needed {
+    Template { name: String, cluster_scope: bool },
+    Run(Key),
 }
 
 impl Experiments {
@@ -79,6 +86,15 @@ impl Experiments {
         self.tracked.lock().keys().filter(may_use_it).for_each(|key| self.queue.wake(key, Urgency::Normal));
     }
 
+    /// One that is truly missing ends the Experiment, so the others are not asked for.
+    fn first_unconfirmed(&self, key: &Key, experiment: &Experiment) -> Option<Needed> {
+        let missing = missing(&self.context.caches, experiment);
+        let mut all = self.tracked.lock();
+        let asked_for = &mut track(&mut all, key, experiment).asked_for;
+        asked_for.retain(|asked| missing.contains(asked));
+        missing.into_iter().next().filter(|_| asked_for.is_empty())
+    }
+
     fn forget(&self, key: &Key) -> Pass {
         self.tracked.lock().remove(key);
         self.context.executor.metrics.forget(Self::KIND, key);
@@ -86,24 +102,58 @@ impl Experiments {
     }
 }
 
+fn track<'a>(all: &'a mut HashMap<Key, Tracked>, key: &Key, experiment: &Experiment) -> &'a mut Tracked {
+    let tracked = all.entry(key.clone()).or_default();
+    if tracked.uid != experiment.metadata.uid {
+        *tracked = Tracked { uid: experiment.metadata.uid.clone(), ..Tracked::default() };
+    }
+    tracked
+}
+
+fn missing(caches: &Caches, experiment: &Experiment) -> Vec<Needed> {
+    let Experiment { metadata: ObjectMeta { namespace, .. }, spec, status } = experiment;
+    if spec.terminate || status.phase.is_final() {
+        return Vec::new();
+    }
+    let running = status.analysis_runs.iter().filter(|it| it.phase == AnalysisPhase::Running);
+    let runs = running.map(|it| Key::new(namespace, &it.analysis_run)).filter(|run| caches.runs.get(run).is_none());
+    let begun = status.analysis_runs.iter().filter(|it| it.phase != AnalysisPhase::Pending);
+    let begun: HashSet<&String> = begun.map(|it| &it.name).collect();
+    let named = spec.analyses.iter().filter(|it| !begun.contains(&it.name)).map(ExperimentAnalysis::template);
+    let gathered = Templates::gather(named, |reference| caches.template(namespace, reference));
+    let templates = gathered.references().filter(|reference| caches.template(namespace, reference).is_none());
+    let templates =
+        templates.map(|it| Needed::Template { cluster_scope: it.is_cluster_scope(), name: it.template_name });
+    runs.map(Needed::Run).chain(templates).collect()
+}
+
 impl Driver for Experiments {
     const KIND: Driven = Driven::Experiment;
 
     async fn prepare(&self, key: &Key) -> Result<(), WatchError> {
-        match self.context.caches.experiments.get(key) {
-            Some(experiment) => open_caches(&self.context.caches, &experiment).await,
-            None => Ok(()),
+        let (caches, priority) = (&self.context.caches, priority(Lane::Progress, 0));
+        // A watch may trail, so absence is confirmed before it is a verdict. A template that is found can name more.
+        while let Some(experiment) = caches.experiments.get(key) {
+            open_caches(caches, &experiment).await?;
+            let Some(needed) = self.first_unconfirmed(key, &experiment) else { break };
+            match &needed {
+                Needed::Run(run) => caches.runs.refresh(run, priority).await,
+                Needed::Template { name, cluster_scope } => {
+                    let named =
+                        AnalysisTemplateRef { template_name: name.clone(), cluster_scope: Some(*cluster_scope) };
+                    caches.refresh_template(key.namespace(), &named, priority).await;
+                }
+            }
+            track(&mut self.tracked.lock(), key, &experiment).asked_for.insert(needed);
         }
+        Ok(())
     }
 
     fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
         let began = Instant::now();
         let Some(experiment) = self.context.caches.experiments.get(key) else { return self.forget(key) };
         let mut all = self.tracked.lock();
-        let tracked = all.entry(key.clone()).or_default();
-        if tracked.uid != experiment.metadata.uid {
-            *tracked = Tracked { uid: experiment.metadata.uid.clone(), ..Tracked::default() };
-        }
+        let tracked = track(&mut all, key, &experiment);
         tracked.memory.seen(now);
         let plan = plan(&self.context.caches, &experiment, &tracked.memory, now);
         if experiment.status.phase.is_final() && plan == Plan::default() {
@@ -111,14 +161,15 @@ impl Driver for Experiments {
             return self.forget(key);
         }
         self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
-        tracked.backoff.pass(plan, Subject::new(Self::KIND, &experiment.metadata), now)
+        first_write(plan, Subject::new(Self::KIND, &experiment.metadata))
     }
 
     fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {
         if let (Some(tracked), Effect::Write(write)) = (self.tracked.lock().get_mut(key), &action.effect) {
-            let now = Timestamp::now();
+            let (caches, now) = (&self.context.caches, Timestamp::now());
+            let next_plan = || caches.experiments.get(key).map(|it| plan(caches, &it, &tracked.memory, now));
+            let outcome = true_outcome(write, outcome, next_plan);
             tracked.memory.record(write, &outcome, now);
-            tracked.backoff.record(&outcome, now);
         }
     }
 }

@@ -8,10 +8,14 @@ mod measure;
 mod runs;
 mod secrets;
 mod series;
+mod shares;
+mod worker;
 
 use std::sync::Arc;
 
 use jiff::SignedDuration;
+use rollweir_engine::analysis::outcome_given;
+use rollweir_engine::plan::{Plan, Write, WriteError};
 
 pub use self::dry_run::dry_run;
 use self::experiments::Experiments;
@@ -19,6 +23,7 @@ use self::runs::Runs;
 use self::series::Series;
 use crate::cache::{Cached, Change, Store};
 use crate::context::Context;
+use crate::executor::{NextWrite, Pass, Subject};
 
 const JOB_NAMESPACE_VARIABLE: &str = "ARGO_ROLLOUTS_ANALYSIS_JOB_NAMESPACE";
 const JOB_KUBECONFIG_VARIABLE: &str = "ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG";
@@ -61,4 +66,20 @@ where
 {
     let listener = Arc::downgrade(listener);
     store.subscribe(move |change| listener.upgrade().into_iter().for_each(|listener| react(&listener, change)));
+}
+
+fn first_write(plan: Plan, subject: Subject) -> Pass {
+    let next = plan.actions.into_iter().next().map(|action| NextWrite { action, rank: 0, subject });
+    Pass { next, wake_at: plan.wake_at }
+}
+
+/// A write that is accepted, and that the next plan holds again, has failed all the same.
+fn true_outcome(
+    write: &Write,
+    outcome: Result<(), WriteError>,
+    next_plan: impl FnOnce() -> Option<Plan>,
+) -> Result<(), WriteError> {
+    outcome?;
+    let outcome = next_plan().map_or(Ok(()), |next| outcome_given(&next, write));
+    outcome.inspect_err(|error| tracing::warn!("cannot {write}: {error}"))
 }

@@ -1,24 +1,25 @@
 //! Drives the runs that have not finished. A finished run never enters the queue.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Instant;
 
 use futures::FutureExt;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use rollweir_api::analysis::{CachedRun, Job};
+use rollweir_api::analysis::{CachedRun, Job, MAX_METRICS, MetricOutline};
 use rollweir_api::{Pod, RawJson};
-use rollweir_engine::analysis::{Probe, RunMemory, RunPlan, RunSnapshot, plan_run};
-use rollweir_engine::plan::{Action, WriteError};
+use rollweir_engine::analysis::{Probe, RunMemory, RunPlan, RunSnapshot, awaited_jobs, plan_run};
+use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::backoff::Backoff;
-use super::listen;
-use super::measure::Measurer;
+use super::measure::{Measurer, crashed};
+use super::shares::{Share, Shares};
+use super::{first_write, listen, true_outcome};
 use crate::cache::{Caches, Change, Reference, Resource, WatchError, owner_of};
 use crate::context::Context;
-use crate::executor::{Driver, Pass, Subject};
+use crate::executor::{Driver, Pass, Subject, priority};
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::{Queue, Urgency};
@@ -27,6 +28,7 @@ pub struct Runs {
     context: Context,
     queue: Arc<Queue>,
     measurer: Measurer,
+    shares: Shares,
     job_namespace: Option<String>,
     tracked: Mutex<HashMap<Key, Box<Tracked>>>,
 }
@@ -35,7 +37,9 @@ pub struct Runs {
 struct Tracked {
     uid: String,
     memory: RunMemory,
-    backoff: Backoff,
+    share: Option<Arc<Share>>,
+    /// The Jobs that the cache lacks, and that the API server has been asked for.
+    asked_for: HashSet<Key>,
     /// Each metric's latest measurement. They stop when the run ends or goes.
     measuring: HashMap<String, AbortOnDropHandle<()>>,
 }
@@ -46,6 +50,7 @@ impl Runs {
             context: context.clone(),
             queue: Queue::new(context.executor.metrics.queue(Driven::AnalysisRun)),
             measurer: Measurer::new(&context.executor.writer),
+            shares: Shares::new(),
             job_namespace: super::job_namespace(),
             tracked: Mutex::default(),
         })
@@ -93,8 +98,11 @@ impl Runs {
         self.context.executor.metrics.measurement_started(now.duration_since(probe.due).unsigned_abs());
         tracked.memory.begin(&probe, now);
         let (this, key, uid, metric) = (self.clone(), key.clone(), tracked.uid.clone(), probe.metric.clone());
+        let share = tracked.share.get_or_insert_with(|| Arc::new(self.shares.for_run_in(key.namespace()))).clone();
+        let probe = Arc::new(probe);
         let measurement = async move {
-            let outcome = this.measurer.take(key.namespace(), &probe).await;
+            let taken = AssertUnwindSafe(this.measurer.take(key.namespace(), &probe, &share)).catch_unwind().await;
+            let outcome = taken.unwrap_or_else(|_| crashed());
             if let Some(tracked) = this.tracked.lock().get_mut(&key).filter(|tracked| tracked.uid == uid) {
                 tracked.memory.finish(&probe, outcome);
             }
@@ -105,20 +113,43 @@ impl Runs {
         tracked.measuring.insert(metric, AbortOnDropHandle::new(tokio::spawn(measurement.boxed())));
     }
 
+    /// A Job that a former leader has just made may not have reached the cache, and must not count as vanished.
+    async fn confirm_absences(&self, key: &Key, run: &CachedRun) {
+        let jobs = &self.context.caches.jobs;
+        let awaited = run.live.iter().filter(|live| !live.spec.terminate).flat_map(|live| awaited_jobs(&live.status));
+        let awaited = awaited.take(MAX_METRICS).map(|(at, name)| Key::new(at.unwrap_or(key.namespace()), name));
+        let missing: Vec<Key> = awaited.filter(|job| jobs.get(job).is_none()).collect();
+        track(&mut self.tracked.lock(), key, run).asked_for.retain(|job| missing.contains(job));
+        for job in missing {
+            if !track(&mut self.tracked.lock(), key, run).asked_for.contains(&job) {
+                jobs.refresh(&job, priority(Lane::Measurement, 0)).await;
+                track(&mut self.tracked.lock(), key, run).asked_for.insert(job);
+            }
+        }
+    }
+
     fn forget(&self, key: &Key) {
         self.context.executor.metrics.forget(Self::KIND, key);
         self.tracked.lock().remove(key);
     }
 }
 
+fn track<'a>(all: &'a mut HashMap<Key, Box<Tracked>>, key: &Key, run: &CachedRun) -> &'a mut Tracked {
+    let tracked = all.entry(key.clone()).or_default();
+    if tracked.uid != run.metadata.uid {
+        **tracked = Tracked { uid: run.metadata.uid.clone(), ..Tracked::default() };
+    }
+    tracked
+}
+
 impl Driver for Runs {
     const KIND: Driven = Driven::AnalysisRun;
 
     async fn prepare(&self, key: &Key) -> Result<(), WatchError> {
-        match self.live(key) {
-            Some(run) => open_caches(&self.context.caches, &run).await,
-            None => Ok(()),
-        }
+        let Some(run) = self.live(key) else { return Ok(()) };
+        open_caches(&self.context.caches, &run).await?;
+        self.confirm_absences(key, &run).await;
+        Ok(())
     }
 
     fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
@@ -128,28 +159,32 @@ impl Driver for Runs {
             return Pass::default();
         };
         let mut all = self.tracked.lock();
-        let tracked = all.entry(key.clone()).or_default();
-        if tracked.uid != run.metadata.uid {
-            **tracked = Tracked { uid: run.metadata.uid.clone(), ..Tracked::default() };
+        let tracked = track(&mut all, key, &run);
+        if let Some(live) = &run.live {
+            tracked.memory.remember(&live.spec);
+            tracked.memory.forget_saved(&live.status);
         }
-        run.live.iter().for_each(|live| tracked.memory.forget_saved(&live.status));
         let RunPlan { plan, probes } =
             plan(&self.context.caches, &run, &tracked.memory, self.job_namespace.as_deref(), now);
         probes.into_iter().for_each(|probe| self.start(key, tracked, probe, now));
         self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
-        tracked.backoff.pass(plan, Subject::new(Self::KIND, &run.metadata), now)
+        first_write(plan, Subject::new(Self::KIND, &run.metadata))
     }
 
-    fn finished(&self, key: &Key, _action: &Action, outcome: Result<(), WriteError>) {
-        if let Some(tracked) = self.tracked.lock().get_mut(key) {
-            tracked.backoff.record(&outcome, Timestamp::now());
+    fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {
+        if let (Some(tracked), Effect::Write(write)) = (self.tracked.lock().get_mut(key), &action.effect) {
+            let (caches, now) = (&self.context.caches, Timestamp::now());
+            let next = |run: Arc<CachedRun>| plan(caches, &run, &tracked.memory, self.job_namespace.as_deref(), now);
+            let outcome = true_outcome(write, outcome, || self.live(key).map(|run| next(run).plan));
+            tracked.memory.record(write, &outcome, now);
         }
     }
 }
 
 /// Jobs are watched from the first run that has one. Their pods only hasten a verdict, so we can do without them.
 pub async fn open_caches(caches: &Caches, run: &CachedRun) -> Result<(), WatchError> {
-    let is_job = |metric: &RawJson| metric.to_value()["provider"]["job"].is_object();
+    let is_job =
+        |metric: &RawJson| metric.as_str().contains(r#""job":{"#) && MetricOutline::of(metric).has_provider("job");
     if caches.jobs.is_listed() || !run.live.iter().flat_map(|live| &live.spec.metrics).any(is_job) {
         return Ok(());
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::DescriptorEncoder;
-use rollweir_api::analysis::CachedRun;
+use rollweir_api::analysis::{CachedRun, MAX_METRICS, MetricOutline};
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{AnalysisPhase, ObjectMeta, RawJson};
 
@@ -17,8 +17,22 @@ use crate::cache::{Cached, Caches, Store};
 use crate::key::Key;
 use crate::metrics::Rows;
 
-/// The `type` label of each provider that we have.
-const TYPES: [(&str, &str); 3] = [("prometheus", "Prometheus"), ("web", "WebMetric"), ("job", "Job")];
+/// Argo's `type` label of each provider, in the order in which it looks for them.
+const TYPES: [(&str, &str); 12] = [
+    ("prometheus", "Prometheus"),
+    ("job", "Job"),
+    ("kayenta", "Kayenta"),
+    ("web", "Web"),
+    ("datadog", "Datadog"),
+    ("wavefront", "Wavefront"),
+    ("newRelic", "NewRelic"),
+    ("cloudWatch", "CloudWatch"),
+    ("graphite", "Graphite"),
+    ("influxdb", "Influxdb"),
+    ("skywalking", "skywalking"),
+    ("plugin", "RPCPlugin"),
+];
+const MAX_LABEL_BYTES: usize = 256;
 
 /// History has no series, but what has just ended keeps its own for a while, so that a scrape sees the result.
 const SHOWN_AFTER_END: Duration = Duration::from_secs(600);
@@ -34,18 +48,36 @@ pub struct Series {
 struct Shown<T> {
     store: Arc<Store<T>>,
     state: fn(&T) -> (&ObjectMeta, AnalysisPhase),
-    just_ended: Arc<Mutex<VecDeque<(Key, Instant)>>>,
+    just_ended: Arc<Mutex<VecDeque<Ended>>>,
+}
+
+struct Ended {
+    key: Key,
+    at: Instant,
+    /// The cache does not keep the metrics of a finished run.
+    metrics: Vec<Described>,
 }
 
 impl<T: Cached> Shown<T> {
-    fn new(store: &Arc<Store<T>>, state: fn(&T) -> (&ObjectMeta, AnalysisPhase)) -> Self {
-        let just_ended = Arc::new(Mutex::new(VecDeque::new()));
+    /// `last_metrics` is given an object as it was before its end, and after.
+    fn new(
+        store: &Arc<Store<T>>,
+        state: fn(&T) -> (&ObjectMeta, AnalysisPhase),
+        last_metrics: fn(&T, &T) -> Vec<Described>,
+    ) -> Self {
+        let just_ended = Arc::new(Mutex::new(VecDeque::<Ended>::new()));
         listen(&just_ended, store, move |just_ended, change| {
-            let is_final = |side: &Option<Arc<T>>| side.as_deref().map(|object| state(object).1.is_final());
-            if (is_final(&change.old), is_final(&change.new)) == (Some(false), Some(true)) {
-                let mut just_ended = just_ended.lock();
-                just_ended.push_front((change.key.clone(), Instant::now()));
-                just_ended.truncate(MAX_SHOWN_AFTER_END);
+            let is_final = |object: &T| state(object).1.is_final();
+            let mut just_ended = just_ended.lock();
+            match (&change.old, &change.new) {
+                (Some(old), Some(new)) if !is_final(old) && is_final(new) => {
+                    let metrics = last_metrics(old, new);
+                    just_ended.push_front(Ended { key: change.key.clone(), at: Instant::now(), metrics });
+                    just_ended.truncate(MAX_SHOWN_AFTER_END);
+                }
+                (_, Some(new)) if is_final(new) => {}
+                // It is gone, or has been started again.
+                _ => just_ended.retain(|ended| ended.key != change.key),
             }
         });
         Self { store: store.clone(), state, just_ended }
@@ -54,17 +86,20 @@ impl<T: Cached> Shown<T> {
     fn phases(&self) -> BTreeMap<Key, AnalysisPhase> {
         let mut objects = self.store.all();
         objects.retain(|object| !(self.state)(object).1.is_final());
-        let mut just_ended = self.just_ended.lock().clone();
-        just_ended.retain(|(_, at)| at.elapsed() < SHOWN_AFTER_END);
-        objects.extend(just_ended.iter().filter_map(|(key, _)| self.store.get(key)));
+        let mut just_ended = self.just_ended.lock();
+        just_ended.retain(|ended| ended.at.elapsed() < SHOWN_AFTER_END);
+        objects.extend(just_ended.iter().filter_map(|ended| self.store.get(&ended.key)));
         objects.iter().map(|object| (self.state)(object)).map(|(metadata, phase)| (Key::of(metadata), phase)).collect()
     }
 }
 
 /// One metric of a run or a template.
+#[derive(Clone)]
 struct Described {
     name: String,
     kind: &'static str,
+    phase: AnalysisPhase,
+    dry_run: bool,
 }
 
 impl fmt::Debug for Series {
@@ -85,8 +120,8 @@ impl Series {
     pub fn new(caches: &Arc<Caches>) -> Self {
         Self {
             caches: caches.clone(),
-            runs: Shown::new(&caches.runs, |run| (&run.metadata, run.phase)),
-            experiments: Shown::new(&caches.experiments, |it| (&it.metadata, it.status.phase)),
+            runs: Shown::new(&caches.runs, |run| (&run.metadata, run.phase), last_metrics),
+            experiments: Shown::new(&caches.experiments, |it| (&it.metadata, it.status.phase), |_, _| Vec::new()),
         }
     }
 
@@ -94,19 +129,23 @@ impl Series {
         let phases = self.runs.phases();
         encode_phases(to, ["analysis_run_info", "analysis_run_phase"], &phases)?;
 
-        let runs: Vec<_> = phases.keys().filter_map(|key| Some((self.caches.runs.get(key)?, key))).collect();
-        let live = runs.iter().filter_map(|(run, key)| Some((key, run.live.as_ref()?)));
-        let metrics =
-            live.flat_map(|(key, run)| describe(&run.spec.metrics).into_iter().map(move |it| (key, &run.status, it)));
-        let metrics: Vec<_> = metrics.collect();
-        let mut rows = Rows::gauge(to, "analysis_run_metric_type", "The provider of an unfinished run's metric.")?;
-        for (key, _, metric) in &metrics {
+        let mut metrics = Vec::new();
+        for key in phases.keys() {
+            if let Some(live) = self.caches.runs.get(key).as_ref().and_then(|run| run.live.as_ref()) {
+                let state = |_, name: &str| live.status.result(name).map(|it| (it.phase, it.dry_run));
+                metrics.extend(describe(&live.spec.metrics, state).into_iter().map(|it| (key.clone(), it)));
+            }
+        }
+        for ended in self.runs.just_ended.lock().iter() {
+            metrics.extend(ended.metrics.iter().map(|it| (ended.key.clone(), it.clone())));
+        }
+        let mut rows = Rows::gauge(to, "analysis_run_metric_type", "The provider of a run's metric.")?;
+        for (key, metric) in &metrics {
             rows.add_for(key, &[("metric", &metric.name), ("type", metric.kind)], 1)?;
         }
-        let mut rows = Rows::gauge(to, "analysis_run_metric_phase", "1 for the phase of an unfinished run's metric.")?;
-        for (key, status, metric) in &metrics {
-            let (current, dry_run) = status.result(&metric.name).map(|it| (it.phase, it.dry_run)).unwrap_or_default();
-            let dry_run = dry_run.to_string();
+        let mut rows = Rows::gauge(to, "analysis_run_metric_phase", "1 for the phase of a run's metric.")?;
+        for (key, metric) in &metrics {
+            let dry_run = metric.dry_run.to_string();
             for phase in AnalysisPhase::ALL {
                 let labels = [
                     ("dry_run", &*dry_run),
@@ -114,7 +153,7 @@ impl Series {
                     ("phase", phase.as_str()),
                     ("type", metric.kind),
                 ];
-                rows.add_for(key, &labels, phase == current)?;
+                rows.add_for(key, &labels, phase == metric.phase)?;
             }
         }
         Ok(())
@@ -126,7 +165,7 @@ impl Series {
         templates.iter().try_for_each(|template| rows.add_for(&Key::of(&template.metadata), &[], 1))?;
         let mut rows = Rows::gauge(to, "analysis_template_metric_info", "A metric of an analysis template.")?;
         for template in &templates {
-            for metric in describe(&template.spec.metrics) {
+            for metric in describe(&template.spec.metrics, |_, _| None) {
                 rows.add_for(&Key::of(&template.metadata), &[("metric", &metric.name), ("type", metric.kind)], 1)?;
             }
         }
@@ -150,14 +189,21 @@ fn encode_phases(
     Ok(())
 }
 
+fn last_metrics(before: &CachedRun, ended: &CachedRun) -> Vec<Described> {
+    let metrics = before.live.as_ref().map_or(&[][..], |live| &live.spec.metrics);
+    describe(metrics, |index, _| ended.metric_endings.get(index).copied())
+}
+
 /// A name is any text a user likes, and the encoder writes labels as they are. Two equal series would fail the scrape.
-fn describe(metrics: &[RawJson]) -> Vec<Described> {
-    let described = metrics.iter().map(RawJson::to_value).map(|metric| Described {
-        name: metric["name"].as_str().unwrap_or_default().replace(['"', '\\', '\n'], "_"),
-        kind: TYPES
-            .iter()
-            .find(|(key, _)| metric["provider"][key].is_object())
-            .map_or("Unknown Provider", |(_, it)| it),
+fn describe(metrics: &[RawJson], state: impl Fn(usize, &str) -> Option<(AnalysisPhase, bool)>) -> Vec<Described> {
+    let described = metrics.iter().take(MAX_METRICS).map(MetricOutline::of).enumerate().map(|(index, metric)| {
+        let (phase, dry_run) = state(index, &metric.name).unwrap_or_default();
+        Described {
+            name: metric.name[..metric.name.floor_char_boundary(MAX_LABEL_BYTES)].replace(['"', '\\', '\n'], "_"),
+            kind: TYPES.iter().find(|(key, _)| metric.has_provider(key)).map_or("Unknown Provider", |(_, it)| it),
+            phase,
+            dry_run,
+        }
     });
     let mut described: Vec<_> = described.collect();
     described.sort_by(|left, right| left.name.cmp(&right.name));

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rollweir_budget::{ConfigError as KeyError, Rate};
-use rollweir_plugin_host::{PluginConfig, ProcessConfig};
+use rollweir_plugin_host::{PluginConfig, ProcessConfig, is_installed};
 use serde::{Deserialize, Serialize};
 
 pub use self::duration::parse_duration;
@@ -181,9 +181,19 @@ impl Source {
     }
 }
 
-/// `rollweir config check`: the settings that `file` gives, defaults filled in, as YAML.
+/// `rollweir config check`: the settings that `file` gives, defaults filled in, as YAML. It logs its warnings.
 pub fn check(file: &Path) -> anyhow::Result<String> {
     let flags = ConfigFlags { file: Some(file.to_owned()), ..ConfigFlags::default() };
     let settings = Source { flags, ..Source::default() }.load()?;
+    for (index, plugin) in settings.plugins.iter().enumerate() {
+        // Only a warning, since a file is often checked outside the image that it is meant for.
+        if let Some(program) = plugin.command.iter().flatten().next().filter(|program| !is_installed(program)) {
+            tracing::warn!(
+                "plugins[{index}].command: cannot find {program} beside rollweir or on PATH; where it is missing, the \
+                 Rollouts that use {} are held",
+                plugin.name
+            );
+        }
+    }
     Ok(serde_saphyr::to_string(&settings)?.trim_end().to_owned())
 }

@@ -1,15 +1,41 @@
 //! Reads the field of a Rollout that an argument's `fieldRef` names.
 
+use std::cell::{Cell, OnceCell};
+
 use rollweir_api::{ObjectMeta, Rollout, StringMap};
 use serde_json::{Value, json};
 
-pub(super) fn field_of(rollout: &Rollout, path: &str) -> Result<String, String> {
-    if path.starts_with("metadata") {
-        return metadata_field(&rollout.metadata, path).ok_or_else(|| format!("unsupported fieldPath: {path}"));
+use super::placeholders::MAX_FILLED_BYTES;
+
+/// However many arguments ask, the Rollout is turned into JSON once, and what they get has a bound.
+pub(super) struct Fields<'a> {
+    rollout: &'a Rollout,
+    whole: OnceCell<Value>,
+    given_bytes: Cell<usize>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn of(rollout: &'a Rollout) -> Self {
+        Self { rollout, whole: OnceCell::new(), given_bytes: Cell::new(0) }
     }
-    let whole = json!(rollout);
+
+    pub fn get(&self, path: &str) -> Result<String, String> {
+        if self.given_bytes.get() > MAX_FILLED_BYTES {
+            return Err(format!("the fields add up to more than the limit of {} MiB", MAX_FILLED_BYTES >> 20));
+        }
+        let value = match path.starts_with("metadata") {
+            true => {
+                metadata_field(&self.rollout.metadata, path).ok_or_else(|| format!("unsupported fieldPath: {path}"))
+            }
+            false => other_field(self.whole.get_or_init(|| json!(self.rollout)), path),
+        };
+        value.inspect(|value| self.given_bytes.set(self.given_bytes.get() + value.len()))
+    }
+}
+
+fn other_field(whole: &Value, path: &str) -> Result<String, String> {
     let mut parts = path.split(['.', '[', ']']).filter(|part| !part.is_empty());
-    let found = parts.try_fold(&whole, |value, part| match value {
+    let found = parts.try_fold(whole, |value, part| match value {
         Value::Array(items) => items.get(part.parse::<usize>().ok()?),
         other => other.get(part),
     });

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use rollweir_api::analysis::{Job, JobMetric, Measurement};
+use rollweir_api::analysis::{AnalysisRunStatus, Job, JobMetric, Measurement};
 use rollweir_api::{AnalysisPhase, ObjectMeta, OwnerReference, Pod, StringMap, names};
 use serde_json::json;
 
+use super::tally::unfinished;
 use super::writes::{create, later, whole_seconds};
 use crate::plan::{Kind, Write};
 
-const NAME_KEY: &str = "job-name";
-const NAMESPACE_KEY: &str = "job-namespace";
+pub(super) const NAME_KEY: &str = "job-name";
+pub(super) const NAMESPACE_KEY: &str = "job-namespace";
 /// A Job's name becomes a label of its pods.
 const MAX_NAME_BYTES: usize = 63;
 /// How long the watch may take to show a Job that exists.
@@ -29,13 +30,13 @@ pub(super) struct JobSlot {
 
 /// `<run uid>.<metric>.<sequence>`. Of metrics whose names are cut to the same, the later ones go by their position.
 pub(super) fn job_name(uid: &str, earlier_metrics: &[&str], metric: &str, sequence: i32) -> String {
-    let name = |metric: &str| {
-        let room = MAX_NAME_BYTES.saturating_sub(format!("{uid}..{sequence}").len());
-        let part = metric[..metric.floor_char_boundary(room)].trim_end_matches(['-', '.']);
-        format!("{uid}.{part}.{sequence}")
-    };
-    let clashes = |earlier: &&str| name(earlier) == name(metric);
-    if earlier_metrics.iter().any(clashes) { name(&format!("metric-{}", earlier_metrics.len())) } else { name(metric) }
+    fn start(metric: &str, room: usize) -> &str {
+        metric[..metric.floor_char_boundary(room)].trim_end_matches(['-', '.'])
+    }
+    let room = MAX_NAME_BYTES.saturating_sub(format!("{uid}..{sequence}").len());
+    let by_position = format!("metric-{}", earlier_metrics.len());
+    let clashes = earlier_metrics.iter().any(|earlier| start(earlier, room) == start(metric, room));
+    format!("{uid}.{}.{sequence}", start(if clashes { &by_position } else { metric }, room))
 }
 
 impl JobSlot {
@@ -75,6 +76,12 @@ impl JobSlot {
 
 pub(super) fn job_name_of(measurement: &Measurement) -> &str {
     measurement.metadata.get(NAME_KEY).unwrap_or_default()
+}
+
+/// The namespaces and names of the Jobs that the run's measurements under way say exist.
+pub fn awaited_jobs(status: &AnalysisRunStatus) -> impl Iterator<Item = (Option<&str>, &str)> {
+    let under_way = status.metric_results.iter().filter_map(unfinished);
+    under_way.filter_map(|it| Some((it.metadata.get(NAMESPACE_KEY), it.metadata.get(NAME_KEY)?)))
 }
 
 pub(super) enum JobState {

@@ -1,12 +1,17 @@
 //! What a run remembers between passes. A restart loses it, and then takes the unsaved measurements again.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
-use rollweir_api::analysis::{AnalysisRunStatus, Measurement, MetricResult};
+use rollweir_api::analysis::{AnalysisRunSpec, AnalysisRunStatus, Measurement, MetricResult};
 
 use super::probe::{Outcome, Probe};
+use super::setbacks::Setbacks;
+use super::size::fit_measurement;
+use super::spec::ReadSpec;
 use super::tally::{sequence, unfinished};
+use crate::plan::{Kind, Write, WriteError};
 
 #[derive(Clone, Debug, Default)]
 pub struct RunMemory {
@@ -14,20 +19,35 @@ pub struct RunMemory {
     pub(super) started_at: Option<Timestamp>,
     /// When each metric's measurement under way began.
     pub(super) in_flight: BTreeMap<String, Timestamp>,
-    pub(super) unsaved: Vec<Unsaved>,
+    /// By metric, oldest first.
+    pub(super) unsaved: BTreeMap<String, Vec<Unsaved>>,
     /// Why the run cannot go on.
     pub(super) fault: Option<String>,
+    pub(super) setbacks: Setbacks,
+    read: Option<Arc<ReadSpec>>,
 }
 
 /// A measurement is numbered, so it is counted once even if we never learn whether a write went through.
 #[derive(Clone, Debug)]
 pub(super) struct Unsaved {
-    pub metric: String,
     pub sequence: i32,
     pub measurement: Measurement,
 }
 
 impl RunMemory {
+    /// Spares the plans that follow the work of reading this spec.
+    pub fn remember(&mut self, spec: &AnalysisRunSpec) {
+        self.read = Some(self.reading_of(spec));
+    }
+
+    pub(super) fn reading_of(&self, spec: &AnalysisRunSpec) -> Arc<ReadSpec> {
+        self.read.clone().filter(|read| read.spec == *spec).unwrap_or_else(|| Arc::new(ReadSpec::of(spec)))
+    }
+
+    pub fn record(&mut self, write: &Write, outcome: &Result<(), WriteError>, now: Timestamp) {
+        self.setbacks.record(Kind::AnalysisRun, write, outcome, now);
+    }
+
     pub fn begin(&mut self, probe: &Probe, now: Timestamp) {
         self.started_at.get_or_insert(now);
         self.in_flight.insert(probe.metric.clone(), now);
@@ -36,8 +56,10 @@ impl RunMemory {
     pub fn finish(&mut self, probe: &Probe, outcome: Outcome) {
         self.in_flight.remove(&probe.metric);
         match outcome {
-            Outcome::Measured(measurement) => {
-                self.unsaved.push(Unsaved { metric: probe.metric.clone(), sequence: probe.sequence, measurement });
+            Outcome::Measured(mut measurement) => {
+                fit_measurement(&mut measurement, probe.share);
+                let unsaved = self.unsaved.entry(probe.metric.clone()).or_default();
+                unsaved.push(Unsaved { sequence: probe.sequence, measurement });
             }
             Outcome::Unresolved(message) => self.fault = Some(message),
         }
@@ -45,8 +67,14 @@ impl RunMemory {
 
     /// Lets go of the measurements that `status` holds.
     pub fn forget_saved(&mut self, status: &AnalysisRunStatus) {
-        self.unsaved.retain(|it| status.result(&it.metric).is_none_or(|result| it.is_news_to(result)));
-        self.unsaved.shrink_to_fit();
+        for result in &status.metric_results {
+            self.unsaved.get_mut(&result.name).into_iter().for_each(|all| all.retain(|it| it.is_news_to(result)));
+        }
+        self.unsaved.retain(|_, unsaved| !unsaved.is_empty());
+        if self.unsaved.is_empty() {
+            // An emptied map would keep its last node.
+            self.unsaved = BTreeMap::new();
+        }
     }
 }
 

@@ -1,13 +1,14 @@
 //! Fills `{{args.name}}` into the strings of a metric.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
 use super::syntax::{Quotes, Syntax};
+use super::url_path;
 
-/// How much text the arguments may add to one metric.
-const MAX_FILLED_BYTES: usize = 1 << 20;
+/// How much text the arguments may add to one run.
+pub(super) const MAX_FILLED_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PlaceholderError {
@@ -19,7 +20,9 @@ pub enum PlaceholderError {
     Unclosed,
     #[error("the value of {{{{{0}}}}} would not stay text where it is used")]
     NotText(String),
-    #[error("the arguments add more than {MAX_FILLED_BYTES} bytes to one metric")]
+    #[error("the value of {{{{{0}}}}} would climb out of its place in the URL's path with `..`")]
+    Climbs(String),
+    #[error("the arguments add more than the limit of {} MiB to the metrics", MAX_FILLED_BYTES >> 20 )]
     TooLarge,
 }
 
@@ -27,20 +30,21 @@ pub enum PlaceholderError {
 pub(crate) type Values = BTreeMap<String, String>;
 
 pub(crate) fn fill_text(text: &str, values: &Values) -> Result<String, PlaceholderError> {
-    Filler::new(values).text(text, Syntax::Plain)
+    Filler::new(values, MAX_FILLED_BYTES).text(text, Syntax::Plain)
 }
 
 pub(super) struct Filler<'a> {
     values: &'a Values,
-    room: usize,
+    /// How many bytes the arguments may still add.
+    pub room: usize,
     /// Whether the web provider's body is declared to be a form.
     sends_form: bool,
-    pub used: Vec<&'a str>,
+    pub used: BTreeSet<&'a str>,
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(values: &'a Values) -> Self {
-        Self { values, room: MAX_FILLED_BYTES, sends_form: false, used: Vec::new() }
+    pub fn new(values: &'a Values, room: usize) -> Self {
+        Self { values, room, sends_form: false, used: BTreeSet::new() }
     }
 
     pub fn metric(&mut self, metric: &Value) -> Result<Value, PlaceholderError> {
@@ -86,21 +90,23 @@ impl<'a> Filler<'a> {
     }
 
     fn text(&mut self, mut rest: &str, mut syntax: Syntax) -> Result<String, PlaceholderError> {
-        let mut filled = String::new();
+        let (mut filled, mut in_path) = (String::new(), Vec::new());
         while let Some((before, opened)) = rest.split_once("{{") {
             let (tag, after) = opened.split_once("}}").ok_or(PlaceholderError::Unclosed)?;
             let found = self.values.get_key_value(tag.trim());
             let (name, value) = found.ok_or_else(|| PlaceholderError::Unknown(tag.to_owned()))?;
             syntax.read(before);
-            let value =
-                syntax.escape(value, after.is_empty()).ok_or_else(|| PlaceholderError::NotText(name.clone()))?;
+            let may_climb = syntax.is_in_host_or_path();
+            let value = syntax.escape(value, after).ok_or_else(|| PlaceholderError::NotText(name.clone()))?;
             self.room = self.room.checked_sub(value.len()).ok_or(PlaceholderError::TooLarge)?;
             syntax.read(&value);
             filled.extend([before, &value]);
-            self.used.push(name);
+            in_path.extend(may_climb.then(|| (filled.len() - value.len()..filled.len(), name)));
+            self.used.insert(name);
             rest = after;
         }
-        Ok(filled + rest)
+        filled.push_str(rest);
+        url_path::climber(&filled, &in_path).map_or(Ok(filled), |name| Err(PlaceholderError::Climbs(name.clone())))
     }
 }
 
@@ -111,7 +117,7 @@ mod tests {
     use super::*;
 
     fn fill(metric: Value, value: &str) -> Result<Value, PlaceholderError> {
-        Filler::new(&[("args.x".to_owned(), value.to_owned())].into()).metric(&metric)
+        Filler::new(&[("args.x".to_owned(), value.to_owned())].into(), MAX_FILLED_BYTES).metric(&metric)
     }
 
     fn web(field: &str, text: &str, value: &str) -> Value {
@@ -122,7 +128,13 @@ mod tests {
     fn an_argument_stays_in_its_part_of_a_url() {
         for (url, value, expected) in [
             ("http://a/?v={{args.x}}&w=1", "1&w=2#é +", "http://a/?v=1%26w%3D2%23%C3%A9%20%2B&w=1"),
-            ("http://a/{{ args.x }}/b", "../c?d", "http://a/..%2Fc%3Fd/b"),
+            ("http://a/{{ args.x }}/b", "c?d#e\\f\t", "http://a/c%3Fd%23e%5Cf%09/b"),
+            ("http://a/{{args.x}}", "v1/ready", "http://a/v1/ready"),
+            ("http://a/{{args.x}}", "g%2Fp/100%/a:b,c@..d", "http://a/g%2Fp/100%25/a:b,c@..d"),
+            ("http://a/../{{args.x}}", "//other/b", "http://a/..///other/b"),
+            ("http://a{{args.x}}?v=1", "/b/c?d", "http://a/b/c%3Fd?v=1"),
+            ("http://{{args.x}}/b", "web:80/v1", "http://web:80/v1/b"),
+            ("http://u:{{args.x}}@a/b", "p/w%41", "http://u:p%2Fw%2541@a/b"),
             ("http://{{args.x}}/b", "web.prod:8080", "http://web.prod:8080/b"),
             ("http://{{args.x}}.svc/b", "u@other/", "http://u%40other%2F.svc/b"),
             ("{{args.x}}/b", "https://a:1/c", "https://a:1/c/b"),
@@ -130,8 +142,18 @@ mod tests {
         ] {
             assert_eq!(web("url", url, value), expected);
         }
-        let climbing = fill(json!({"provider": {"web": {"url": "http://a/b/{{args.x}}/c"}}}), "..");
-        assert_eq!(climbing, Err(PlaceholderError::NotText("args.x".into())));
+    }
+
+    #[test]
+    fn an_argument_cannot_climb_a_path_however_it_is_spelled() {
+        let alone = ["..", "a/../b", "%2e%2E/a", ".%2e", "..%2fa", "a%5c..", "%252e%252e", "..;x/a"];
+        let alone = alone.map(|value| ("http://a/b/{{args.x}}/c", value));
+        let joined =
+            [("http://a/b/.{{args.x}}", "."), ("http://a/b/{{args.x}}{{args.x}}", "."), ("http://a/.{{args.x}}.", "")];
+        for (url, value) in alone.into_iter().chain(joined) {
+            let filled = fill(json!({"provider": {"web": {"url": url}}}), value);
+            assert_eq!(filled, Err(PlaceholderError::Climbs("args.x".into())), "{value} in {url}");
+        }
     }
 
     #[test]

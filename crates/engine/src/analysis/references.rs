@@ -3,10 +3,12 @@
 use rollweir_api::analysis::{AnalysisRunSpec, Argument};
 use rollweir_api::{AnalysisTemplateRef, Rollout, RolloutAnalysis, RolloutArgument, SpecError};
 
-use super::field_ref::field_of;
-use super::rules::{SpecProblem, lacking_feature, number, read_metric};
+use super::field_ref::Fields;
+use super::placeholders::MAX_FILLED_BYTES;
+use super::rules::number;
 use super::secrets::placeholder;
-use super::templates::Templates;
+use super::spec::{SpecProblem, lacking_feature, read_metric};
+use super::templates::{CHECKED_BYTES, Templates, check_size};
 
 /// Stands for a value that is not known before the run is made. It fits a count, a query and a URL alike.
 const STAND_IN: &str = "1";
@@ -62,20 +64,27 @@ pub(super) fn uses(rollout: &Rollout) -> Vec<Use<'_>> {
 }
 
 pub fn validate_references(rollout: &Rollout, templates: &Templates) -> Result<(), SpecError> {
-    uses(rollout)
-        .iter()
-        .try_for_each(|used| check(rollout, templates, used).map_err(|why| SpecError::new(&used.path, why)))
+    let (fields, mut read) = (Fields::of(rollout), 0);
+    for used in uses(rollout) {
+        if read >= CHECKED_BYTES {
+            break;
+        }
+        check(&fields, templates, &used).map_err(|why| SpecError::new(&used.path, why))?;
+        read += templates.weight_of(&used.templates);
+    }
+    Ok(())
 }
 
-fn check(rollout: &Rollout, templates: &Templates, used: &Use<'_>) -> Result<(), String> {
+fn check(fields: &Fields<'_>, templates: &Templates, used: &Use<'_>) -> Result<(), String> {
     let reached = templates.reached_from(&used.templates).unwrap_or_default();
+    check_size(&reached).map_err(|error| error.to_string())?;
     for template in &reached {
         if let Some(problem) = template.spec.metrics.iter().find_map(lacking_feature) {
             return Err(format!("AnalysisTemplate {}: {problem}", template.metadata.name));
         }
     }
     let (Role::Gate(analysis) | Role::Background(analysis)) = used.role else { return Ok(()) };
-    let given: Vec<Argument> = analysis.args.iter().map(|arg| expected_value(rollout, arg)).collect();
+    let given: Vec<Argument> = analysis.args.iter().map(|arg| expected_value(fields, arg)).collect();
     let spec = templates.flatten_with(&used.templates, &given, &analysis.dry_run, &analysis.measurement_retention);
     let spec = spec.map_err(|error| error.to_string())?;
     if matches!(used.role, Role::Background(_)) {
@@ -88,10 +97,10 @@ fn check(rollout: &Rollout, templates: &Templates, used: &Use<'_>) -> Result<(),
     }
 }
 
-fn expected_value(rollout: &Rollout, arg: &RolloutArgument) -> Argument {
+fn expected_value(fields: &Fields<'_>, arg: &RolloutArgument) -> Argument {
     let value = match &arg.value_from {
         None => Some(arg.value.clone()),
-        Some(source) => source.field_ref.as_ref().and_then(|field| field_of(rollout, &field.field_path).ok()),
+        Some(source) => source.field_ref.as_ref().and_then(|field| fields.get(&field.field_path).ok()),
     };
     Argument::with_value(&arg.name, value.unwrap_or_else(|| STAND_IN.to_owned()))
 }
@@ -99,9 +108,9 @@ fn expected_value(rollout: &Rollout, arg: &RolloutArgument) -> Argument {
 /// Any other fault of a metric is the run's to report.
 fn check_that_metrics_end(spec: &AnalysisRunSpec) -> Result<(), String> {
     let values = spec.args.iter().map(|arg| (placeholder(arg), arg.value.as_deref().unwrap_or(STAND_IN).to_owned()));
-    let values = values.collect();
+    let (values, mut room) = (values.collect(), MAX_FILLED_BYTES);
     for (index, written) in spec.metrics.iter().enumerate() {
-        let metric = match read_metric(written, &values, index) {
+        let metric = match read_metric(written, &values, index, &mut room) {
             Ok((metric, _)) => metric,
             Err(SpecProblem::Arguments(error)) => return Err(error.to_string()),
             Err(problem) => return Err(problem.to_string()),

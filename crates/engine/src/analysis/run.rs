@@ -1,21 +1,24 @@
 //! One pass over an AnalysisRun.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use rollweir_api::analysis::{AnalysisRunStatus, CachedRun, Job, LiveRun};
+use rollweir_api::analysis::{AnalysisRunStatus, Argument, CachedRun, Job, LiveRun};
 use rollweir_api::{AnalysisPhase, Pod};
 
 use super::jobs::{self, JobSlot, JobState};
 use super::memory::RunMemory;
 use super::probe::Probe;
-use super::rules::{Rules, SpecProblem, rules_of};
+use super::run_status;
+use super::size::fit_result;
+use super::spec::SpecProblem;
 use super::tally::{self, Tally};
-use super::writes::{action, delete, event, later, patch_status, whole_seconds};
-use crate::plan::{Action, Event, EventLevel, Kind, Lane, Plan};
+use super::writes::{action, delete, later, whole_seconds};
+use crate::plan::{Effect, EventLevel, Kind, Lane, Plan};
 
-/// The text that all of a run's measurements may take up, well below the most that etcd stores.
-const STATUS_BYTES: usize = 500_000;
+/// How often the deletion of a Job may fail before the run ends without it. The Job then goes with the run.
+const DELETION_TRIES: u32 = 5;
 /// A metric goes on measuring while its writes wait, up to this many results.
 const MAX_UNSAVED: usize = 10;
 /// How long a failed run waits for its other metrics' replies. Any other verdict waits in full, as they could be worse.
@@ -47,26 +50,31 @@ pub fn plan_run(snapshot: RunSnapshot<'_>, now: Timestamp) -> RunPlan {
         return RunPlan::default();
     };
     let started_at = live.status.started_at.unwrap_or(whole_seconds(snapshot.memory.started_at.unwrap_or(now)));
-    let mut pass = Pass { snapshot, live, now, started_at, tallies: Vec::new(), planned: RunPlan::default() };
-    match rules_of(&live.spec) {
-        Ok(rules) => {
-            let with_result = |rules: Rules| {
-                let saved = live.status.result(&rules.name);
-                Tally::new(rules, saved)
-            };
-            pass.tallies = rules.into_iter().map(with_result).collect();
+    let jobs = snapshot.jobs.iter().map(|job| (job.metadata.name.as_str(), &**job)).collect();
+    let mut pass =
+        Pass { snapshot, live, jobs, now, started_at, share: 0, tallies: Vec::new(), planned: RunPlan::default() };
+    let read = snapshot.memory.reading_of(&live.spec);
+    match &read.rules {
+        Ok(all) => {
+            let saved: BTreeMap<_, _> = live.status.metric_results.iter().map(|it| (&it.name, it)).collect();
+            pass.tallies = all.iter().map(|rules| Tally::new(rules.clone(), saved.get(&rules.name).copied())).collect();
+            pass.share = if snapshot.memory.setbacks.lacks_room { 0 } else { read.status_room / all.len() };
             pass.advance();
         }
-        Err(problem) => pass.refuse(&problem),
+        Err(problem) => pass.refuse(problem),
     }
+    pass.rest_failed_writes();
     pass.planned
 }
 
 struct Pass<'a> {
     snapshot: RunSnapshot<'a>,
     live: &'a LiveRun,
+    jobs: BTreeMap<&'a str, &'a Job>,
     now: Timestamp,
     started_at: Timestamp,
+    /// Each metric's bytes of the status.
+    share: usize,
     tallies: Vec<Tally>,
     planned: RunPlan,
 }
@@ -89,8 +97,7 @@ impl<'a> Pass<'a> {
             let quietly = if self.live.spec.terminate { "Run Terminated" } else { "" };
             ended.unwrap_or((AnalysisPhase::Successful, quietly.to_owned()))
         };
-        let share = STATUS_BYTES / self.tallies.len();
-        self.tallies.iter_mut().for_each(|tally| tally.trim(share));
+        self.tallies.iter_mut().for_each(|tally| fit_result(&mut tally.result, self.share, tally.rules.retention));
         // A finished run is never looked at again, so its Jobs are tidied first.
         if phase.is_final() {
             self.delete_surplus_jobs(Lane::Measurement);
@@ -105,20 +112,15 @@ impl<'a> Pass<'a> {
     fn refuse(&mut self, problem: &SpecProblem) {
         let holds = matches!(problem, SpecProblem::Lacking { .. }) && self.snapshot.serves_rollout;
         let phase = if holds && !self.live.spec.terminate { self.live.status.phase } else { AnalysisPhase::Error };
-        let status = AnalysisRunStatus {
-            phase,
-            message: problem.to_string(),
-            completed_at: phase.is_final().then(|| whole_seconds(self.now)),
-            ..self.live.status.clone()
-        };
+        let status = AnalysisRunStatus { phase, message: problem.to_string(), ..self.live.status.clone() };
         self.planned.plan.waiting = (!phase.is_final()).then(|| status.message.clone());
         self.save(status, EventLevel::Warning);
     }
 
     fn take_in_measurements(&mut self, index: usize) {
         let tally = &mut self.tallies[index];
-        for unsaved in &self.snapshot.memory.unsaved {
-            if unsaved.metric == tally.rules.name && unsaved.is_news_to(&tally.result) {
+        for unsaved in self.snapshot.memory.unsaved.get(&tally.rules.name).into_iter().flatten() {
+            if unsaved.is_news_to(&tally.result) {
                 tally.record(unsaved.measurement.clone());
             }
         }
@@ -126,7 +128,8 @@ impl<'a> Pass<'a> {
 
     fn follow_job(&mut self, index: usize) {
         // A Job made just before a crash is in no status yet.
-        if let Some(slot) = self.next_job(index).filter(|_| self.tallies[index].due(self.started_at).is_some())
+        if self.tallies[index].due(self.started_at).is_some()
+            && let Some(slot) = self.next_job(index)
             && let Some(job) = self.job(&slot.name)
         {
             self.tallies[index].record(slot.running(job.metadata.creation_timestamp.unwrap_or(self.now)));
@@ -186,18 +189,20 @@ impl<'a> Pass<'a> {
         let memory = self.snapshot.memory;
         for index in 0..self.tallies.len() {
             let Tally { rules, result } = &self.tallies[index];
-            let unsaved = memory.unsaved.iter().filter(|unsaved| unsaved.metric == rules.name).count();
+            let unsaved = memory.unsaved.get(&rules.name).map_or(0, Vec::len);
             let is_free = unsaved < MAX_UNSAVED && !memory.in_flight.contains_key(&rules.name);
             match self.tallies[index].due(self.started_at).filter(|_| is_free) {
                 Some(due) if due <= self.now => self.planned.probes.push(Probe {
                     metric: rules.name.clone(),
                     // A first measurement has no schedule to be late for.
                     due: if result.measurements.is_empty() && rules.initial_delay.is_zero() { self.now } else { due },
-                    secrets: rules.secrets.clone(),
+                    secrets: rules.args.iter().filter_map(Argument::secret).cloned().collect(),
                     index,
                     sequence: tally::sequence(result),
                     written: rules.written.clone(),
-                    args: self.live.spec.args.clone(),
+                    args: rules.args.clone(),
+                    filled_bytes: rules.filled_bytes,
+                    share: self.share,
                     job: self.next_job(index),
                 }),
                 Some(due) => self.wake_at(due),
@@ -207,10 +212,11 @@ impl<'a> Pass<'a> {
     }
 
     fn delete_surplus_jobs(&mut self, lane: Lane) {
-        let kept = || self.tallies.iter().flat_map(|tally| &tally.result.measurements).map(jobs::job_name_of);
+        let measurements = self.tallies.iter().flat_map(|tally| &tally.result.measurements);
+        let kept: BTreeSet<&str> = measurements.map(jobs::job_name_of).collect();
         for metadata in self.snapshot.jobs.iter().map(|job| &job.metadata) {
             let is_ours = metadata.name.starts_with(&self.snapshot.run.metadata.uid);
-            if is_ours && !metadata.is_deleting() && !kept().any(|name| name == metadata.name) {
+            if is_ours && !metadata.is_deleting() && !kept.contains(metadata.name.as_str()) {
                 self.planned.plan.actions.push(action(lane, delete(Kind::Job, metadata)));
             }
         }
@@ -223,24 +229,34 @@ impl<'a> Pass<'a> {
             message,
             metric_results: started.map(|tally| tally.result.clone()).collect(),
             started_at: Some(self.started_at),
-            completed_at: phase.is_final().then(|| whole_seconds(self.now)),
+            completed_at: None,
             run_summary: tally::summary(&self.tallies, false),
             dry_run_summary: tally::summary(&self.tallies, true),
         }
     }
 
-    fn save(&mut self, mut status: AnalysisRunStatus, level: EventLevel) {
-        let saved = &self.live.status;
-        // Argo lists results in the order they came, and a takeover has no reason to change that.
-        let position = |name: &str| saved.metric_results.iter().position(|result| result.name == name);
-        status.metric_results.sort_by_key(|result| position(&result.name).unwrap_or(usize::MAX));
+    fn save(&mut self, status: AnalysisRunStatus, level: EventLevel) {
         // That the run has started can wait for the write of its first result.
         let measuring = !self.planned.probes.is_empty() || !self.snapshot.memory.in_flight.is_empty();
-        let can_wait = measuring && status.metric_results.is_empty() && !status.phase.is_final();
-        if status != *saved && !can_wait {
-            let write = patch_status(Kind::AnalysisRun, &self.snapshot.run.metadata, saved, &status);
-            let events = endings(saved, &status, level);
-            self.planned.plan.actions.push(Action { events, ..action(Lane::Measurement, write) });
+        if !measuring || !status.metric_results.is_empty() || status.phase.is_final() {
+            let (saved, setbacks) = ((&self.snapshot.run.metadata, &self.live.status), &self.snapshot.memory.setbacks);
+            self.planned.plan.actions.extend(run_status::save(saved, status, level, setbacks, self.now));
+        }
+    }
+
+    fn rest_failed_writes(&mut self) {
+        for action in std::mem::take(&mut self.planned.plan.actions) {
+            let Effect::Write(write) = &action.effect else { continue };
+            match self.snapshot.memory.setbacks.of(write).filter(|setback| self.now < setback.retry_at) {
+                None => self.planned.plan.actions.push(action),
+                Some(setback) => {
+                    self.planned.plan.waiting = Some(format!("another try to {write}: {}", setback.error));
+                    self.wake_at(setback.retry_at);
+                    if write.kind == Kind::Job && setback.streak < DELETION_TRIES {
+                        return;
+                    }
+                }
+            }
         }
     }
 
@@ -257,25 +273,11 @@ impl<'a> Pass<'a> {
     }
 
     fn job(&self, name: &str) -> Option<&'a Job> {
-        self.snapshot.jobs.iter().map(Arc::as_ref).find(|job| job.metadata.name == name)
+        self.jobs.get(name).copied()
     }
 
     fn wake_at(&mut self, time: Timestamp) {
         let wake_at = &mut self.planned.plan.wake_at;
         *wake_at = wake_at.iter().copied().chain(Some(time).filter(|time| *time > self.now)).min();
     }
-}
-
-/// A measured ending is only a detail: as a Kubernetes Event it would cost its measurement a second write.
-fn endings(saved: &AnalysisRunStatus, next: &AnalysisRunStatus, level: EventLevel) -> Vec<Event> {
-    let was_open = |name: &str| saved.result(name).is_none_or(|result| !result.phase.is_final());
-    let metrics = next.metric_results.iter().filter(|it| it.phase.is_final() && was_open(&it.name)).map(|result| {
-        let message = format!("Metric '{}' Completed. Result: {}", result.name, result.phase);
-        event(EventLevel::Detail, format!("Metric{}", result.phase), message)
-    });
-    let run = next.phase.is_final().then(|| {
-        let message = format!("Analysis Completed. Result: {}. {}", next.phase, next.message);
-        event(level, format!("AnalysisRun{}", next.phase), message.trim_end())
-    });
-    metrics.chain(run).collect()
 }

@@ -6,8 +6,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::url_path;
+
 /// All but the characters that mean nothing anywhere in a URL.
-pub(super) const URL_TEXT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const URL_TEXT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const HOST_TEXT: &AsciiSet = &URL_TEXT.remove(b':').remove(b'[').remove(b']');
 
 /// The language of a string, and how far into it we have read.
@@ -59,15 +61,24 @@ impl Syntax {
         }
     }
 
-    /// `value` as it must be written here; None if no spelling would keep it text.
-    pub fn escape(self, value: &str, ends_string: bool) -> Option<Cow<'_, str>> {
+    pub fn is_in_host_or_path(self) -> bool {
+        matches!(self, Self::Url(UrlPart::Host | UrlPart::Path))
+    }
+
+    /// `value` as it must be written here, before the text `after`; None if no spelling would keep it text.
+    pub fn escape<'v>(self, value: &'v str, after: &str) -> Option<Cow<'v, str>> {
         Some(match self {
             Self::Plain | Self::Url(UrlPart::Start { .. }) => value.into(),
             // `http://web{{args.path}}` can only mean that the argument is the rest of the URL.
-            Self::Url(UrlPart::Host) if ends_string && value.starts_with('/') => value.into(),
+            Self::Url(UrlPart::Host) if after.is_empty() && value.starts_with('/') => value.into(),
+            // The host ends with the argument anyway, so a slash in it cuts nothing off.
+            Self::Url(UrlPart::Host) if after.is_empty() || after.starts_with(['/', '?', '#']) => {
+                let (host, path) = value.split_at(value.find('/').unwrap_or(value.len()));
+                format!("{}{}", utf8_percent_encode(host, HOST_TEXT), url_path::escape(path)).into()
+            }
             Self::Url(UrlPart::Host) => utf8_percent_encode(value, HOST_TEXT).into(),
-            Self::Url(UrlPart::Path) if matches!(value, "." | "..") => return None,
-            Self::Url(UrlPart::Path | UrlPart::Query) => utf8_percent_encode(value, URL_TEXT).into(),
+            Self::Url(UrlPart::Path) => url_path::escape(value).into(),
+            Self::Url(UrlPart::Query) => utf8_percent_encode(value, URL_TEXT).into(),
             Self::Json(Quotes { open: Some(_), .. }) => inside_json_string(value).into(),
             Self::Json(_) if serde_json::from_str::<IgnoredAny>(value).is_ok() => value.into(),
             Self::Json(_) => Value::from(value).to_string().into(),

@@ -1,5 +1,7 @@
 //! Adds measurements up to a metric's phase, and metrics up to a run's.
 
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 use rollweir_api::AnalysisPhase;
 use rollweir_api::analysis::{Measurement, MetricResult, RunSummary};
@@ -12,7 +14,7 @@ const QUERY_KEY: &str = "ResolvedPrometheusQuery";
 
 /// One metric's rules and its result so far.
 pub(super) struct Tally {
-    pub rules: Rules,
+    pub rules: Arc<Rules>,
     pub result: MetricResult,
 }
 
@@ -26,7 +28,7 @@ pub(super) fn unfinished(result: &MetricResult) -> Option<&Measurement> {
 }
 
 impl Tally {
-    pub fn new(rules: Rules, saved: Option<&MetricResult>) -> Self {
+    pub fn new(rules: Arc<Rules>, saved: Option<&MetricResult>) -> Self {
         let result = saved.cloned().unwrap_or_else(|| MetricResult {
             name: rules.name.clone(),
             dry_run: rules.dry_run,
@@ -85,19 +87,6 @@ impl Tally {
         if self.is_open() && self.has_started() {
             self.result.phase = AnalysisPhase::Successful;
         }
-    }
-
-    /// Drops the oldest measurements beyond the retention limit, or beyond `bytes` of text.
-    pub fn trim(&mut self, bytes: usize) {
-        const FIXED_BYTES: usize = 250;
-        let measurements = &mut self.result.measurements;
-        let totals = measurements.iter().rev().scan(0, |total, measurement| {
-            let metadata: usize = measurement.metadata.iter().map(|(_, text)| text.len()).sum();
-            *total += FIXED_BYTES + measurement.value.len() + measurement.message.len() + metadata;
-            Some(*total)
-        });
-        let kept = totals.take_while(|total| *total <= bytes).count().clamp(1, self.rules.retention);
-        measurements.drain(..measurements.len().saturating_sub(kept));
     }
 
     /// The run's message, if this metric decides the run.

@@ -3,10 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplate, Argument};
+use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplate, Argument, MetricOutline};
 use rollweir_api::{AnalysisTemplateRef, DryRun, MeasurementRetention, Rollout};
 
 use super::references::uses;
+
+/// No larger run could be stored.
+const MAX_RUN_BYTES: usize = 1_500_000;
+/// How many bytes of templates one pass reads to find faults early. What it leaves out, the runs themselves report.
+pub(crate) const CHECKED_BYTES: usize = 512 << 10;
+/// What an entry of a list costs to handle, however short it is.
+const ENTRY_BYTES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TemplateError {
@@ -22,6 +29,10 @@ pub enum TemplateError {
     Argument { name: String, detail: String },
     #[error("specRef must be canary or stable, not '{0}'")]
     SpecRef(String),
+    #[error("the templates add up to more than the {MAX_RUN_BYTES} bytes that a run can hold")]
+    TooLarge,
+    #[error("template '{name}': {detail}")]
+    Unreadable { name: String, detail: String },
 }
 
 /// The templates that some references lead to, and those that were not found.
@@ -83,6 +94,7 @@ impl Templates {
         retention: &[MeasurementRetention],
     ) -> Result<AnalysisRunSpec, TemplateError> {
         let templates = self.reached_from(references)?;
+        check_size(&templates)?;
         let specs = || templates.iter().map(|template| &template.spec);
         let spec = AnalysisRunSpec {
             metrics: specs().flat_map(|spec| &spec.metrics).cloned().collect(),
@@ -95,11 +107,18 @@ impl Templates {
                 .collect(),
             ..AnalysisRunSpec::default()
         };
-        let metric_names = spec.metrics.iter().map(|it| it.to_value()["name"].as_str().unwrap_or_default().to_owned());
-        distinct("metrics", metric_names)?;
+        distinct("metrics", spec.metrics.iter().map(|metric| MetricOutline::of(metric).name))?;
         distinct("dry-run rules", spec.dry_run.iter().map(|rule| rule.metric_name.clone()))?;
         distinct("retention rules", spec.measurement_retention.iter().map(|rule| rule.metric_name.clone()))?;
         Ok(spec)
+    }
+
+    /// About how many bytes it takes reading to flatten these.
+    pub(crate) fn weight_of(&self, references: &[AnalysisTemplateRef]) -> usize {
+        match self.reached_from(references) {
+            Ok(templates) => weight(&templates),
+            Err(_) => ENTRY_BYTES * self.0.values().flatten().map(|it| it.spec.templates.len()).sum::<usize>(),
+        }
     }
 
     /// Each template once, however often and in whatever circles it is named.
@@ -113,6 +132,10 @@ impl Templates {
             if seen.insert(name_of(reference)) {
                 let template = self.0.get(&name_of(reference)).and_then(Option::as_deref);
                 let template = template.ok_or_else(|| not_found(reference))?;
+                if let Some(error) = &template.spec.unreadable {
+                    let (name, detail) = (reference.template_name.clone(), error.to_string());
+                    return Err(TemplateError::Unreadable { name, detail });
+                }
                 pending.extend(template.spec.templates.iter().rev());
                 reached.push((reference.is_cluster_scope(), template));
             }
@@ -121,6 +144,21 @@ impl Templates {
         reached.sort_by_key(|(cluster_scope, _)| *cluster_scope);
         Ok(reached.into_iter().map(|(_, template)| template).collect())
     }
+}
+
+pub(super) fn check_size(templates: &[&AnalysisTemplate]) -> Result<(), TemplateError> {
+    if weight(templates) > MAX_RUN_BYTES { Err(TemplateError::TooLarge) } else { Ok(()) }
+}
+
+fn weight(templates: &[&AnalysisTemplate]) -> usize {
+    let entries = templates.iter().map(|template| &template.spec).flat_map(|spec| {
+        let args = spec.args.iter().map(|arg| arg.name.len() + arg.value.as_ref().map_or(0, String::len));
+        let patterns = spec.dry_run.iter().map(|rule| &rule.metric_name);
+        let names = patterns.chain(spec.measurement_retention.iter().map(|rule| &rule.metric_name));
+        let names = names.chain(spec.templates.iter().map(|nested| &nested.template_name)).map(String::len);
+        spec.metrics.iter().map(|metric| metric.as_str().len()).chain(args).chain(names)
+    });
+    entries.map(|bytes| ENTRY_BYTES + bytes).sum()
 }
 
 fn not_found(reference: &AnalysisTemplateRef) -> TemplateError {

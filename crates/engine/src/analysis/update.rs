@@ -1,11 +1,13 @@
 //! The AnalysisRuns that a Rollout makes for an update.
 
+use std::borrow::Cow;
+
 use rollweir_api::analysis::Argument;
 use rollweir_api::{
     HashSource, ObjectMeta, OwnerReference, ReplicaSet, Rollout, RolloutAnalysis, RolloutArgument, StringMap, names,
 };
 
-use super::field_ref::field_of;
+use super::field_ref::Fields;
 use super::templates::{TemplateError, Templates};
 use super::writes::create;
 use crate::plan::{Kind, Write};
@@ -82,14 +84,20 @@ impl Update<'_> {
     }
 
     pub(crate) fn arguments(&self, args: &[RolloutArgument]) -> Result<Vec<Argument>, TemplateError> {
-        let resolve = |arg: &RolloutArgument| match self.value_of(arg) {
+        let mut rollout = Cow::Borrowed(self.rollout);
+        // With `workloadRef`, the template is not in the Rollout.
+        if rollout.spec.template.is_empty() && !args.is_empty() {
+            rollout.to_mut().spec.template = self.latest.spec.template.clone();
+        }
+        let fields = Fields::of(&rollout);
+        let resolve = |arg: &RolloutArgument| match self.value_of(arg, &fields) {
             Ok(value) => Ok(Argument::with_value(&arg.name, value)),
             Err(detail) => Err(TemplateError::Argument { name: arg.name.clone(), detail }),
         };
         args.iter().map(resolve).collect()
     }
 
-    fn value_of(&self, arg: &RolloutArgument) -> Result<String, String> {
+    fn value_of(&self, arg: &RolloutArgument, fields: &Fields<'_>) -> Result<String, String> {
         let source = arg.value_from.clone().unwrap_or_default();
         match (source.pod_template_hash_value, source.field_ref) {
             (Some(HashSource::Stable), _) => Ok(self.stable.hash().to_owned()),
@@ -97,13 +105,7 @@ impl Update<'_> {
             (Some(HashSource::Other(other)), _) => {
                 Err(format!("podTemplateHashValue is '{other}', not Stable or Latest"))
             }
-            (None, Some(field)) if self.rollout.spec.template.is_empty() => {
-                // With `workloadRef`, the template is not in the Rollout.
-                let mut rollout = self.rollout.clone();
-                rollout.spec.template = self.latest.spec.template.clone();
-                field_of(&rollout, &field.field_path)
-            }
-            (None, Some(field)) => field_of(self.rollout, &field.field_path),
+            (None, Some(field)) => fields.get(&field.field_path),
             (None, None) => Ok(arg.value.clone()),
         }
     }

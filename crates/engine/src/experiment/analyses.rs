@@ -6,11 +6,13 @@ use jiff::SignedDuration;
 use rollweir_api::analysis::{Argument, CachedRun};
 use rollweir_api::experiment::{ExperimentAnalysis, ExperimentRunStatus};
 use rollweir_api::{AnalysisPhase, ObjectMeta, names};
+use serde_json::json;
 
 use super::objects::owned_by;
 use super::pass::Pass;
+use crate::analysis::size::brief;
 use crate::analysis::writes::{create, event, later};
-use crate::analysis::{TemplateError, cut_short, fill_text};
+use crate::analysis::{CHECKED_BYTES, TemplateError, cut_short, fill_text};
 use crate::plan::{EventLevel, Kind};
 
 /// How long after the Experiment a template may arrive, as when one file holds both.
@@ -18,8 +20,7 @@ const TEMPLATE_GRACE: SignedDuration = SignedDuration::from_secs(2);
 
 impl<'a> Pass<'a> {
     pub fn follow_analyses(&mut self) {
-        let analyses = self.experiment.spec.analyses.iter();
-        let statuses = analyses.map(|analysis| self.follow_analysis(analysis));
+        let statuses = self.analyses().map(|analysis| self.follow_analysis(analysis));
         self.status.analysis_runs = statuses.filter(|it| !it.analysis_run.is_empty() || it.phase.is_final()).collect();
         if self.experiment.status.phase.is_final() {
             for run in self.snapshot.runs.iter().filter(|run| !run.phase.is_final() && !run.terminated) {
@@ -35,7 +36,7 @@ impl<'a> Pass<'a> {
         if self.status.available_at.is_none() || self.status.phase.is_final() {
             return;
         }
-        for analysis in &self.experiment.spec.analyses {
+        for analysis in self.analyses() {
             if self.status.analysis(&analysis.name).is_none() {
                 let first = format!("{}-{}", self.experiment.metadata.name, analysis.name);
                 let mut candidates =
@@ -49,8 +50,12 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Whether some metric's latest try ended in an error, and so has shown nothing yet.
-    pub fn has_errors_pending(&self) -> bool {
+    /// Whether some analysis has shown nothing yet: its run is not made, or a metric's latest try ended in an error.
+    pub fn awaits_analysis(&self) -> bool {
+        let has_begun = |it: &ExperimentRunStatus| it.phase.is_final() || self.run(&it.analysis_run).is_some();
+        if !self.analyses().all(|analysis| self.status.analysis(&analysis.name).is_some_and(has_begun)) {
+            return true;
+        }
         let live = self.snapshot.runs.iter().filter_map(|run| run.live.as_ref());
         live.flat_map(|run| &run.status.metric_results).any(|result| !result.dry_run && result.consecutive_error > 0)
     }
@@ -67,15 +72,25 @@ impl<'a> Pass<'a> {
                 (AnalysisPhase::Error, format!("AnalysisRun '{}' not found", saved.analysis_run))
             }
             None => match self.make_run(analysis, &saved.analysis_run) {
-                Ok(()) => (AnalysisPhase::Pending, String::new()),
+                Ok(setback) => (AnalysisPhase::Pending, setback),
                 Err(detail) => (AnalysisPhase::Error, format!("Analysis '{}': {detail}", analysis.name)),
             },
         };
-        ExperimentRunStatus { name: analysis.name.clone(), analysis_run: saved.analysis_run, phase, message }
+        ExperimentRunStatus {
+            name: analysis.name.clone(),
+            analysis_run: saved.analysis_run,
+            phase,
+            message: brief(message),
+        }
     }
 
     /// Without a name yet, only checks the templates, so that a fault shows before the pods are waited for.
-    fn make_run(&mut self, analysis: &ExperimentAnalysis, name: &str) -> Result<(), String> {
+    fn make_run(&mut self, analysis: &ExperimentAnalysis, name: &str) -> Result<String, String> {
+        // The runs that this pass leaves out are made by the passes that follow its writes.
+        if self.template_bytes >= CHECKED_BYTES {
+            return Ok(String::new());
+        }
+        self.template_bytes += self.snapshot.templates.weight_of(&[analysis.template()]) + self.shared_bytes();
         let args = if name.is_empty() { analysis.args.clone() } else { self.arguments(analysis)? };
         let spec = &self.experiment.spec;
         let flattened = self.snapshot.templates.flatten_with(
@@ -86,21 +101,27 @@ impl<'a> Pass<'a> {
         );
         let grace = later(self.snapshot.memory.first_seen.unwrap_or(self.now), TEMPLATE_GRACE);
         match flattened {
-            Err(TemplateError::NotFound { .. }) if self.waits_until(grace) => Ok(()),
+            Err(TemplateError::NotFound { .. }) if self.waits_until(grace) => Ok(String::new()),
             Err(error) => Err(error.to_string()),
-            Ok(_) if name.is_empty() => Ok(()),
+            Ok(_) if name.is_empty() => Ok(String::new()),
             Ok(run) => {
                 let write = create(Kind::AnalysisRun, self.run_metadata(name), run);
-                self.create(write, None)
+                self.require(write, None)
             }
         }
+    }
+
+    /// What the Experiment itself adds to each of its runs.
+    fn shared_bytes(&self) -> usize {
+        let spec = &self.experiment.spec;
+        json!([spec.dry_run, spec.measurement_retention, spec.analysis_run_metadata]).to_string().len()
     }
 
     fn arguments(&self, analysis: &ExperimentAnalysis) -> Result<Vec<Argument>, String> {
         let mut values = BTreeMap::new();
         values.extend(self.status.available_at.map(|time| ("experiment.availableAt".to_owned(), time.to_string())));
         values.extend(self.ends_at().map(|time| ("experiment.finishedAt".to_owned(), time.to_string())));
-        for template in &self.experiment.spec.templates {
+        for template in self.templates().filter(|_| !analysis.args.is_empty()) {
             if let Some(pods) = self.pods_of(template) {
                 values.insert(format!("templates.{}.podTemplateHash", template.name), pods.hash().to_owned());
                 values.insert(format!("templates.{}.replicaset.name", template.name), pods.metadata.name.clone());

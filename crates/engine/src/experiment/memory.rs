@@ -1,27 +1,15 @@
-//! The writes that an Experiment could not make, so that its status can say so and the rest can go on.
+//! What an Experiment remembers between passes.
 
-use std::collections::BTreeMap;
+use jiff::Timestamp;
+use rollweir_api::AnalysisPhase;
 
-use jiff::{SignedDuration, Timestamp};
-
-use crate::analysis::writes::later;
+use crate::analysis::setbacks::Setbacks;
 use crate::plan::{Kind, Verb, Write, WriteError};
-
-/// How long a write rests after the server refused it.
-const RETRY: SignedDuration = SignedDuration::from_secs(3);
 
 #[derive(Clone, Debug, Default)]
 pub struct ExperimentMemory {
     pub(super) first_seen: Option<Timestamp>,
-    refusals: BTreeMap<(Kind, String), Refusal>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Refusal {
-    pub message: String,
-    pub retry_at: Timestamp,
-    /// A creation that is not tried again.
-    pub is_verdict: bool,
+    pub(super) setbacks: Setbacks,
 }
 
 impl ExperimentMemory {
@@ -30,24 +18,12 @@ impl ExperimentMemory {
     }
 
     pub fn record(&mut self, write: &Write, outcome: &Result<(), WriteError>, now: Timestamp) {
-        if write.kind == Kind::Experiment {
-            // The status now tells of the refused creations. Should a user retry, they are tried afresh.
-            self.refusals.retain(|_, refusal| outcome.is_err() || !refusal.is_verdict);
-            return;
+        self.setbacks.record(Kind::Experiment, write, outcome, now);
+        // The status now tells why it ended. Should a user retry, all is tried afresh.
+        if let (Ok(()), Kind::Experiment, Verb::Patch(patch)) = (outcome, write.kind, &write.verb)
+            && serde_json::from_value(patch["status"]["phase"].clone()).is_ok_and(AnalysisPhase::is_final)
+        {
+            self.setbacks.forget_all_but(Kind::Experiment);
         }
-        let target = (write.kind, write.name.clone());
-        let earlier = self.refusals.remove(&target);
-        let (message, is_certain) = match outcome {
-            Err(WriteError::Invalid(message) | WriteError::Refused(message)) => (message.clone(), true),
-            // A name that is taken may be ours and not yet watched, or on its way out.
-            Err(WriteError::AlreadyExists) => ("it already exists, with another owner".to_owned(), earlier.is_some()),
-            _ => return,
-        };
-        let is_verdict = is_certain && matches!(write.verb, Verb::Create(_));
-        self.refusals.insert(target, Refusal { message, retry_at: later(now, RETRY), is_verdict });
-    }
-
-    pub(super) fn refusal(&self, write: &Write) -> Option<&Refusal> {
-        self.refusals.get(&(write.kind, write.name.clone()))
     }
 }

@@ -14,4 +14,4 @@ mod verdict;
 pub use self::memory::ExperimentMemory;
 pub use self::pass::{ExperimentSnapshot, plan_experiment};
 pub use self::step::destinations;
-pub use self::validate::validate_experiment;
+pub use self::validate::{validate_experiment, validate_experiment_steps};

@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rollweir_api::analysis::CachedRun;
-use rollweir_api::experiment::{Experiment, ExperimentStatus};
+use rollweir_api::experiment::{Experiment, ExperimentAnalysis, ExperimentStatus, ExperimentTemplate};
 use rollweir_api::{ReplicaSet, Rollout, Service};
 
 use super::memory::ExperimentMemory;
-use super::validate::validate_experiment;
+use super::validate::{MAX_NAME_BYTES, MAX_PARTS, validate_experiment};
 use super::verdict;
 use crate::analysis::Templates;
-use crate::analysis::writes::{action, patch_status};
-use crate::plan::{Action, Event, Kind, Lane, Plan, Write};
+use crate::analysis::size::brief;
+use crate::analysis::writes::{action, later, patch_status};
+use crate::plan::{Action, Event, Kind, Lane, Plan, Verb, Write, WriteError};
+
+/// How often a write may fail before that ends the Experiment, unless it is a creation that is refused for certain.
+const TRIES: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct ExperimentSnapshot<'a> {
@@ -33,13 +37,11 @@ pub fn plan_experiment(snapshot: ExperimentSnapshot<'_>, now: Timestamp) -> Plan
     if experiment.metadata.is_deleting() {
         return Plan::default();
     }
-    let mut pass = Pass { snapshot, experiment, now, status: experiment.status.clone(), plan: Plan::default() };
+    let status = experiment.status.clone();
+    let mut pass = Pass { snapshot, experiment, now, status, plan: Plan::default(), template_bytes: 0 };
     let is_over = experiment.spec.terminate || experiment.status.phase.is_final();
     match validate_experiment(&experiment.spec) {
-        Err(error) if !is_over => {
-            verdict::mark_invalid(&mut pass.status, &error, now);
-            pass.plan.waiting = Some(format!("a valid spec: {error}"));
-        }
+        Err(error) if !is_over => verdict::end_as_invalid(&mut pass.status, &error, now),
         _ => {
             pass.follow_analyses();
             pass.follow_templates();
@@ -57,28 +59,54 @@ pub(super) struct Pass<'a> {
     /// The status in the making.
     pub status: ExperimentStatus,
     pub plan: Plan,
+    /// How much of AnalysisTemplates this pass has read.
+    pub template_bytes: usize,
 }
 
-impl Pass<'_> {
-    /// Plans a write, unless it is resting after a refusal.
+impl<'a> Pass<'a> {
+    /// All that a valid spec has. Of an invalid one, no more than a pass and a status can take.
+    pub fn templates(&self) -> impl Iterator<Item = &'a ExperimentTemplate> + use<'a> {
+        self.experiment.spec.templates.iter().take(MAX_PARTS).filter(|it| it.name.len() <= MAX_NAME_BYTES)
+    }
+
+    pub fn analyses(&self) -> impl Iterator<Item = &'a ExperimentAnalysis> + use<'a> {
+        self.experiment.spec.analyses.iter().take(MAX_PARTS).filter(|it| it.name.len() <= MAX_NAME_BYTES)
+    }
+
+    /// Plans a write, unless it is resting after a failure.
     pub fn change(&mut self, write: Write, event: Option<Event>) {
-        match self.snapshot.memory.refusal(&write) {
-            Some(refusal) if self.waits_until(refusal.retry_at) => {
-                self.plan.waiting = Some(format!("{:?} {}: {}", write.kind, write.name, refusal.message));
-            }
-            _ => {
-                self.plan.actions.push(Action { events: event.into_iter().collect(), ..action(Lane::Progress, write) })
-            }
+        if !self.rests(&write) {
+            self.plan.actions.push(Action { events: event.into_iter().collect(), ..action(Lane::Progress, write) });
         }
     }
 
-    /// The same for a creation, which is given up once it is refused for certain.
-    pub fn create(&mut self, write: Write, event: Option<Event>) -> Result<(), String> {
-        if let Some(refusal) = self.snapshot.memory.refusal(&write).filter(|refusal| refusal.is_verdict) {
-            return Err(format!("Failed to create {:?} {}: {}", write.kind, write.name, refusal.message));
+    /// The same for a write that the Experiment cannot do without. Gives the cause of its failures so far, which is
+    /// empty if there were none, or as an error once it is given up.
+    pub fn require(&mut self, write: Write, event: Option<Event>) -> Result<String, String> {
+        let Some(setback) = self.snapshot.memory.setbacks.of(&write) else {
+            self.change(write, event);
+            return Ok(String::new());
+        };
+        let patience = SignedDuration::from_secs(self.experiment.spec.progress_deadline_seconds().into());
+        let (cause, is_given_up) = match &setback.error {
+            WriteError::AlreadyExists => ("it already exists, with another owner".to_owned(), setback.streak > 1),
+            WriteError::Invalid(cause) | WriteError::Refused(cause) => {
+                (cause.clone(), matches!(write.verb, Verb::Create(_)) || setback.streak >= TRIES)
+            }
+            error => (error.to_string(), setback.streak >= TRIES && later(setback.since, patience) <= self.now),
+        };
+        let cause = brief(format!("Failed to {write}: {cause}"));
+        if is_given_up {
+            return Err(cause);
         }
         self.change(write, event);
-        Ok(())
+        Ok(cause)
+    }
+
+    fn rests(&mut self, write: &Write) -> bool {
+        let Some(setback) = self.snapshot.memory.setbacks.of(write) else { return false };
+        self.plan.waiting = Some(format!("another try to {write}: {}", setback.error));
+        self.waits_until(setback.retry_at)
     }
 
     /// Whether `time` is still to come, in which case the plan wakes for it.
@@ -91,10 +119,21 @@ impl Pass<'_> {
 
     fn save(mut self) -> Plan {
         let Experiment { metadata, status: saved, .. } = self.experiment;
-        if self.status != *saved {
+        if self.status == *saved {
+            return self.plan;
+        }
+        let setbacks = &self.snapshot.memory.setbacks;
+        let bare = setbacks.bare_status((saved.phase, &saved.message), (self.status.phase, &self.status.message));
+        if let Some((phase, message)) = bare {
+            self.status = ExperimentStatus { phase, message, ..saved.clone() };
+        }
+        let write = patch_status(Kind::Experiment, metadata, saved, &self.status);
+        if !self.rests(&write) {
             let lane = if saved.phase.is_final() { Lane::Housekeeping } else { Lane::Progress };
-            let write = patch_status(Kind::Experiment, metadata, saved, &self.status);
-            self.plan.actions.push(Action { events: verdict::transitions(saved, &self.status), ..action(lane, write) });
+            let save = Action { events: verdict::transitions(saved, &self.status), ..action(lane, write) };
+            // Writes that fail slowly, and by turns, would keep the status from ever being first.
+            let place = if setbacks.any() && !saved.phase.is_final() { 0 } else { self.plan.actions.len() };
+            self.plan.actions.insert(place, save);
         }
         self.plan
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::objects::{is_of_template, new_replica_set, new_service};
 use super::pass::Pass;
 use crate::analysis::writes::{delete, event, later, patch, whole_seconds};
-use crate::plan::{EventLevel, Kind};
+use crate::plan::{Event, EventLevel, Kind, Write};
 
 /// One template and what exists of it.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ impl<'a> Pass<'a> {
     pub fn follow_templates(&mut self) {
         let (is_ending, time_is_up) = (self.is_ending(), self.time_is_up());
         let mut statuses = Vec::new();
-        for template in &self.experiment.spec.templates {
+        for template in self.templates() {
             let parts = self.parts(template);
             let mut status = self.observe(parts);
             if status.status.phase().is_final() || self.experiment.status.phase.is_final() {
@@ -40,8 +40,8 @@ impl<'a> Pass<'a> {
         // A template that was taken out of the spec has nothing left to wait for.
         for pods in self.snapshot.replica_sets.iter().filter(|pods| pods.spec.replicas > 0) {
             let is_of = |template: &ExperimentTemplate| is_of_template(&pods.metadata, self.experiment, &template.name);
-            if !self.experiment.spec.templates.iter().any(is_of) {
-                self.scale(pods, 0);
+            if !self.templates().any(is_of) {
+                self.scale_down(pods);
             }
         }
     }
@@ -77,8 +77,10 @@ impl<'a> Pass<'a> {
     }
 
     fn keep_up(&mut self, parts: Parts<'_>, status: &TemplateStatus, time_is_up: bool) -> (TemplateState, String) {
-        let is_complete = match self.provide(parts, status.collision_count) {
-            Ok(is_complete) => is_complete,
+        let missing = self.next_write(parts, status.collision_count);
+        let is_complete = missing.is_none();
+        let setback = match missing.map(|(write, event)| self.require(write, event)).transpose() {
+            Ok(setback) => setback.unwrap_or_default(),
             Err(refusal) => return (TemplateState::Error, refusal),
         };
         if is_complete && status.available_replicas >= parts.template.replicas() {
@@ -90,33 +92,27 @@ impl<'a> Pass<'a> {
         let last_change = status.last_transition_time.unwrap_or(self.now);
         if self.waits_until(after_seconds(last_change, seconds)) {
             self.plan.waiting.get_or_insert_with(|| format!("the pods of template {}", status.name));
-            return (TemplateState::Progressing, String::new());
+            return (TemplateState::Progressing, setback);
         }
-        (TemplateState::Failed, format!("Template '{}' exceeded its progressDeadlineSeconds ({seconds})", status.name))
+        let late = format!("Template '{}' exceeded its progressDeadlineSeconds ({seconds})", status.name);
+        (TemplateState::Failed, if setback.is_empty() { late } else { format!("{late}. {setback}") })
     }
 
-    /// Whether the ReplicaSet and the Service are as wanted; if not, plans what is missing.
-    fn provide(
-        &mut self,
-        Parts { template, pods, service }: Parts<'_>,
-        collisions: Option<i32>,
-    ) -> Result<bool, String> {
+    /// None if the ReplicaSet and the Service are as wanted.
+    fn next_write(&self, parts: Parts<'_>, collisions: Option<i32>) -> Option<(Write, Option<Event>)> {
+        let Parts { template, pods, service } = parts;
         let Some(pods) = pods else {
             let write = new_replica_set(self.experiment, template, collisions);
             let created =
                 event(EventLevel::Detail, "NewReplicaSetCreated", format!("Created ReplicaSet {}", write.name));
-            return self.create(write, Some(created)).map(|()| false);
+            return Some((write, Some(created)));
         };
         // A deadline is left over when the Experiment is retried.
         if pods.spec.replicas != template.replicas() || pods.scale_down_deadline().is_some() {
-            self.scale(pods, template.replicas());
-            return Ok(false);
+            return Some(scaling(pods, template.replicas()));
         }
         let lacking = template.service.is_some() && service.is_none();
-        match lacking.then(|| new_service(self.experiment, template, pods)).flatten() {
-            Some(write) => self.create(write, None).map(|()| false),
-            None => Ok(true),
-        }
+        lacking.then(|| new_service(self.experiment, template, pods)).flatten().map(|write| (write, None))
     }
 
     /// The routes let go, the delay runs, the pods go, and then the Service.
@@ -136,7 +132,7 @@ impl<'a> Pass<'a> {
                 );
             }
             (Some(_), Some(deadline)) if self.waits_until(deadline) => {}
-            (Some(pods), _) => self.scale(pods, 0),
+            (Some(pods), _) => self.scale_down(pods),
             (None, _) if pods.is_some_and(|pods| pods.status.available_replicas > 0) => {}
             (None, _) => {
                 if let Some(service) = service.filter(|service| !service.metadata.is_deleting()) {
@@ -155,13 +151,17 @@ impl<'a> Pass<'a> {
         })
     }
 
-    fn scale(&mut self, pods: &ReplicaSet, replicas: i32) {
-        let annotations = json!({names::SCALE_DOWN_DEADLINE_ANNOTATION: null});
-        let changes = json!({"metadata": {"annotations": annotations}, "spec": {"replicas": replicas}});
-        let message = format!("Scaled ReplicaSet {} from {} to {replicas}", pods.metadata.name, pods.spec.replicas);
-        let write = patch(Kind::ReplicaSet, &pods.metadata, changes);
-        self.change(write, Some(event(EventLevel::Detail, "ScalingReplicaSet", message)));
+    fn scale_down(&mut self, pods: &ReplicaSet) {
+        let (write, event) = scaling(pods, 0);
+        self.change(write, event);
     }
+}
+
+fn scaling(pods: &ReplicaSet, replicas: i32) -> (Write, Option<Event>) {
+    let annotations = json!({names::SCALE_DOWN_DEADLINE_ANNOTATION: null});
+    let changes = json!({"metadata": {"annotations": annotations}, "spec": {"replicas": replicas}});
+    let message = format!("Scaled ReplicaSet {} from {} to {replicas}", pods.metadata.name, pods.spec.replicas);
+    (patch(Kind::ReplicaSet, &pods.metadata, changes), Some(event(EventLevel::Detail, "ScalingReplicaSet", message)))
 }
 
 /// Counts from the end of the second that `stored` was rounded down from.

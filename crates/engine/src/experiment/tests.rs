@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::analysis::Templates;
-use crate::plan::{Effect, Kind, Verb, Write, WriteError};
+use crate::analysis::{Templates, outcome_given};
+use crate::plan::{Effect, Kind, Plan, Verb, Write, WriteError};
 
 const START: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
@@ -22,6 +22,9 @@ struct Bench {
     second: i64,
     pods_start: bool,
     refusal: Option<(Kind, WriteError)>,
+    /// What a webhook merges into each ReplicaSet that is written.
+    rewrite: Option<Value>,
+    writes: usize,
 }
 
 impl Bench {
@@ -51,6 +54,7 @@ impl Bench {
     }
 
     fn apply(&mut self, write: &Write) -> Result<(), WriteError> {
+        self.writes += 1;
         if let Some((_, error)) = self.refusal.as_ref().filter(|(kind, _)| *kind == write.kind) {
             return Err(error.clone());
         }
@@ -60,6 +64,9 @@ impl Bench {
             Verb::Patch(patch) => json_patch::merge(self.objects.get_mut(&key).unwrap(), patch),
             _ => drop(self.objects.remove(&key)),
         }
+        if let Some(rewrite) = self.rewrite.clone().filter(|_| write.kind == Kind::ReplicaSet) {
+            json_patch::merge(self.object(write.kind, &write.name), &rewrite);
+        }
         if write.kind == Kind::ReplicaSet && self.pods_start {
             let pods = self.object(write.kind, &write.name);
             pods["status"] =
@@ -68,36 +75,42 @@ impl Bench {
         Ok(())
     }
 
+    fn plan(&self, now: Timestamp) -> Plan {
+        let template = json!({"spec": {"metrics": [{"name": "m"}], "args": [{"name": "a"}]}});
+        let experiment: Arc<rollweir_api::experiment::Experiment> = self.all(Kind::Experiment).remove(0);
+        let templates = Templates::gather(experiment.spec.analyses.iter().map(|it| it.template()), |it| {
+            serde_json::from_value(template.clone()).ok().filter(|_| it.template_name == "t")
+        });
+        let snapshot = ExperimentSnapshot {
+            experiment: &experiment,
+            replica_sets: &self.all(Kind::ReplicaSet),
+            services: &self.all(Kind::Service),
+            runs: &self.all(Kind::AnalysisRun),
+            templates: &templates,
+            rollout: self.rollout.as_ref(),
+            memory: &self.memory,
+        };
+        plan_experiment(snapshot, now)
+    }
+
     /// Follows the Experiment's own timers up to this second, and returns its phase.
     fn at(&mut self, second: i64) -> String {
-        let template = json!({"spec": {"metrics": [{"name": "m"}], "args": [{"name": "a"}]}});
-        for _ in 0..100 {
+        for _ in 0..300 {
             let now = START + SignedDuration::from_secs(self.second);
-            let experiment: Arc<rollweir_api::experiment::Experiment> = self.all(Kind::Experiment).remove(0);
-            let templates = Templates::gather(experiment.spec.analyses.iter().map(|it| it.template()), |it| {
-                serde_json::from_value(template.clone()).ok().filter(|_| it.template_name == "t")
-            });
             self.memory.seen(now);
-            let snapshot = ExperimentSnapshot {
-                experiment: &experiment,
-                replica_sets: &self.all(Kind::ReplicaSet),
-                services: &self.all(Kind::Service),
-                runs: &self.all(Kind::AnalysisRun),
-                templates: &templates,
-                rollout: self.rollout.as_ref(),
-                memory: &self.memory,
-            };
-            let plan = plan_experiment(snapshot, now);
-            match (plan.actions.first().map(|it| &it.effect), plan.wake_at.map(|it| it.as_second() - START.as_second()))
-            {
+            let plan = self.plan(now);
+            match (
+                plan.actions.first().map(|it| &it.effect),
+                plan.wake_at.map(|it| it.duration_since(START).as_secs_f64().ceil() as i64),
+            ) {
                 (Some(Effect::Write(write)), _) => {
-                    let outcome = self.apply(write);
+                    let outcome = self.apply(write).and_then(|()| outcome_given(&self.plan(now), write));
                     self.memory.record(write, &outcome, now);
                 }
                 (_, Some(wake_at)) if wake_at <= second => self.second = wake_at,
                 _ => {
                     self.second = second;
-                    return experiment.status.phase.to_string();
+                    return self.status()["phase"].as_str().unwrap_or("Pending").to_owned();
                 }
             }
         }
@@ -113,7 +126,7 @@ impl Bench {
     }
 
     fn status(&mut self) -> &mut Value {
-        &mut self.object(Kind::Experiment, "x")["status"]
+        self.object(Kind::Experiment, "x").as_object_mut().unwrap().entry("status").or_insert(json!({}))
     }
 
     fn run(&mut self) -> &mut Value {
@@ -197,10 +210,48 @@ fn what_cannot_be_created_ends_it_with_the_cause() {
 }
 
 #[test]
-fn an_invalid_spec_creates_nothing_until_it_is_mended() {
-    let mut bench = Bench::new(json!({"duration": "10"}));
-    assert_eq!((bench.at(5), bench.objects.len()), ("Pending".into(), 1));
-    assert_eq!(bench.status()["conditions"][0]["type"], "InvalidSpec");
-    bench.object(Kind::Experiment, "x")["spec"]["duration"] = "10s".into();
-    assert_eq!((bench.at(6), bench.status()["conditions"].as_array().unwrap().len()), ("Running".into(), 1));
+fn an_invalid_spec_ends_it_with_the_cause_and_creates_nothing() {
+    let twin = json!({"name": "a", "selector": {"matchLabels": {"app": "a"}}});
+    for (spec, cause) in [
+        (json!({"duration": "10"}), "spec.duration"),
+        (json!({"templates": [twin, twin]}), "spec.templates[1].name"),
+        (json!({"templates": [{"name": "a", "replicas": -1}]}), "must not be negative"),
+        (json!({"templates": vec![twin; 3000]}), "at most 100"),
+    ] {
+        let mut bench = Bench::new(spec);
+        assert_eq!((bench.at(5), bench.objects.len()), ("Error".into(), 1));
+        assert_eq!(bench.status()["conditions"][0]["type"], "InvalidSpec");
+        assert!(bench.status()["message"].as_str().unwrap().contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn a_spec_that_turns_invalid_takes_its_pods_down() {
+    let mut bench = Bench::new(json!({}));
+    assert_eq!(bench.at(1), "Running");
+    bench.object(Kind::Experiment, "x")["spec"]["duration"] = "10".into();
+    assert_eq!((bench.at(100), bench.pods()), ("Error".into(), 0));
+}
+
+#[test]
+fn a_write_that_is_never_answered_is_named_and_ends_it_at_the_deadline() {
+    for kind in [Kind::ReplicaSet, Kind::AnalysisRun] {
+        let refusal = Some((kind, WriteError::Unavailable("failed calling webhook".into())));
+        let mut bench = Bench { refusal, ..Bench::with_analysis(false, "5s") };
+        assert!(["Pending", "Running"].contains(&bench.at(590).as_str()));
+        assert!(bench.status().to_string().contains("failed calling webhook"));
+        assert!(["Failed", "Error"].contains(&bench.at(620).as_str()));
+        assert!(bench.status()["message"].as_str().unwrap().contains("failed calling webhook"));
+    }
+}
+
+#[test]
+fn a_write_that_does_not_stick_ends_it_and_is_then_tried_rarely() {
+    let mut bench = Bench { rewrite: Some(json!({"spec": {"replicas": 2}})), ..Bench::new(json!({})) };
+    assert_eq!(bench.at(10), "Error");
+    assert!(bench.status()["message"].as_str().unwrap().contains("does not stick"));
+    bench.at(600);
+    assert!(bench.writes < 60, "{} writes", bench.writes);
+    bench.rewrite = None;
+    assert_eq!((bench.at(700), bench.pods()).1, 0);
 }

@@ -5,6 +5,7 @@ use rollweir_api::experiment::{ExperimentStatus, TemplateState};
 use rollweir_api::{AnalysisPhase, Condition, ConditionType, SpecError, parse_duration};
 
 use super::pass::Pass;
+use crate::analysis::size::brief;
 use crate::analysis::writes::{event, later, whole_seconds};
 use crate::plan::{Event, EventLevel};
 
@@ -17,9 +18,9 @@ impl Pass<'_> {
         Some(later(self.status.available_at?, parse_duration(&self.experiment.spec.duration).ok()?))
     }
 
-    /// The duration does not run out over an analysis that is only erring: that one must first pass or give up.
+    /// The duration does not run out over an analysis that has no run yet, or is only erring.
     pub fn time_is_up(&mut self) -> bool {
-        !self.is_ending() && self.ends_at().is_some_and(|end| !self.waits_until(end)) && !self.has_errors_pending()
+        !self.is_ending() && self.ends_at().is_some_and(|end| !self.waits_until(end)) && !self.awaits_analysis()
     }
 
     pub fn assess(&mut self) {
@@ -56,7 +57,7 @@ impl Pass<'_> {
         if let Some((phase, message)) = templates.chain(analyses).filter(|(phase, _)| phase.is_bad()).max() {
             return Some((phase, message.clone()));
         }
-        let mut required = self.experiment.spec.analyses.iter().filter(|it| it.required_for_completion).peekable();
+        let mut required = self.analyses().filter(|it| it.required_for_completion).peekable();
         let passed = |name: &str| self.status.analysis(name).is_some_and(|run| run.phase == AnalysisPhase::Successful);
         if required.peek().is_some() && required.all(|analysis| passed(&analysis.name)) {
             return Some((AnalysisPhase::Successful, "Required AnalysisRuns completed".to_owned()));
@@ -65,9 +66,10 @@ impl Pass<'_> {
     }
 }
 
-pub(super) fn mark_invalid(status: &mut ExperimentStatus, error: &SpecError, now: Timestamp) {
-    status.message = format!("InvalidSpec: {error}");
-    set_condition(status, ConditionType::InvalidSpec, true, "InvalidSpec", error.to_string(), now);
+pub(super) fn end_as_invalid(status: &mut ExperimentStatus, error: &SpecError, now: Timestamp) {
+    (status.phase, status.message) = (AnalysisPhase::Error, brief(format!("InvalidSpec: {error}")));
+    set_condition(status, ConditionType::InvalidSpec, true, "InvalidSpec", brief(error.to_string()), now);
+    status.conditions.retain(|condition| condition.kind != ConditionType::Progressing);
 }
 
 fn set_condition(

@@ -15,11 +15,11 @@ const ELEMENT: Returns = Returns::Derived(|types| Ok(types[0].element()));
 
 pub const FUNCTIONS: &[Builtin] = &[
     builtin("len", &[P::Sized], Returns::Int, len).constant_cost(),
-    builtin("first", &[P::List], ELEMENT, |args, _| Ok(end(&args[0], 0))).constant_cost(),
-    builtin("last", &[P::List], ELEMENT, |args, _| Ok(end(&args[0], -1))).constant_cost(),
+    builtin("first", &[P::List], ELEMENT, |args, context| Ok(end(&args[0], 0, &mut context.meter))).constant_cost(),
+    builtin("last", &[P::List], ELEMENT, |args, context| Ok(end(&args[0], -1, &mut context.meter))).constant_cost(),
     builtin("get", &[P::Any, P::Any], Returns::Derived(element_type), |args, context| {
         context.meter.spend(args[1].weight())?;
-        Ok(access::lookup(&args[0], &args[1])?.unwrap_or(Value::Nil))
+        Ok(access::lookup(&args[0], &args[1], &mut context.meter)?.unwrap_or(Value::Nil))
     })
     .constant_cost(),
     builtin("take", &[P::List, P::Int], LIKE_FIRST, |args, _| {
@@ -43,8 +43,12 @@ pub const FUNCTIONS: &[Builtin] = &[
     })
     .last_optional(1),
     builtin("keys", &[P::Map], Returns::List, |args, _| Ok(args[0].map()?.keys().map(Value::from).collect())),
-    builtin("values", &[P::Map], Returns::List, |args, _| Ok(args[0].map()?.values().cloned().collect())),
+    builtin("values", &[P::Map], Returns::List, |args, context| {
+        pay_to_unpack(&args[0], &mut context.meter)?;
+        Ok(args[0].map()?.values().cloned().collect())
+    }),
     builtin("toPairs", &[P::Map], Returns::List, |args, context| {
+        pay_to_unpack(&args[0], &mut context.meter)?;
         context.meter.allocate(args[0].map()?.len() * 4)?;
         Ok(args[0].map()?.iter().map(|(key, value)| Value::from_iter([key.into(), value.clone()])).collect())
     }),
@@ -86,12 +90,20 @@ fn len(args: &[Value], context: &mut Context) -> Result<Value> {
     match &args[0] {
         Value::Text(text) => context.meter.spend(args[0].weight()).map(|()| text.chars().count().into()),
         Value::Map(map) => Ok(map.items.len().into()),
+        packed @ Value::Packed { .. } => {
+            context.meter.spend(packed.weight())?;
+            Ok(packed.map()?.len().into())
+        }
         other => Ok(other.list()?.len().into()),
     }
 }
 
-fn end(list: &Value, index: i64) -> Value {
-    access::fetch(list, &Value::Int(index)).unwrap_or(Value::Nil)
+fn end(list: &Value, index: i64, meter: &mut Meter) -> Value {
+    access::fetch(list, &Value::Int(index), meter).unwrap_or(Value::Nil)
+}
+
+fn pay_to_unpack(map: &Value, meter: &mut Meter) -> Result<()> {
+    map.packed().map_or(Ok(()), |packed| meter.allocate(packed.json.0.len()))
 }
 
 fn uniq(args: &[Value], context: &mut Context) -> Result<Value> {

@@ -6,7 +6,8 @@ use base64::prelude::BASE64_STANDARD;
 use super::{Builtin, Parameter as P, Returns, builtin};
 use crate::error::{Error, Result};
 use crate::eval::Context;
-use crate::value::{Value, print};
+use crate::json::{Document, NotADocument};
+use crate::value::{Value, packed, print};
 
 pub const FUNCTIONS: &[Builtin] = &[
     builtin("int", &[P::Numeric], Returns::Int, |args, _| to_int(&args[0])),
@@ -66,7 +67,13 @@ pub fn unreadable(text: &str, kind: &str) -> Error {
 
 fn from_json(args: &[Value], context: &mut Context) -> Result<Value> {
     let text = args[0].text()?;
-    context.meter.allocate(text.len() / 2)?;
-    let json: serde_json::Value = serde_json::from_str(text).map_err(|error| Error::Value(error.to_string()))?;
-    Ok((&json).into())
+    context.meter.allocate_text(text.len())?;
+    match Document::parse(text.to_owned()) {
+        Ok(document) => {
+            let (value, bytes) = packed::read(&document, &mut context.meter)?;
+            context.meter.allocate_text(bytes).map(|()| value)
+        }
+        Err(NotADocument::TooDeep) => Err(Error::Value("the JSON is nested too deep".to_owned())),
+        Err(NotADocument::Text(_)) => Err(unreadable(text, "JSON")),
+    }
 }

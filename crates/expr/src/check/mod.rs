@@ -11,9 +11,9 @@ use crate::syntax::{Access, Expr, Link, Loop, LoopKind, Operator};
 use crate::value::{Type, Value};
 
 /// `result` is absent from an expression for a time.
-pub fn check(expression: &Expr<'_>, result: Option<Type>, context: &mut Context) -> Result<()> {
+pub fn check(expression: &Expr<'_>, result: Option<Type>, context: &mut Context) -> Result<Type> {
     let variables = result.map(|result| ("result", result)).into_iter().collect();
-    Checker { variables, innermost_loop: None, context }.type_of(expression).map(drop)
+    Checker { variables, innermost_loop: None, context }.type_of(expression)
 }
 
 struct Checker<'a, 'c> {

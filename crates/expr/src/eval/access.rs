@@ -5,10 +5,10 @@ use crate::limits::Meter;
 use crate::value::{Key, Value, print};
 
 /// `base[index]`: a missing key gives nil, but an index past the end is an error.
-pub fn fetch(base: &Value, index: &Value) -> Result<Value> {
-    match (base, lookup(base, index)?) {
+pub fn fetch(base: &Value, index: &Value, meter: &mut Meter) -> Result<Value> {
+    match (base, lookup(base, index, meter)?) {
         (_, Some(found)) => Ok(found),
-        (Value::Map(_), None) => Ok(Value::Nil),
+        (Value::Map(_) | Value::Packed { .. }, None) => Ok(Value::Nil),
         (Value::List(list), None) => {
             Err(Error::Value(format!("index out of range: {} (array length is {})", index.int()?, list.items.len())))
         }
@@ -18,7 +18,10 @@ pub fn fetch(base: &Value, index: &Value) -> Result<Value> {
 }
 
 /// A negative index counts from the end. The elements of a string are its bytes.
-pub fn lookup(base: &Value, index: &Value) -> Result<Option<Value>> {
+pub fn lookup(base: &Value, index: &Value, meter: &mut Meter) -> Result<Option<Value>> {
+    if let Some(packed) = base.packed().filter(|_| !index.is_nil()) {
+        return packed.field(index.text().map_err(|_| index.is_not("a string as key"))?, meter);
+    }
     let position = |length: usize| Ok::<_, Error>(usize::try_from(from_start(index.int()?, length)).ok());
     Ok(match base {
         Value::List(list) => position(list.items.len())?.and_then(|at| list.items.get(at)).cloned(),

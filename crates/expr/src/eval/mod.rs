@@ -5,7 +5,6 @@ mod constants;
 mod context;
 mod loops;
 pub mod operators;
-mod pattern;
 
 use std::collections::HashMap;
 
@@ -164,12 +163,12 @@ impl<'a> Evaluator<'a> {
         match access {
             Access::Field(name) => {
                 self.context.meter.read_text(name.text()?)?;
-                access::fetch(&base, name)
+                access::fetch(&base, name, &mut self.context.meter)
             }
             Access::Index(index) => {
                 let index = self.value(index)?;
                 self.context.meter.spend(index.weight())?;
-                access::fetch(&base, &index)
+                access::fetch(&base, &index, &mut self.context.meter)
             }
             Access::Method(name, arguments) => {
                 let method = builtins::method(&base.type_of(), name)?;

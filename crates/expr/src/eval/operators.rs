@@ -8,7 +8,7 @@ use super::{Context, access};
 use crate::error::{Error, Result};
 use crate::limits::Meter;
 use crate::syntax::{Operator, Prefix};
-use crate::value::Value::{self, Bool, Duration, Float, Int, List, Map, Named, Nil, Text, Time, Zone};
+use crate::value::Value::{self, Bool, Duration, Float, Int, List, Map, Named, Nil, Packed, Text, Time, Zone};
 
 pub fn prefix(prefix: Prefix, operand: Value) -> Result<Value> {
     match (prefix, operand) {
@@ -64,12 +64,12 @@ pub fn order(operator: Operator, left: &Value, right: &Value) -> Result<Option<O
 
 pub fn equal(left: &Value, right: &Value, meter: &mut Meter) -> Result<bool> {
     meter.spend(left.weight().min(right.weight()))?;
-    Ok(same(left, right, false))
+    same(left, right, false, meter)
 }
 
 /// Inside a map, an int never equals a float.
-fn same(left: &Value, right: &Value, in_map: bool) -> bool {
-    match (left, right) {
+fn same(left: &Value, right: &Value, in_map: bool, meter: &mut Meter) -> Result<bool> {
+    Ok(match (left, right) {
         (Nil, Nil) => true,
         (Bool(left), Bool(right)) => left == right,
         (Int(left), Int(right)) | (Duration(left), Duration(right)) => left == right,
@@ -80,19 +80,24 @@ fn same(left: &Value, right: &Value, in_map: bool) -> bool {
         (Zone(left), Zone(right)) => left == right,
         (Named(left), Named(right)) => left == right,
         (List(left), List(right)) => {
-            left.items.len() == right.items.len()
-                && left.items.iter().zip(&right.items).all(|(left, right)| same(left, right, in_map))
+            left.items.len() == right.items.len() && all_same(left.items.iter().zip(&right.items), in_map, meter)?
         }
-        (Map(left), Map(right)) => {
-            left.items.len() == right.items.len()
-                && left
-                    .items
-                    .iter()
-                    .zip(&right.items)
-                    .all(|(left, right)| left.0 == right.0 && same(left.1, right.1, true))
+        (Map(_) | Packed { .. }, Map(_) | Packed { .. }) => {
+            meter.spend([left, right].iter().filter(|it| it.packed().is_some()).map(|it| it.weight()).sum())?;
+            let (left, right) = (left.map()?, right.map()?);
+            left.keys().eq(right.keys()) && all_same(left.values().zip(right.values()), true, meter)?
         }
         _ => false,
+    })
+}
+
+fn all_same<'v>(pairs: impl Iterator<Item = (&'v Value, &'v Value)>, in_map: bool, meter: &mut Meter) -> Result<bool> {
+    for (left, right) in pairs {
+        if !same(left, right, in_map, meter)? {
+            return Ok(false);
+        }
     }
+    Ok(true)
 }
 
 pub fn among(items: &[Value], wanted: &Value, meter: &mut Meter) -> Result<bool> {
@@ -108,9 +113,9 @@ fn holds(collection: &Value, item: &Value, meter: &mut Meter) -> Result<bool> {
     match collection {
         Nil => Ok(false),
         List(list) => among(&list.items, item, meter),
-        Map(_) => {
+        Map(_) | Packed { .. } => {
             meter.spend(item.weight())?;
-            Ok(access::lookup(collection, item)?.is_some())
+            Ok(access::lookup(collection, item, meter)?.is_some())
         }
         _ => Err(invalid(Operator::In, item, collection)),
     }
@@ -128,9 +133,8 @@ fn search(operator: Operator, left: &Value, right: &Value, context: &mut Context
         Operator::StartsWith => text.starts_with(part),
         Operator::EndsWith => text.ends_with(part),
         _ => {
-            let width = context.pattern(part)?.width;
-            context.meter.spend(left.weight().saturating_mul(width))?;
-            context.pattern(part)?.regex.is_match(text)
+            let pattern = context.pattern(part)?;
+            pattern.is_found_in(text, &mut context.meter)?
         }
     })
 }

@@ -2,17 +2,22 @@
 
 pub mod duration;
 pub mod layout;
+pub mod packed;
 pub mod print;
 mod types;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use jiff::Zoned;
 use jiff::tz::TimeZone;
 
 use crate::error::{Error, Result};
+use crate::json::Json;
 use crate::limits::BYTES_PER_ELEMENT;
+use packed::Packed;
 pub use types::Type;
 
 /// Cheap to clone: all but scalars are shared.
@@ -25,6 +30,13 @@ pub enum Value {
     Text(Rc<String>),
     List(Rc<Nested<Vec<Value>>>),
     Map(Rc<Nested<BTreeMap<Key, Value>>>),
+    /// A map that is still a part of a JSON text. The fields are spelled out to keep a value at 16 bytes.
+    Packed {
+        document: Arc<String>,
+        start: u32,
+        length: u16,
+        depth: u8,
+    },
     Time(Rc<Zoned>),
     /// Nanoseconds.
     Duration(i64),
@@ -63,6 +75,7 @@ impl Value {
             Self::Text(text) => 1 + text.len() / BYTES_PER_ELEMENT,
             Self::List(list) => list.weight,
             Self::Map(map) => map.weight,
+            Self::Packed { length, .. } => usize::from(*length) / 2,
             _ => 1,
         }
     }
@@ -71,6 +84,7 @@ impl Value {
         match self {
             Self::List(list) => list.depth,
             Self::Map(map) => map.depth,
+            Self::Packed { depth, .. } => usize::from(*depth),
             _ => 0,
         }
     }
@@ -83,7 +97,7 @@ impl Value {
             Self::Float(_) => Type::Float,
             Self::Text(_) => Type::Text,
             Self::List(_) => Type::list_of(Type::Any),
-            Self::Map(_) => Type::Map,
+            Self::Map(_) | Self::Packed { .. } => Type::Map,
             Self::Time(_) => Type::Time,
             Self::Duration(_) => Type::Duration,
             Self::Zone(_) => Type::Zone,
@@ -125,8 +139,16 @@ impl Value {
         if let Self::List(list) = self { Ok(&list.items) } else { Err(self.is_not("an array")) }
     }
 
-    pub fn map(&self) -> Result<&BTreeMap<Key, Value>> {
-        if let Self::Map(map) = self { Ok(&map.items) } else { Err(self.is_not("a map")) }
+    pub fn map(&self) -> Result<Cow<'_, BTreeMap<Key, Value>>> {
+        match self {
+            Self::Map(map) => Ok(Cow::Borrowed(&map.items)),
+            _ => self.packed().map(|packed| Cow::Owned(packed.entries())).ok_or_else(|| self.is_not("a map")),
+        }
+    }
+
+    pub fn packed(&self) -> Option<Packed<'_>> {
+        let Self::Packed { document, start, length, .. } = self else { return None };
+        Some(Packed { document, json: Json(&document[*start as usize..][..usize::from(*length)]) })
     }
 
     pub fn time(&self) -> Result<&Zoned> {
@@ -164,7 +186,12 @@ impl FromIterator<Value> for Value {
 
 impl FromIterator<(Key, Value)> for Value {
     fn from_iter<I: IntoIterator<Item = (Key, Value)>>(entries: I) -> Self {
-        let items: BTreeMap<Key, Value> = entries.into_iter().collect();
+        entries.into_iter().collect::<BTreeMap<Key, Value>>().into()
+    }
+}
+
+impl From<BTreeMap<Key, Value>> for Value {
+    fn from(items: BTreeMap<Key, Value>) -> Self {
         let weights = items.iter().flat_map(|(key, value)| [Value::from(key).weight(), value.weight()]);
         let weight = weights.fold(1, usize::saturating_add);
         let depth = 1 + items.values().map(Value::depth).max().unwrap_or(0);
@@ -180,22 +207,6 @@ impl From<&Key> for Value {
             Key::Int(int) => Self::Int(*int),
             Key::FloatBits(bits) => Self::Float(f64::from_bits(*bits)),
             Key::Text(text) => Self::Text(text.clone()),
-        }
-    }
-}
-
-impl From<&serde_json::Value> for Value {
-    fn from(json: &serde_json::Value) -> Self {
-        use serde_json::Value as Json;
-        match json {
-            Json::Null => Self::Nil,
-            Json::Bool(flag) => Self::Bool(*flag),
-            Json::Number(number) => Self::Float(number.as_f64().unwrap_or(f64::NAN)),
-            Json::String(text) => text.as_str().into(),
-            Json::Array(items) => items.iter().map(Self::from).collect(),
-            Json::Object(fields) => {
-                fields.iter().map(|(name, value)| (Key::Text(Rc::new(name.clone())), Self::from(value))).collect()
-            }
         }
     }
 }

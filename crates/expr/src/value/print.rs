@@ -2,6 +2,7 @@
 
 use super::{Value, duration, layout};
 use crate::error::{Error, Result};
+use crate::json::{Json, Shape};
 
 /// A float with no exponent, as Prometheus prints a sample.
 pub fn decimal(float: f64) -> String {
@@ -43,8 +44,9 @@ pub fn plain(value: &Value) -> String {
         Value::Float(float) => general(*float),
         Value::Text(text) => text.to_string(),
         Value::List(list) => format!("[{}]", list.items.iter().map(plain).collect::<Vec<_>>().join(" ")),
-        Value::Map(map) => {
-            let entries = map.items.iter().map(|(key, value)| format!("{}:{}", plain(&key.into()), plain(value)));
+        Value::Map(_) | Value::Packed { .. } => {
+            let map = value.map().unwrap_or_default();
+            let entries = map.iter().map(|(key, value)| format!("{}:{}", plain(&key.into()), plain(value)));
             format!("map[{}]", entries.collect::<Vec<_>>().join(" "))
         }
         Value::Time(time) => layout::format(time, "2006-01-02 15:04:05.999999999 -0700 MST"),
@@ -66,9 +68,10 @@ pub fn json(value: &Value, level: Option<usize>) -> Result<String> {
             let items = list.items.iter().map(|item| json(item, inner));
             enclose(['[', ']'], &items.collect::<Result<Vec<_>>>()?, level)
         }
-        Value::Map(map) => {
+        Value::Map(_) | Value::Packed { .. } => {
+            let map = value.map()?;
             let colon = if level.is_some() { ": " } else { ":" };
-            let fields = map.items.iter().map(|(key, value)| {
+            let fields = map.iter().map(|(key, value)| {
                 Ok(format!("{}{colon}{}", json_string(Value::from(key).text()?), json(value, inner)?))
             });
             enclose(['{', '}'], &fields.collect::<Result<Vec<_>>>()?, level)
@@ -78,6 +81,34 @@ pub fn json(value: &Value, level: Option<usize>) -> Result<String> {
         Value::Zone(_) => "{}".to_owned(),
         Value::Named(named) => named.number.to_string(),
     })
+}
+
+/// The same on one line, straight from JSON text. It stops soon after `text` has grown past `limit`.
+pub fn json_start(json: Json<'_>, limit: usize, text: &mut String) {
+    let mut each = |[open, close]: [char; 2], parts: &mut dyn Iterator<Item = (Option<&str>, Json<'_>)>| {
+        text.push(open);
+        for (index, (name, part)) in parts.enumerate() {
+            if text.len() > limit {
+                return;
+            }
+            text.extend((index > 0).then_some(','));
+            text.extend(name.map(|name| json_string(start_of(name, limit)) + ":"));
+            json_start(part, limit, text);
+        }
+        text.push(close);
+    };
+    match json.shape() {
+        Shape::Array => each(['[', ']'], &mut json.parts().map(|item| (None, item))),
+        Shape::Object => each(['{', '}'], &mut json.fields().iter().map(|(name, field)| (Some(&**name), *field))),
+        Shape::Text(string) => text.push_str(&json_string(start_of(&string, limit))),
+        Shape::Number(number) => text.push_str(&json_number(number).unwrap_or_else(|_| decimal(number))),
+        Shape::Null | Shape::Bool(_) => text.push_str(json.0),
+    }
+}
+
+/// All of `text`, or just more than `limit` bytes of it.
+pub fn start_of(text: &str, limit: usize) -> &str {
+    &text[..text.ceil_char_boundary(limit.saturating_add(1))]
 }
 
 fn enclose([open, close]: [char; 2], parts: &[String], level: Option<usize>) -> String {

@@ -3,21 +3,22 @@
 mod reply;
 
 use jiff::Timestamp;
-use reqwest::{StatusCode, Url};
-use rollweir_api::analysis::{PrometheusMetric, RangeQuery};
+use reqwest::Url;
+use reqwest::header::{AUTHORIZATION, HeaderMap};
+use rollweir_api::analysis::{Authentication, BasicAuth, PrometheusMetric, RangeQuery, Sigv4};
 use rollweir_api::parse_duration;
 
-use crate::authentication::Connection;
-use crate::{Error, Providers, Reading, http};
+pub use self::reply::read;
+use crate::authentication::Credentials;
+use crate::call::Kind;
+use crate::clients::Route;
+use crate::{Call, Error, Providers, http};
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
-/// How a proxy in front of Prometheus says that it takes only GET.
-const POST_REFUSED: [StatusCode; 3] =
-    [StatusCode::FORBIDDEN, StatusCode::METHOD_NOT_ALLOWED, StatusCode::NOT_IMPLEMENTED];
 
 impl Providers {
-    /// Runs the query at `now`, or over its range.
-    pub async fn prometheus(&self, metric: &PrometheusMetric, now: Timestamp) -> Result<Reading, Error> {
+    /// The query at `now`, or over its range.
+    pub fn prometheus(&self, metric: &PrometheusMetric, now: Timestamp) -> Result<Call, Error> {
         if metric.timeout.is_some_and(i64::is_negative) {
             return Err(Error::invalid("timeout", "it must not be negative"));
         }
@@ -27,16 +28,18 @@ impl Providers {
         };
         parameters.push(("query", metric.query.clone()));
         let url = self.endpoint_url(&metric.address, endpoint)?;
-        let connection =
-            Connection { authentication: &metric.authentication, headers: &metric.headers, insecure: metric.insecure };
-        let reply = http::within(metric.timeout, DEFAULT_TIMEOUT_SECONDS, async {
-            let posted = self.send(&connection, |client| client.post(url.clone()).form(&parameters)).await?;
-            if !POST_REFUSED.contains(&posted.status) {
-                return Ok(posted);
-            }
-            self.send(&connection, |client| client.get(url.clone()).query(&parameters)).await
-        });
-        reply::read(&reply.await?)
+        if metric.authentication.sigv4 != Sigv4::default() && url.as_str().contains(Sigv4::ADDRESS_MARK) {
+            return Err(Error::Sigv4);
+        }
+        let headers = http::headers(&metric.headers)?;
+        Ok(Call {
+            url,
+            credentials: credentials(&metric.authentication, &headers)?,
+            headers,
+            route: if metric.insecure { Route::Insecure } else { Route::Verified },
+            timeout_seconds: http::timeout_seconds(metric.timeout, DEFAULT_TIMEOUT_SECONDS),
+            kind: Kind::Prometheus { parameters },
+        })
     }
 
     fn endpoint_url(&self, address: &str, endpoint: &str) -> Result<Url, Error> {
@@ -46,6 +49,16 @@ impl Providers {
         url.set_path(&format!("{}/api/v1/{endpoint}", url.path().trim_end_matches('/')));
         Ok(url)
     }
+}
+
+/// As in Argo, an `Authorization` header beats all else.
+fn credentials(authentication: &Authentication, headers: &HeaderMap) -> Result<Credentials, Error> {
+    let basic = Credentials::basic(&authentication.basic_auth);
+    if basic.is_none() && authentication.basic_auth != BasicAuth::default() {
+        return Err(Error::invalid("authentication.basicAuth", "it needs both username and password"));
+    }
+    let chosen = Credentials::oauth2(&authentication.oauth2)?.or(basic);
+    Ok(chosen.filter(|_| !headers.contains_key(AUTHORIZATION)).unwrap_or(Credentials::AsWritten))
 }
 
 fn range_parameters(range: &RangeQuery, now: Timestamp) -> Result<Vec<(&'static str, String)>, Error> {

@@ -1,14 +1,17 @@
 //! Reads the reply to a query.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use rollweir_expr::MetricValue;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::http::Reply;
 use crate::{Error, Reading};
+
+const MAX_WARNINGS_BYTES: usize = 64 << 10;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -18,7 +21,8 @@ struct Envelope<'a> {
     data: Option<&'a RawValue>,
     error_type: Option<String>,
     error: Option<String>,
-    warnings: Option<Vec<String>>,
+    #[serde(borrow)]
+    warnings: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +54,35 @@ impl TryFrom<(IgnoredAny, String)> for Sample {
     }
 }
 
+/// The samples of all series, which are read one at a time so that a million empty ones take no memory.
+#[derive(Default)]
+struct Samples {
+    numbers: Vec<f64>,
+    has_histogram: bool,
+}
+
+impl<'de> Deserialize<'de> for Samples {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Samples {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a list of series")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut all: A) -> Result<Self, A::Error> {
+        while let Some(series) = all.next_element::<Series>()? {
+            self.has_histogram |= series.histogram.is_some();
+            self.numbers.extend(series.values.into_iter().flatten().chain(series.value).map(|sample| sample.0));
+        }
+        Ok(self)
+    }
+}
+
 pub fn read(reply: &Reply) -> Result<Reading, Error> {
     let envelope = match parse::<Envelope<'_>>(&reply.body) {
         Ok(Envelope { status, error_type, error: Some(message), .. }) if status == "error" => {
@@ -59,9 +92,17 @@ pub fn read(reply: &Reply) -> Result<Reading, Error> {
     };
     let data = envelope.data.filter(|_| envelope.status == "success");
     let data = data.ok_or_else(|| Error::Unparsable("it has no data".to_owned()))?;
-    let quoted: Vec<_> = envelope.warnings.iter().flatten().map(|warning| format!("\"{warning}\"")).collect();
-    let warnings = (!quoted.is_empty()).then(|| ("warnings".to_owned(), quoted.join(", ")));
+    let warnings = envelope.warnings.map(|list| quoted(list.get())).transpose()?;
+    let warnings = warnings.filter(|text| !text.is_empty()).map(|text| ("warnings".to_owned(), text));
     Ok(Reading { value: value(parse(data.get().as_bytes())?)?, metadata: BTreeMap::from_iter(warnings) })
+}
+
+fn quoted(warnings: &str) -> Result<String, Error> {
+    if warnings.len() > MAX_WARNINGS_BYTES {
+        return Ok(format!("{} bytes of warnings", warnings.len()));
+    }
+    let warnings: Vec<String> = parse(warnings.as_bytes())?;
+    Ok(warnings.iter().map(|warning| format!("\"{warning}\"")).collect::<Vec<_>>().join(", "))
 }
 
 fn value(data: Data<'_>) -> Result<MetricValue, Error> {
@@ -69,13 +110,12 @@ fn value(data: Data<'_>) -> Result<MetricValue, Error> {
     match data.result_type.as_str() {
         "scalar" => Ok(MetricValue::Float(parse::<Sample>(result)?.0)),
         "vector" | "matrix" => {
-            let all = parse::<Option<Vec<Series>>>(result)?.unwrap_or_default();
+            let all = parse::<Option<Samples>>(result)?.unwrap_or_default();
             // A histogram is no number, and counting it as zero or as absent could open a gate.
-            if all.iter().any(|series| series.histogram.is_some()) {
+            if all.has_histogram {
                 return Err(Error::UnsupportedResult("native histogram".to_owned()));
             }
-            let samples = all.into_iter().flat_map(|series| series.values.into_iter().flatten().chain(series.value));
-            Ok(MetricValue::Floats(samples.map(|sample| sample.0).collect()))
+            Ok(MetricValue::Floats(all.numbers))
         }
         _ => Err(Error::UnsupportedResult(data.result_type)),
     }

@@ -8,7 +8,7 @@ use rollweir_api::analysis::WebMetric;
 use serde_json::json;
 
 use super::{Mock, assert_fails, spec, web};
-use crate::Providers;
+use crate::{Providers, Room};
 
 fn with_oauth2(server: &Mock, issuer: &Mock, secret: &str) -> WebMetric {
     let oauth2 = json!({"tokenUrl": issuer.url, "clientId": "id", "clientSecret": secret, "scopes": ["a", "b"]});
@@ -39,7 +39,7 @@ async fn a_token_is_reused_only_with_the_same_secret_and_while_it_lasts() {
     let (server, lasting, brief) = (Mock::start(|_| "{}").await, issuer(600).await, issuer(5).await);
     let providers = Providers::default();
     for (issuer, secret) in [(&lasting, "s"), (&lasting, "s"), (&lasting, "other"), (&brief, "s"), (&brief, "s")] {
-        providers.web(&with_oauth2(&server, issuer, secret)).await.unwrap();
+        providers.measure_web(&with_oauth2(&server, issuer, secret)).await.unwrap();
     }
     assert_eq!(authorizations(&server), ["Bearer t0", "Bearer t0", "Bearer t1", "Bearer t0", "Bearer t1"]);
     assert_eq!(authorizations(&lasting)[0], "Basic aWQ6cw==");
@@ -52,8 +52,8 @@ async fn a_revoked_token_is_replaced_within_the_measurement() {
     let second_use = move || uses.fetch_add(1, Ordering::SeqCst) == 1;
     let server = Mock::start(move |_| if second_use() { StatusCode::UNAUTHORIZED } else { StatusCode::OK }).await;
     let (providers, metric) = (Providers::default(), with_oauth2(&server, &issuer(600).await, "s"));
-    providers.web(&metric).await.unwrap();
-    providers.web(&metric).await.unwrap();
+    providers.measure_web(&metric).await.unwrap();
+    providers.measure_web(&metric).await.unwrap();
     assert_eq!(authorizations(&server), ["Bearer t0", "Bearer t0", "Bearer t1"]);
 }
 
@@ -65,8 +65,41 @@ async fn an_issuer_may_want_the_secret_in_the_form_and_its_refusal_is_not_quoted
         false => (StatusCode::UNAUTHORIZED, seen.body.clone()),
     })
     .await;
-    Providers::default().web(&with_oauth2(&server, &issuer, "right")).await.unwrap();
-    let refused = Providers::default().web(&with_oauth2(&server, &issuer, "hunter2")).await;
+    Providers::default().measure_web(&with_oauth2(&server, &issuer, "right")).await.unwrap();
+    let refused = Providers::default().measure_web(&with_oauth2(&server, &issuer, "hunter2")).await;
     assert_eq!(assert_fails(refused, "OAuth2"), "could not get an OAuth2 token: received non 2xx response code: 401");
     assert_eq!(authorizations(&server), ["Bearer t"]);
+}
+
+#[tokio::test]
+async fn credentials_rank_as_in_argo_and_blocks_that_it_ignores_are_ignored() {
+    let (server, issuer) = (Mock::start(|_| "{}").await, issuer(600).await);
+    let (providers, headers) = (Providers::default(), json!([{"key": "Authorization", "value": "own"}]));
+    let oauth2 = json!({"oauth2": {"tokenUrl": issuer.url, "clientId": "id", "clientSecret": "s"}});
+    let basic = json!({"basicAuth": {"username": "u", "password": "p"}});
+    let unused = json!({"oauth2": {"clientId": "id"}, "sigv4": {"region": "eu-west-1"}});
+    for (authentication, headers) in [(&oauth2, &headers), (&basic, &headers), (&unused, &json!([]))] {
+        let url = &server.url;
+        let settings = json!({"url": url, "address": url, "authentication": authentication, "headers": headers});
+        let query = providers.prometheus(&spec(settings.clone()), jiff::Timestamp::UNIX_EPOCH);
+        for call in [providers.web(&spec(settings)), query] {
+            providers.fetch(&call.unwrap(), &Room::default()).await.reply.unwrap();
+        }
+    }
+    assert_eq!(authorizations(&server), ["Bearer t0", "own", "own", "own", "", ""]);
+}
+
+#[tokio::test]
+async fn every_credential_that_was_derived_is_told_of() {
+    let (server, issuer) = (Mock::start(|_| "{}").await, issuer(600).await);
+    let providers = Providers::default();
+    let basic = json!({"basicAuth": {"username": "u", "password": "p"}});
+    for (metric, derived) in [
+        (spec(json!({"url": server.url.replace("//", "//u:p%40@")})), vec!["dTpwQA=="]),
+        (spec(json!({"url": server.url, "authentication": basic})), vec!["dTpw"]),
+        (with_oauth2(&server, &issuer, "s"), vec!["aWQ6cw==", "t0"]),
+        (with_oauth2(&server, &issuer, "s"), vec!["t0"]),
+    ] {
+        assert_eq!(providers.fetch(&providers.web(&metric).unwrap(), &Room::default()).await.credentials, derived);
+    }
 }

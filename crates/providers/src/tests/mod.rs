@@ -2,6 +2,9 @@
 
 mod authentication;
 mod prometheus;
+mod proxies;
+mod room;
+mod tls;
 mod transport;
 mod web;
 
@@ -16,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::net::TcpListener;
 
-use crate::{Error, Providers, Reading};
+use crate::{Call, Error, Providers, Reading, Room};
 
 #[derive(Clone)]
 struct Seen {
@@ -69,7 +72,17 @@ fn spec<T: DeserializeOwned>(json: Value) -> T {
 }
 
 async fn web(json: Value) -> Result<Reading, Error> {
-    Providers::default().web(&spec::<WebMetric>(json)).await
+    Providers::default().measure_web(&spec(json)).await
+}
+
+impl Providers {
+    async fn measure_web(&self, metric: &WebMetric) -> Result<Reading, Error> {
+        self.measure(&self.web(metric)?).await
+    }
+
+    async fn measure(&self, call: &Call) -> Result<Reading, Error> {
+        call.read(&self.fetch(call, &Room::default()).await.reply?, rollweir_expr::Meter::FULL)
+    }
 }
 
 #[track_caller]
@@ -77,12 +90,4 @@ fn assert_fails(outcome: Result<Reading, Error>, part: &str) -> String {
     let message = outcome.unwrap_err().to_string();
     assert!(message.contains(part), "{message:?} lacks {part:?}");
     message
-}
-
-#[test]
-fn a_measurement_can_be_spawned() {
-    fn assert_send(_: impl Send) {}
-    let providers = Providers::default();
-    assert_send(providers.web(&WebMetric::default()));
-    assert_send(providers.prometheus(&Default::default(), jiff::Timestamp::UNIX_EPOCH));
 }

@@ -9,7 +9,7 @@ use crate::{Error, Providers, Reading};
 const SCALAR: &str = r#"{"status":"success","data":{"resultType":"scalar","result":[1,"0.5"]},"warnings":["a","b"]}"#;
 
 async fn query(providers: Providers, metric: Value) -> Result<Reading, Error> {
-    providers.prometheus(&spec(metric), "2025-03-09T14:30:00.5Z".parse().unwrap()).await
+    providers.measure(&providers.prometheus(&spec(metric), "2025-03-09T14:30:00.5Z".parse().unwrap())?).await
 }
 
 async fn answered_by(status: u16, body: String) -> Result<Reading, Error> {
@@ -77,7 +77,11 @@ async fn bad_settings_are_named_and_send_nothing() {
         (json!({"address": address.trim_start_matches("http://")}), "invalid address"),
         (json!({"address": address, "timeout": -1}), "invalid timeout"),
         (json!({"address": address, "rangeQuery": {"start": "1", "end": "now()", "step": "1s"}}), "rangeQuery.start"),
-        (json!({"address": address, "authentication": {"sigv4": {"region": "eu-west-1"}}}), "sigv4 is not supported"),
+        (json!({"address": address, "authentication": {"basicAuth": {"password": "p"}}}), "username and password"),
+        (
+            json!({"address": format!("{address}/aps-workspaces"), "authentication": {"sigv4": {"region": "eu"}}}),
+            "sigv4",
+        ),
     ] {
         assert_fails(query(Providers::default(), metric).await, message);
     }

@@ -1,8 +1,5 @@
-//! TLS, timeouts and the limit on a reply's size.
+//! Timeouts, and the limit on a reply's size.
 
-use std::sync::Arc;
-
-use rustls::pki_types::PrivatePkcs8KeyDer;
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
@@ -11,34 +8,13 @@ use crate::Providers;
 use crate::http::MAX_REPLY_BYTES;
 
 /// Answers without a length, so the body ends when the connection does.
-async fn answer(mut stream: impl AsyncRead + AsyncWrite + Unpin, body: &[u8]) {
+pub async fn answer(mut stream: impl AsyncRead + AsyncWrite + Unpin, body: &[u8]) {
     let mut request = Vec::new();
     while !request.ends_with(b"\r\n\r\n") {
         request.push(stream.read_u8().await.unwrap());
     }
     _ = stream.write_all(&[b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n", body].concat()).await;
     _ = stream.shutdown().await;
-}
-
-#[tokio::test]
-#[expect(deprecated, reason = "ring is the provider that the clients use")]
-async fn a_self_signed_certificate_needs_insecure() {
-    let certified = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let key = PrivatePkcs8KeyDer::from(certified.signing_key.serialize_der());
-    let builder = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-    let config = builder.with_single_cert(vec![certified.cert.der().clone()], key.into()).unwrap();
-    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
-    let (listener, url) = listen("https").await;
-    tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            if let Ok(stream) = acceptor.accept(stream).await {
-                answer(stream, b"true").await;
-            }
-        }
-    });
-    assert_eq!(web(json!({"url": url, "insecure": true})).await.unwrap().value.text(), "true");
-    assert_fails(web(json!({"url": url})).await, "certificate");
 }
 
 #[tokio::test]
@@ -60,8 +36,8 @@ async fn a_silent_endpoint_times_out_and_holds_up_no_other() {
     let prompt = spec(json!({"url": Mock::start(|_| "1").await.url}));
     tokio::select! {
         biased;
-        outcome = providers.web(&endless) => panic!("the silent endpoint gave {outcome:?}"),
-        outcome = providers.web(&prompt) => assert_eq!(outcome.unwrap().value.text(), "1"),
+        outcome = providers.measure_web(&endless) => panic!("the silent endpoint gave {outcome:?}"),
+        outcome = providers.measure_web(&prompt) => assert_eq!(outcome.unwrap().value.text(), "1"),
     }
     assert_fails(web(json!({"url": url, "timeoutSeconds": 1})).await, "timeout of 1s");
 }

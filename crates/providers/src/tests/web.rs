@@ -9,8 +9,8 @@ use super::{Mock, assert_fails, web};
 #[tokio::test]
 async fn the_result_is_the_first_match_or_the_text() {
     for (body, value) in [
-        (r#"{"a": [1, 2]}"#, MetricValue::Json(json!(1))),
-        ("\u{feff}{\"a\": [\"x\"]}\r\n", MetricValue::Json(json!("x"))),
+        (r#"{"a": [1, 2]}"#, MetricValue::Json(json!(1).into())),
+        ("\u{feff}{\"a\": [\"x\"]}\r\n", MetricValue::Json(json!("x").into())),
         ("healthy\n", MetricValue::Text("healthy\n".to_owned())),
     ] {
         let server = Mock::start(move |_| body).await;
@@ -52,10 +52,23 @@ async fn bad_settings_are_named_and_send_nothing() {
         (json!({"url": url, "method": "POST", "body": "a", "jsonBody": {}}), "not both"),
         (json!({"url": url, "jsonPath": ".a"}), "invalid jsonPath"),
         (json!({"url": url, "headers": [{"key": "X-Key", "value": "hunter2\r\nX: y"}]}), "X-Key has a line break"),
-        (json!({"url": url, "authentication": {"basicAuth": {"password": "hunter2"}}}), "username and password"),
-        (json!({"url": url, "authentication": {"oauth2": {"clientSecret": "hunter2"}}}), "needs tokenUrl"),
+        (
+            json!({"url": url, "authentication": {"oauth2": {"tokenUrl": url, "clientSecret": "hunter2"}}}),
+            "needs clientId",
+        ),
     ] {
         assert!(!assert_fails(web(metric).await, message).contains("hunter2"));
     }
     assert!(server.seen().is_empty());
+}
+
+#[tokio::test]
+async fn headers_that_go_would_replace_are_replaced() {
+    let server = Mock::start(|_| "{}").await;
+    let headers = [("Host", "other"), ("Content-Type", "text/plain"), ("Content-Length", "1")];
+    let headers = headers.map(|(key, value)| json!({"key": key, "value": value}));
+    web(json!({"url": server.url, "method": "POST", "jsonBody": [1, 2], "headers": headers})).await.unwrap();
+    let seen = &server.seen()[0];
+    assert_eq!(format!("http://{}", seen.header("host")), server.url);
+    assert_eq!((seen.header("content-type"), seen.body.as_str()), ("application/json", "[1,2]"));
 }

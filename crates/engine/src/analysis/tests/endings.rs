@@ -135,3 +135,13 @@ fn a_rollouts_run_that_needs_a_provider_we_lack_waits_instead_of_aborting_it() {
     let (phase, message) = bench.finish();
     assert!(phase == "Pending" && message.contains("datadog"));
 }
+
+#[test]
+fn sigv4_is_lacking_only_where_argo_may_sign() {
+    let lacks = |provider: &str, address: &str| {
+        let settings = json!({"address": address, "authentication": {"sigv4": {"region": "eu-west-1"}}});
+        lacking_feature(&(&json!({"provider": {provider: settings}})).into()).is_some()
+    };
+    assert!(lacks("prometheus", "https://aps-workspaces.eu-west-1.amazonaws.com") && lacks("prometheus", "{{args.a}}"));
+    assert!(!lacks("prometheus", "http://signer:8005") && !lacks("web", ""));
+}

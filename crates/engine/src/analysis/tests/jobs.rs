@@ -74,3 +74,17 @@ fn a_pod_without_its_image_is_inconclusive() {
     let (phase, message) = bench.finish();
     assert!(phase == "Inconclusive" && message.contains("ImagePullBackOff"), "{message}");
 }
+
+#[test]
+fn a_job_that_cannot_be_deleted_does_not_keep_its_run_from_ending() {
+    let mut bench = job_run(json!({}));
+    bench.run_until(0).run["spec"]["terminate"] = true.into();
+    for _ in 0..5 {
+        let Effect::Write(deletion) = bench.plan().plan.actions.remove(0).effect else { panic!("not a write") };
+        assert_eq!(deletion.kind, Kind::Job);
+        bench.now += SignedDuration::from_secs(10);
+        bench.memory.record(&deletion, &Err(WriteError::Refused("no".into())), bench.now);
+        bench.now = bench.write().unwrap_or(bench.now);
+    }
+    assert_eq!((bench.status()["phase"].as_str(), bench.jobs.len()), (Some("Inconclusive"), 1));
+}

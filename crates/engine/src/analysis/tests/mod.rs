@@ -2,6 +2,7 @@
 
 mod endings;
 mod jobs;
+mod limits;
 mod schedule;
 mod secrets;
 mod templates;
@@ -16,7 +17,7 @@ use rollweir_expr::MetricValue;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::plan::{Effect, Kind, Verb, Write};
+use crate::plan::{Effect, Kind, Verb, Write, WriteError};
 
 /// Half a second past a whole one, as a real clock may be.
 const START: Timestamp = Timestamp::constant(1_800_000_000, 500_000_000);
@@ -26,6 +27,9 @@ fn web(name: &str, settings: Value) -> Value {
     json_patch::merge(&mut metric, &settings);
     metric
 }
+
+/// Sees the run as a write would leave it, and may change or refuse it.
+type Admission = fn(&mut Value) -> Result<(), WriteError>;
 
 struct Bench {
     run: Value,
@@ -39,6 +43,7 @@ struct Bench {
     /// The second at which each measurement started.
     measured_at: Vec<i64>,
     writes: Vec<Write>,
+    admission: Admission,
 }
 
 impl Bench {
@@ -53,6 +58,7 @@ impl Bench {
             replies: VecDeque::new(),
             measured_at: Vec::new(),
             writes: Vec::new(),
+            admission: |_| Ok(()),
         }
     }
 
@@ -74,7 +80,10 @@ impl Bench {
 
     fn plan(&mut self) -> RunPlan {
         let run = self.cached();
-        run.live.iter().for_each(|live| self.memory.forget_saved(&live.status));
+        if let Some(live) = &run.live {
+            self.memory.remember(&live.spec);
+            self.memory.forget_saved(&live.status);
+        }
         let jobs: Vec<Arc<Job>> = self.jobs.iter().map(|job| serde_json::from_value(job.clone()).unwrap()).collect();
         let (job_pods, serves_rollout, memory) = (&self.pods, self.serves_rollout, &self.memory);
         plan_run(
@@ -115,12 +124,20 @@ impl Bench {
         self.writes.push(write);
     }
 
+    fn send(&mut self, write: Write) {
+        let before = self.run.clone();
+        self.apply(write.clone());
+        let outcome = (self.admission)(&mut self.run).inspect_err(|_| self.run = before);
+        let outcome = outcome.and_then(|()| outcome_given(&self.plan().plan, &write));
+        self.memory.record(&write, &outcome, self.now);
+    }
+
     /// Makes every write that is planned now, and returns when to look again.
     fn write(&mut self) -> Option<Timestamp> {
         for _ in 0..20 {
             let plan = self.plan().plan;
             match plan.actions.into_iter().next().map(|action| action.effect) {
-                Some(Effect::Write(write)) => self.apply(write),
+                Some(Effect::Write(write)) => self.send(write),
                 _ => return plan.wake_at,
             }
         }
@@ -135,6 +152,7 @@ impl Bench {
             self.write();
             probes.iter().for_each(|probe| self.answer(probe));
             match self.write() {
+                _ if !self.plan().probes.is_empty() => {}
                 Some(wake_at) if wake_at <= end => self.now = wake_at,
                 _ => return self,
             }

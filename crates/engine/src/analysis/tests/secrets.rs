@@ -56,3 +56,12 @@ fn a_missing_secret_ends_the_run() {
     bench.memory.finish(&probe, Outcome::missing_secret("secret 's' not found"));
     assert_eq!(bench.finish(), ("Error", "Unable to resolve metric arguments: secret 's' not found"));
 }
+
+#[test]
+fn a_derived_credential_is_masked_in_a_run_without_secrets() {
+    let probe = Bench::of(json!({}), &[]).begin().remove(0);
+    let mut prepared = probe.prepare(Secrets::default(), START).unwrap();
+    prepared.hide(vec!["dTpw/+==".to_owned()]);
+    let Outcome::Measured(measured) = prepared.failed("bad Basic dTpw&#x2F;%2B==", START) else { panic!("unresolved") };
+    assert_eq!(measured.message, "bad Basic *****");
+}

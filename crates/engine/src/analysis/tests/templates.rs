@@ -83,6 +83,7 @@ fn faults_of_templates_make_the_rollout_invalid_some_only_outside_background_ana
         (json!({"templates": [{"templateName": "absent"}]}), "AnalysisTemplate 'absent' not found", true),
         (json!({"metrics": [metric], "args": [{"name": "open"}]}), "args.open was not resolved", true),
         (json!({"args": [{"name": "a", "value": "1"}, {"name": "a", "value": "2"}]}), "different values", true),
+        (json!({"args": [{"name": "a", "value": "x".repeat(1_500_000)}]}), "that a run can hold", true),
         (json!({"metrics": [metric, metric]}), "two metrics have the same name", true),
         (json!({"dryRun": [{"metricName": "m"}, {"metricName": "m"}]}), "two dry-run rules", true),
         (json!({"metrics": [{"name": "m", "provider": {"newRelic": {}}}]}), "the provider newRelic", true),

@@ -1,19 +1,24 @@
 //! The language as a user meets it: a source and a result go in, an outcome or a message comes out.
 
+mod large;
+
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::{Error, MetricValue, condition, time};
+use crate::{Error, MetricValue, check_condition, condition, time};
 
 fn now() -> Timestamp {
     "2025-03-09T14:37:21Z".parse().unwrap()
 }
 
 fn reply() -> MetricValue {
-    MetricValue::Json(json!({
-        "code": 200, "state": "ok", "empty": [], "at": "2025-03-09T14:30:00Z",
-        "checks": [{"name": "db", "ms": 14, "up": true}, {"name": "cache", "ms": 3, "up": false}],
-    }))
+    MetricValue::Json(
+        json!({
+            "code": 200, "state": "ok", "empty": [], "at": "2025-03-09T14:30:00Z",
+            "checks": [{"name": "db", "ms": 14, "up": true}, {"name": "cache", "ms": 3, "up": false}],
+        })
+        .into(),
+    )
 }
 
 fn assert_all_hold(result: &MetricValue, sources: &[&str]) {
@@ -120,6 +125,8 @@ fn each_limit_refuses_what_is_past_it() {
         ("repeat('x', 99999999999) == ''".to_owned(), Error::TooMuchWork),
         ("let s = repeat('x', 99999); replace(s, 'x', s) == ''".to_owned(), Error::TooMuchWork),
         ("repeat('ab', 500000) matches 'a[ab]{1000}c'".to_owned(), Error::TooMuchWork),
+        (format!("'a' matches `(?i){}`", r"[\Wa]".repeat(21)), Error::TooMuchWork),
+        ("all(1..99, 'a' not matches string(#) + `\\pL{9}`)".to_owned(), Error::TooMuchWork),
         (format!("let {0} = true; all(1..9999, {0})", "x".repeat(30_000)), Error::TooMuchWork),
         (format!("all(1..9999, # > 0{})", " || # > 0".repeat(5_000)), Error::TooMuchWork),
         (format!("{doubled} == {doubled}"), Error::TooMuchWork),
@@ -158,7 +165,7 @@ fn no_run_of_tokens_panics() {
 fn a_value_is_printed_as_argo_prints_it() {
     let samples = MetricValue::Floats(vec![0.5, 1.0, 1e21, f64::NAN, f64::INFINITY]);
     assert_eq!(samples.text(), "[0.5,1,1000000000000000000000,NaN,+Inf]");
-    let json = MetricValue::Json(json!({"b": [1.0, 1e21, 1e-7, 12345678], "a": "<x>"}));
+    let json = MetricValue::Json(json!({"b": [1.0, 1e21, 1e-7, 12345678], "a": "<x>"}).into());
     assert_eq!(json.text(), r#"{"a":"\u003cx\u003e","b":[1,1e+21,1e-7,12345678]}"#);
 }
 
@@ -166,11 +173,27 @@ fn a_value_is_printed_as_argo_prints_it() {
 fn missing_or_unusable_data_has_a_caveat() {
     for (value, word) in [
         (MetricValue::Floats(Vec::new()), "no data"),
-        (MetricValue::Json(json!(null)), "no data"),
+        (MetricValue::Json(json!(null).into()), "no data"),
         (MetricValue::Floats(vec![1.0, f64::NAN]), "NaN"),
         (MetricValue::Text("<html>".to_owned()), "not JSON"),
     ] {
         assert!(value.caveat().unwrap().contains(word), "{value:?}");
     }
     assert_eq!(reply().caveat(), None);
+}
+
+#[test]
+fn a_condition_is_checked_without_a_result() {
+    for source in ["result[0] > 0.9", "result.ok", "all(result, # < 1)", "default(result, 0) < 1", "result"] {
+        assert_eq!(check_condition(source), Ok(()), "{source}");
+    }
+    for (source, message) in [
+        ("result[0] >", "character"),
+        ("reslt > 1", "unknown name reslt"),
+        ("asfloat(result) > 1", "asfloat"),
+        ("len(result)", "expected bool"),
+        ("result matches '('", "invalid regular expression"),
+    ] {
+        assert!(check_condition(source).unwrap_err().to_string().contains(message), "{source}");
+    }
 }

@@ -130,14 +130,14 @@ impl<'a> Parser<'a> {
 
     fn operand(&mut self) -> Result<Operand, String> {
         if let Some(text) = self.quoted() {
-            return Ok(Operand::Literal(unescape(text).into()));
+            return Ok(Operand::Literal(Value::from(unescape(text)).into()));
         }
         if self.rest.trim_start().starts_with(['@', '$', '.', '[']) {
             return self.path(true).map(Operand::Path);
         }
         let literal = serde_json::from_str::<Value>(self.until(|character| "!<>=)".contains(character)));
         literal
-            .map(Operand::Literal)
+            .map(|literal| Operand::Literal(literal.into()))
             .map_err(|_| "a filter must compare paths, numbers, bools or quoted text".to_owned())
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::JsonPath;
+use crate::Meter;
 
 fn document() -> Value {
     json!({
@@ -12,7 +13,8 @@ fn document() -> Value {
 }
 
 fn find(template: &str, document: &Value) -> Result<Value, String> {
-    JsonPath::parse(template)?.first_match(document).cloned()
+    let found = JsonPath::parse(template)?.first_match(&document.clone().into(), Meter::FULL);
+    Ok(serde_json::from_str(found.map_err(|error| error.to_string())?.root().0).unwrap())
 }
 
 #[test]
