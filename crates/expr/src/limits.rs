@@ -18,6 +18,8 @@ const STEPS_PER_NEW_ELEMENT: usize = 10;
 #[derive(Clone)]
 pub struct Meter {
     left: usize,
+    /// The elements that were unpacked from a large result, and may still be in memory.
+    unpacked: usize,
 }
 
 impl Meter {
@@ -26,7 +28,7 @@ impl Meter {
     pub const QUICK: Self = Self::of(400_000);
 
     pub const fn of(steps: usize) -> Self {
-        Self { left: steps }
+        Self { left: steps, unpacked: 0 }
     }
 
     pub fn spend(&mut self, steps: usize) -> Result<()> {
@@ -45,6 +47,20 @@ impl Meter {
     /// Pays for elements that are about to be made.
     pub fn allocate(&mut self, elements: usize) -> Result<()> {
         self.spend(elements.saturating_mul(STEPS_PER_NEW_ELEMENT))
+    }
+
+    pub(crate) fn unpack(&mut self, bytes: usize) -> Result<()> {
+        self.allocate(bytes / BYTES_PER_ELEMENT).map(|()| self.unpacked += bytes / BYTES_PER_ELEMENT)
+    }
+
+    pub(crate) fn unpacked(&self) -> usize {
+        self.unpacked
+    }
+
+    /// All that was unpacked since `earlier` has been dropped, and so has cost no more than reading it.
+    pub(crate) fn drop_unpacked_since(&mut self, earlier: usize) {
+        self.left += (self.unpacked - earlier) * (STEPS_PER_NEW_ELEMENT - 1);
+        self.unpacked = earlier;
     }
 
     pub fn allocate_text(&mut self, bytes: usize) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The limits of time and size on an exchange, and the parts of a request.
 
+use std::io;
 use std::time::Duration;
 
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
@@ -92,10 +93,24 @@ impl<'a> Exchanges<'a> {
 /// Whether the body ended within `limit`.
 async fn read_up_to(limit: usize, response: &mut Response, body: &mut Vec<u8>) -> Result<bool, Error> {
     while body.len() <= limit {
-        let Some(chunk) = response.chunk().await? else { return Ok(true) };
-        body.extend_from_slice(&chunk);
+        match response.chunk().await {
+            Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+            Ok(None) => return Ok(true),
+            Err(error) if ends_by_closing(response, &error) => return Ok(true),
+            Err(error) => return Err(error.into()),
+        }
     }
     Ok(false)
+}
+
+/// A body of no stated length ends with its connection. Many servers close TLS without notice, which Go accepts.
+fn ends_by_closing(response: &Response, error: &reqwest::Error) -> bool {
+    let is_framed =
+        [header::CONTENT_LENGTH, header::TRANSFER_ENCODING].iter().any(|it| response.headers().contains_key(it));
+    let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    !is_framed
+        && causes
+            .any(|cause| cause.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::UnexpectedEof))
 }
 
 /// A timeout that is absent or not positive is `default`.

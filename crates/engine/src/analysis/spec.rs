@@ -16,7 +16,8 @@ use super::size::{status_room, stored_bytes};
 /// Each is a request to the API server at each measurement.
 const MAX_SECRETS: usize = 20;
 /// For all the `dryRun` and `measurementRetention` patterns of a run, which are matched on the controller's own thread.
-const PATTERN_STEPS: usize = 4_000_000;
+const COMPILING: Meter = Meter::of(4_000_000);
+const MATCHING: Meter = Meter::of(1_000_000);
 
 /// Why a run cannot be carried out. It prints as the run's message.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -141,9 +142,10 @@ fn invalid_metric(index: usize, detail: &str) -> SpecProblem {
 }
 
 fn apply_patterns(spec: &AnalysisRunSpec, all: &mut [Rules]) -> Result<(), SpecProblem> {
-    let mut meter = Meter::of(PATTERN_STEPS);
+    let (mut compiling, mut matching) = (COMPILING, MATCHING);
     let mut for_matching = |pattern: &str, field: String, apply: &dyn Fn(&mut Rules)| {
-        let detail = match apply_to_matches(pattern, all, apply, &mut meter) {
+        let pattern = Pattern::compile(pattern, &mut compiling);
+        let detail = match pattern.and_then(|pattern| apply_to_matches(&pattern, all, apply, &mut matching)) {
             Ok(true) => return Ok(()),
             Ok(false) => "Rule didn't match any metric name(s)".to_owned(),
             Err(Error::TooMuchWork) => "the run's patterns are too many or too complex; use plain names".to_owned(),
@@ -163,13 +165,12 @@ fn apply_patterns(spec: &AnalysisRunSpec, all: &mut [Rules]) -> Result<(), SpecP
 
 /// Whether there was any.
 fn apply_to_matches(
-    pattern: &str,
+    pattern: &Pattern,
     all: &mut [Rules],
     apply: &dyn Fn(&mut Rules),
     meter: &mut Meter,
 ) -> Result<bool, Error> {
-    const STEPS_PER_NAME: usize = 10;
-    let pattern = Pattern::compile(pattern, meter)?;
+    const STEPS_PER_NAME: usize = 4;
     all.iter_mut().try_fold(false, |any, rules| {
         meter.spend(STEPS_PER_NAME)?;
         let matches = pattern.is_found_in(&rules.name, meter)?;

@@ -71,6 +71,14 @@ impl<'a> Evaluator<'a> {
         self.value(&call.body)
     }
 
+    /// Nothing that a predicate reads outlives it.
+    fn holds(&mut self, call: &Loop<'a>, items: &[Value], index: usize) -> Result<bool> {
+        let earlier = self.context.meter.unpacked();
+        let holds = self.body(call, items, index)?.bool();
+        self.context.meter.drop_unpacked_since(earlier);
+        holds
+    }
+
     /// The first index, in the given order, for which the predicate gives `wanted`.
     fn first(
         &mut self,
@@ -80,7 +88,7 @@ impl<'a> Evaluator<'a> {
         wanted: bool,
     ) -> Result<Option<usize>> {
         for index in order {
-            if self.body(call, items, index)?.bool()? == wanted {
+            if self.holds(call, items, index)? == wanted {
                 return Ok(Some(index));
             }
         }
@@ -90,7 +98,7 @@ impl<'a> Evaluator<'a> {
     fn matching<'v>(&mut self, call: &Loop<'a>, items: &'v [Value]) -> Result<Vec<&'v Value>> {
         let mut kept = Vec::new();
         for (index, item) in items.iter().enumerate() {
-            if self.body(call, items, index)?.bool()? {
+            if self.holds(call, items, index)? {
                 kept.push(item);
             }
         }

@@ -26,6 +26,14 @@ fn every_element_of_four_megabytes_can_be_judged() {
 }
 
 #[test]
+fn what_a_predicate_unpacks_is_paid_for_only_while_it_is_kept() {
+    let element = r#"{"name": "pod-12345", "tags": ["a", "b"], "state": {"ms": 123, "ok": true}}"#;
+    let result = MetricValue::Json(repeated(element, 50_000));
+    assert_all_hold(&result, &["all(result, .state.ok && len(.tags) == 2)"]);
+    assert_eq!(condition("len(map(result, [.tags, .tags])) > 0", &result, now()), Err(Error::TooMuchWork));
+}
+
+#[test]
 fn a_packed_object_behaves_as_an_unpacked_one() {
     let element = r#"{"n": 0, "n": 2, "s\u0041": "x\"]", "list": [1, {"deep": null}], "map": {"k": true}, "e": {}}"#;
     let (small, large) = (MetricValue::Json(repeated(element, 2)), MetricValue::Json(repeated(element, 4_000)));

@@ -46,7 +46,7 @@ impl<'a> Packed<'a> {
         let mut reader = self.reader();
         let value = self.json.field(name).map(|field| reader.value(field));
         meter.scan(reader.scanned)?;
-        meter.allocate_text(reader.bytes)?;
+        meter.unpack(reader.bytes)?;
         Ok(value)
     }
 

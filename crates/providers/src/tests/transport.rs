@@ -14,7 +14,8 @@ pub async fn answer(mut stream: impl AsyncRead + AsyncWrite + Unpin, body: &[u8]
         request.push(stream.read_u8().await.unwrap());
     }
     _ = stream.write_all(&[b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n", body].concat()).await;
-    _ = stream.shutdown().await;
+    // Over TLS this closes without notice, as Python's servers do.
+    _ = stream.flush().await;
 }
 
 #[tokio::test]
@@ -48,4 +49,15 @@ async fn a_broken_connection_is_reported_without_its_url() {
     tokio::spawn(async move { while listener.accept().await.is_ok() {} });
     let url = format!("{}/hunter2?key=hunter2", url.replace("//", "//user:hunter2@"));
     assert!(!assert_fails(web(json!({"url": url})).await, "request failed").contains("hunter2"));
+}
+
+#[tokio::test]
+async fn a_body_that_ends_short_of_its_stated_length_is_an_error() {
+    let (listener, url) = listen("http").await;
+    tokio::spawn(async move {
+        let mut stream = listener.accept().await.unwrap().0;
+        _ = stream.read(&mut [0; 1024]).await;
+        stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n1").await.unwrap();
+    });
+    assert_fails(web(json!({"url": url})).await, "request failed");
 }
