@@ -107,7 +107,7 @@ async fn writes_stuck_behind_one_namespaces_webhook_are_named_and_hold_up_no_abo
     // Stuck writes take seats of the API server's own, which other tests need.
     let world = World::isolated("stuck").await;
     let slow = World::in_sandbox(world.sandbox.clone(), "stuck-slow").await;
-    let _controller = hasty(&world).budget(400.0, 400).cluster_wide().start().await;
+    let controller = hasty(&world).budget(400.0, 400).cluster_wide().start().await;
     let app = |name: &str| unserved(name).replicas(1).steps(pause_at(50));
     let names = Vec::from_iter((0..34).map(|number| format!("app{number}")));
     let to_pause = async |world: &World, name: &str| {
@@ -115,11 +115,23 @@ async fn writes_stuck_behind_one_namespaces_webhook_are_named_and_hold_up_no_abo
         update_until_paused(world, name, 1).await;
     };
     tokio::join!(to_pause(&world, "app"), futures::future::join_all(names.iter().map(|name| to_pause(&slow, name))));
+    slow.deploy(&app("late").strategy(json!({"abortScaleDownDelaySeconds": 1}))).await;
     slow.sandbox.slow_webhook(&slow.namespace, "UPDATE", "httproutes", Duration::from_secs(25)).await.or_fail();
     let is_slow = async |route| {
         tokio::time::timeout(Duration::from_secs(2), slow.cluster.replace("HTTPRoute/app0", &route)).await.is_err()
     };
     until_webhook_acts(&slow, "HTTPRoute/app0", is_slow).await;
+
+    // An abort cancels its own Rollout's stuck step, which would otherwise have ended as a failed write.
+    let mut audit = world.audit();
+    slow.set_image("late", "app:v2").await;
+    eventually("the step to be stuck", || std::future::ready((writes_to(&mut audit, " late") > 0).then_some(()))).await;
+    slow.abort("late").await;
+    slow.until_rollout("late", "to lose its canary pod", |it| {
+        it["status"]["abort"] == true && it["status"]["replicas"] == 1
+    })
+    .await;
+    assert!(!controller.log().contains("write failed"));
 
     let mut audit = world.audit();
     futures::future::join_all(names.iter().map(|name| slow.abort(name))).await;
@@ -136,6 +148,7 @@ async fn writes_stuck_behind_one_namespaces_webhook_are_named_and_hold_up_no_abo
         condition(it, "Waiting")["message"].as_str().is_some_and(|text| text.contains("webhook may be slow"))
     };
     slow.until_list("Rollout", "to name the webhook", |all| all.iter().any(names_it)).await;
+    assert_eq!(canary_weight(&slow.get("HTTPRoute/late").await), 0);
 }
 
 #[tokio::test]
