@@ -21,7 +21,10 @@ async fn reply(request: Received) -> axum::response::Response {
         Some("eviction") => refusal("application/json").into_response(),
         Some("unavailable") => StatusCode::SERVICE_UNAVAILABLE.into_response(),
         Some("stalled") => std::future::pending().await,
-        Some("slow") => tokio::time::sleep(Duration::from_secs(1)).await.into_response(),
+        Some("slow") => {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            StatusCode::OK.into_response()
+        }
         Some("quiet") => {
             axum::body::Body::from_stream(futures::stream::pending::<std::io::Result<Bytes>>()).into_response()
         }
