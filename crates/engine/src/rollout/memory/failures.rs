@@ -28,6 +28,8 @@ pub struct Failures {
     repeats: Repeats,
     /// Sent long ago, and still open.
     overdue: Vec<Write>,
+    /// The pod whose eviction was last refused.
+    pub refused_pod: Option<String>,
 }
 
 /// What stands in the way of a write.
@@ -45,7 +47,7 @@ enum Attempt {
     Patch(String),
     PatchStatus(String),
     Delete(String),
-    /// A disruption budget that refuses one pod would refuse the next.
+    /// Pods share one back-off, as a disruption budget that refuses one is likely to refuse the next.
     Evict,
 }
 
@@ -72,6 +74,12 @@ impl Failures {
     pub fn record(&mut self, write: &Write, outcome: Result<(), WriteError>, now: Timestamp) {
         self.overdue.retain(|open| key(open) != key(write));
         let count = self.all.remove(&key(write)).map_or(0, |failure| failure.count).saturating_add(1);
+        if matches!(
+            (&write.verb, &outcome),
+            (Verb::Evict { .. }, Err(WriteError::Refused(_) | WriteError::Unavailable(_)))
+        ) {
+            self.refused_pod = Some(write.name.clone());
+        }
         let error = match outcome {
             Ok(()) => return self.repeats.record(write, now),
             // Taking the name for someone else's would make another object, and so on without end.

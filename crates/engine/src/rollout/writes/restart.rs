@@ -44,7 +44,11 @@ pub fn reconcile(view: &View, memory: &Memory, draft: &mut Draft) {
         let leaves_some = revision.available > 1 || (revision.size() == 1 && Some(*revision) != still_serving);
         if pod.is_ready() { has_spare && leaves_some } else { revision.is_counted() }
     };
-    if let Some((_, pod)) = stale.iter().filter(may_go).min_by_key(|(_, pod)| pod.is_ready()) {
+    let mut pods: Vec<_> = stale.iter().filter(may_go).map(|(_, pod)| *pod).collect();
+    pods.sort_by_key(|pod| (pod.is_ready(), &pod.metadata.name));
+    // Pods take turns, so that one which is refused holds up no other.
+    let refused = pods.iter().position(|pod| Some(&pod.metadata.name) == draft.failures().refused_pod.as_ref());
+    if let Some(pod) = refused.and_then(|index| pods.get(index + 1)).or(pods.first()) {
         draft.write(
             view.write(Kind::Pod, &pod.metadata.name, Verb::Evict { uid: pod.metadata.uid.clone() }),
             Vec::new(),
