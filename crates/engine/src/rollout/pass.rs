@@ -70,6 +70,7 @@ fn plan_valid_spec(view: &View, memory: &mut Memory, failures: &Failures) -> Pla
         || View::new(view.snapshot, Revisions::as_stored(view.snapshot, view.revisions.all.clone()), view.now);
     if let Some(message) = validity::routing_objection(view, &memory.routes) {
         let view = stored_view();
+        gates::note_starvation(&view, memory, true, &mut draft);
         if !holds::must_abort(&view) {
             routing::probe_refused(&view, memory, &mut draft);
         }
@@ -98,11 +99,13 @@ fn plan_valid_spec(view: &View, memory: &mut Memory, failures: &Failures) -> Pla
 fn advance(view: &View, memory: &mut Memory, mut draft: Draft) -> Plan {
     commands::accept(view, memory, &mut draft);
     let resumed = draft.is_resumed();
+    gates::repeat_if_starved(view, memory, &mut draft);
     gates::judge(view, &mut draft);
     if draft.status.abort || commands::is_rolling_back(view) {
         draft.lane = Lane::Recovery;
     }
     let steering = steer(view, memory, &mut draft, resumed);
+    gates::note_starvation(view, memory, draft.waits_for(Cause::Router), &mut draft);
     routing::release_dropped(view, &mut memory.routes, &mut draft);
     adoption::reconcile(view, memory, &mut draft);
     replica_sets::reconcile(view, &steering.sizes, &mut draft);

@@ -6,7 +6,9 @@ use rollweir_api::{AnalysisPhase, ExperimentStep, PauseReason, RolloutStatus, We
 use super::{abort, free_name, gated_update, is_failure, is_named_after, is_numbered};
 use crate::experiment::destinations;
 use crate::plan::{Event, EventLevel, Kind};
+use crate::rollout::Memory;
 use crate::rollout::draft::{Cause, Draft};
+use crate::rollout::status::PATIENCE;
 use crate::rollout::view::View;
 use crate::traffic::Backend;
 
@@ -52,6 +54,35 @@ fn drop_if_obsolete(view: &View, draft: &mut Draft) {
     if !base.is_some_and(|base| is_named_after(name, &base, '-')) {
         draft.status.canary.current_experiment.clear();
     }
+}
+
+/// Remembers that a failing router keeps a weighted Experiment from its traffic, and gives it up if that lasts.
+pub fn note_starvation(view: &View, memory: &mut Memory, router_fails: bool, draft: &mut Draft) {
+    let is_weighted = step(view, &draft.status).is_some_and(|step| step.templates.iter().any(|it| it.weight.is_some()));
+    let running = find(view, &draft.status.canary.current_experiment).filter(|it| !it.status.phase.is_final());
+    let Some(name) = running.filter(|_| is_weighted).map(|it| &it.metadata.name) else { return };
+    if memory.routes.confirmed().is_some_and(|traffic| !traffic.additional.is_empty()) {
+        memory.starved_experiment = None;
+    } else if router_fails {
+        memory.starved_experiment = Some(name.clone());
+        if draft.has_passed(PATIENCE, memory.timers.since(("starved", name), view.now)) {
+            give_up(draft);
+        }
+    }
+}
+
+/// An Experiment that ran out its time without its traffic has shown nothing.
+pub fn repeat_if_starved(view: &View, memory: &Memory, draft: &mut Draft) {
+    let starved = memory.starved_experiment.as_ref().filter(|name| **name == draft.status.canary.current_experiment);
+    if starved.and_then(|name| find(view, name)).is_some_and(|it| it.passed() && !it.spec.terminate) {
+        give_up(draft);
+    }
+}
+
+fn give_up(draft: &mut Draft) {
+    let name = std::mem::take(&mut draft.status.canary.current_experiment);
+    let message = format!("Experiment {name} did not get its traffic; another starts once the routes are in order");
+    draft.announce(EventLevel::Warning, "ExperimentWithoutTraffic", message);
 }
 
 pub fn judge(view: &View, draft: &mut Draft) {

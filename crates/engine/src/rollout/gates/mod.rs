@@ -8,7 +8,7 @@ mod runs;
 
 use rollweir_api::{AnalysisPhase, RolloutStatus};
 
-pub use self::experiments::experiment_backends;
+pub use self::experiments::{experiment_backends, note_starvation, repeat_if_starved};
 pub use self::runs::{has_passed, is_background_watching, named_runs};
 use super::commands;
 use super::draft::Draft;

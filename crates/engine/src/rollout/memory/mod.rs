@@ -38,6 +38,8 @@ pub struct Memory {
     pub(super) unseen: Unseen,
     /// Whether an abort stood when the stored update was last the current one.
     pub(super) has_seen_abort: bool,
+    /// The weighted Experiment that a failing router has so far kept from its traffic.
+    pub(super) starved_experiment: Option<String>,
     /// The writes of the batch that is open.
     pub(super) batch: Option<Vec<Write>>,
     /// The stable ReplicaSet as it last was during an update, from which to make it again if it is deleted.
