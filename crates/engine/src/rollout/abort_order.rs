@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use rollweir_api::ConditionType;
 
 use super::revisions::is_observed_generation;
-use super::status;
 use super::view::View;
+use super::{Memory, gates, status};
 
 /// Whether the abort is known to be meant for an earlier update. When in doubt, it is not.
 pub fn is_earlier(view: &View, has_seen_it_before: bool) -> bool {
@@ -21,6 +21,24 @@ pub fn is_later(view: &View) -> bool {
     let was_held = (stored.condition(&ConditionType::InvalidSpec).is_some() && is_observed_generation(view.snapshot))
         || status::waits_to_read(stored);
     order(view) == Some(Ordering::Greater) && (was_held || given > stored.aborted_at)
+}
+
+/// Notes an edit that waits with no abort beside it, as a user's abort that comes later is meant for it.
+pub fn note_edit(view: &View, memory: &mut Memory) {
+    if gates::stored_failure(view).is_some() {
+        memory.unaborted_edit = None;
+    } else if !view.stored.abort {
+        memory.unaborted_edit = Some(edit(view));
+    }
+}
+
+/// Whether we saw the edit before the abort was given.
+pub fn was_seen_later(view: &View, memory: &Memory) -> bool {
+    memory.unaborted_edit.as_ref().is_some_and(|seen| *seen == edit(view))
+}
+
+fn edit(view: &View) -> (String, String) {
+    (view.template().hash(None), view.spec.step_hash())
 }
 
 /// The abort's time against the edit's. A workload's edits are not on the Rollout's record.

@@ -37,8 +37,10 @@ pub fn accept(view: &View, memory: &mut Memory, draft: &mut Draft) {
     }
     if new_steps || view.stored.current_pod_hash != view.revisions.hash {
         begin_update(view, note_first_sight(view, memory), draft);
+        draft.status.abort |= view.stored.abort && abort_order::was_seen_later(view, memory);
     } else {
         (memory.first_sight, memory.has_seen_abort) = (None, view.stored.abort);
+        memory.unaborted_edit = None;
     }
     stable::restate(view, draft);
     draft.status.collision_count = view.revisions.collision_count;
@@ -76,6 +78,7 @@ pub fn note_first_sight<'a>(view: &View, memory: &'a mut Memory) -> &'a FirstSig
     let update = (view.revisions.number, view.revisions.hash.clone());
     // With no update under way, a full promotion can only be meant for the next one.
     let was_updating = !stored.is_fully_promoted();
+    abort_order::note_edit(view, memory);
     memory.has_seen_abort &= stored.abort;
     let abort = stored.abort && abort_order::is_earlier(view, memory.has_seen_abort);
     memory.first_sight.take_if(|sight| sight.update != update);

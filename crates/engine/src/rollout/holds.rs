@@ -9,7 +9,7 @@ use super::pass::steer;
 use super::snapshot::is_named;
 use super::view::View;
 use super::writes::{replica_sets, services};
-use super::{Memory, commands, gates, status};
+use super::{Memory, abort_order, commands, gates, status};
 use crate::plan::{Lane, Plan};
 
 /// No event tells that a cache has become readable.
@@ -58,6 +58,7 @@ pub fn stand_still(view: &View, memory: &mut Memory, mut draft: Draft, cause: Ca
 
 /// By a user or by a failed analysis.
 fn abort_if_due(view: &View, memory: &mut Memory, draft: &mut Draft) {
+    abort_order::note_edit(view, memory);
     if !must_abort(view) {
         return;
     }

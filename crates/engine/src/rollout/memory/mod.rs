@@ -38,6 +38,8 @@ pub struct Memory {
     pub(super) unseen: Unseen,
     /// Whether an abort stood when the stored update was last the current one.
     pub(super) has_seen_abort: bool,
+    /// The template and step hashes of an edit that was seen, before its update began, with no abort beside it.
+    pub(super) unaborted_edit: Option<(String, String)>,
     /// The weighted Experiment that a failing router has so far kept from its traffic.
     pub(super) starved_experiment: Option<String>,
     /// The writes of the batch that is open.
