@@ -15,7 +15,7 @@ use tonic::{Code, Request};
 
 use crate::Host;
 use crate::loss::{Loss, describe};
-use crate::plugin::{Link, Plugin, Status};
+use crate::plugin::{LiveSession, Plugin, Status};
 
 const LONGEST_CALL: Duration = Duration::from_secs(10);
 
@@ -69,7 +69,8 @@ impl Host {
         priority: Priority,
     ) -> Result<ApplyResponse, CallError> {
         let line = self.line(router).await?;
-        if let Some(refusal) = request.traffic.as_ref().and_then(|traffic| refuse(router, &line.link.offer, traffic)) {
+        if let Some(refusal) = request.traffic.as_ref().and_then(|traffic| refuse(router, &line.session.offer, traffic))
+        {
             return Ok(refusal);
         }
         line.stamp(&mut request.call, priority);
@@ -96,11 +97,11 @@ impl Host {
         let plugin = self.plugin(router)?;
         let mut status = plugin.status.subscribe();
         let _ = timeout(LONGEST_START, status.wait_for(|status| !matches!(status, Status::Starting))).await;
-        let link = plugin.link().ok_or_else(|| plugin.unavailable())?;
+        let session = plugin.live_session().ok_or_else(|| plugin.unavailable())?;
         let began = Instant::now();
         let valid_until = self.context.validity.borrow().and_then(|until| until.checked_sub(LEASE_MARGIN));
         let deadline = valid_until.filter(|&until| until > began).ok_or(CallError::NotLeading)?;
-        Ok(Line { plugin, link, began, deadline: deadline.min(began + LONGEST_CALL) })
+        Ok(Line { plugin, session, began, deadline: deadline.min(began + LONGEST_CALL) })
     }
 
     fn observe(&self, line: &Line, method: &'static str, answer: Result<Verdict, &CallError>) {
@@ -135,20 +136,20 @@ impl Plugin {
 /// One call's way to a plugin.
 struct Line {
     plugin: Arc<Plugin>,
-    link: Arc<Link>,
+    session: Arc<LiveSession>,
     began: Instant,
     deadline: Instant,
 }
 
 impl Line {
     fn client(&self) -> TrafficServiceClient<tonic::transport::Channel> {
-        TrafficServiceClient::new(self.link.channel.clone())
+        TrafficServiceClient::new(self.session.channel.clone())
     }
 
     fn stamp(&self, call: &mut Option<Call>, priority: Priority) {
         let call = call.get_or_insert_default();
-        call.session_id.clone_from(&self.link.id);
-        call.sequence = self.link.sequence.fetch_add(1, Ordering::Relaxed);
+        call.session_id.clone_from(&self.session.id);
+        call.sequence = self.session.sequence.fetch_add(1, Ordering::Relaxed);
         call.priority = Some(priority.into());
         call.deadline_unix_micros = unix_micros_after(self.deadline - Instant::now());
     }
@@ -161,7 +162,7 @@ impl Line {
 
     async fn wait<T>(&self, call: impl Future<Output = tonic::Result<tonic::Response<T>>>) -> Result<T, CallError> {
         let router = || self.plugin.name.clone();
-        let status = match self.link.ended.run_until_cancelled(timeout_at(self.deadline, call)).await {
+        let status = match self.session.ended.run_until_cancelled(timeout_at(self.deadline, call)).await {
             Some(Ok(Ok(response))) => return Ok(response.into_inner()),
             Some(Ok(Err(status))) if Instant::now() + TIMER_SKEW < self.deadline => status,
             Some(_) => {

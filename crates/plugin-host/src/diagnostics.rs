@@ -29,8 +29,9 @@ impl Host {
     /// Samples a plugin's CPU use, and returns the profile in pprof's format.
     pub async fn profile(&self, router: &str, duration: Duration) -> Result<Vec<u8>, CallError> {
         let plugin = self.plugin(router)?;
-        let link = plugin.link().ok_or_else(|| plugin.unavailable())?;
-        let mut client = DiagnosticsServiceClient::new(link.channel.clone()).max_decoding_message_size(LARGEST_PROFILE);
+        let session = plugin.live_session().ok_or_else(|| plugin.unavailable())?;
+        let mut client =
+            DiagnosticsServiceClient::new(session.channel.clone()).max_decoding_message_size(LARGEST_PROFILE);
         let request = GetProfileRequest { seconds: u32::try_from(duration.as_secs()).unwrap_or(u32::MAX) };
         match timeout(duration.saturating_add(PROFILE_PATIENCE), client.get_profile(request)).await {
             Ok(Ok(response)) => Ok(response.into_inner().profile),
@@ -41,7 +42,7 @@ impl Host {
 }
 
 async fn metrics_of(plugin: &Plugin) -> Option<(String, String)> {
-    let mut client = DiagnosticsServiceClient::new(plugin.link()?.channel.clone());
+    let mut client = DiagnosticsServiceClient::new(plugin.live_session()?.channel.clone());
     let response = timeout(METRICS_PATIENCE, client.get_metrics(GetMetricsRequest {})).await.ok()?.ok()?;
     Some((plugin.name.clone(), response.into_inner().text))
 }

@@ -104,8 +104,8 @@ impl Host {
 
     /// Tells a plugin that every Rollout which uses it has been applied in this session.
     pub fn replay_done(&self, router: &str) {
-        if let Some(link) = self.plugin(router).ok().and_then(|plugin| plugin.link()) {
-            link.outbox.send(Message::ReplayDone(ReplayDone {}));
+        if let Some(session) = self.plugin(router).ok().and_then(|plugin| plugin.live_session()) {
+            session.outbox.send(Message::ReplayDone(ReplayDone {}));
         }
     }
 

@@ -15,6 +15,7 @@ mod permits;
 mod plugin;
 mod process;
 mod session;
+mod socket_folder;
 mod stream;
 mod supervisor;
 #[cfg(test)]

@@ -86,7 +86,7 @@ impl Wanted {
 }
 
 /// A live session, as calls use it.
-pub(crate) struct Link {
+pub(crate) struct LiveSession {
     pub id: String,
     pub offer: Offer,
     pub channel: Channel,
@@ -101,7 +101,7 @@ pub(crate) enum Status {
     Stopped,
     /// Calls wait for the outcome, where otherwise they would fail.
     Starting,
-    Ready(Arc<Link>),
+    Ready(Arc<LiveSession>),
     Down(Loss),
 }
 
@@ -130,9 +130,9 @@ impl Plugin {
         }
     }
 
-    pub fn link(&self) -> Option<Arc<Link>> {
+    pub fn live_session(&self) -> Option<Arc<LiveSession>> {
         match &*self.status.borrow() {
-            Status::Ready(link) => Some(link.clone()),
+            Status::Ready(session) => Some(session.clone()),
             _ => None,
         }
     }
@@ -142,8 +142,8 @@ impl Plugin {
         let _ = self.events.send(Event { router: self.name.clone(), kind });
     }
 
-    pub fn set_ready(&self, link: Link) {
-        self.status.send_replace(Status::Ready(Arc::new(link)));
+    pub fn set_ready(&self, session: LiveSession) {
+        self.status.send_replace(Status::Ready(Arc::new(session)));
         self.emit(EventKind::SessionStarted);
     }
 
@@ -171,7 +171,7 @@ impl Plugin {
         let (state, message, version) = match &*self.status.borrow() {
             Status::Stopped => (PluginState::Stopped, String::new(), String::new()),
             Status::Starting => (PluginState::Starting, String::new(), String::new()),
-            Status::Ready(link) => (PluginState::Ready, String::new(), link.offer.version.clone()),
+            Status::Ready(session) => (PluginState::Ready, String::new(), session.offer.version.clone()),
             Status::Down(loss) => (PluginState::Down, loss.to_string(), String::new()),
         };
         let restarts = self.restarts.load(std::sync::atomic::Ordering::Relaxed);

@@ -1,8 +1,7 @@
-//! A spawned plugin: its process group, and the private directory that holds its socket.
+//! A spawned plugin: its process group, and where it listens.
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -11,12 +10,12 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use rollweir_budget::ConnectionFlags;
 use rollweir_protocol::{SOCKET_VARIABLE, SPAWNED_VARIABLE};
-use tempfile::TempDir;
 use tokio::process::{Child, ChildStdin, Command};
 use tokio::time::timeout;
 
 use crate::loss::Loss;
 use crate::output;
+use crate::socket_folder::SocketFolder;
 
 /// How long a plugin has to exit after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
@@ -28,7 +27,7 @@ pub(crate) struct Process {
     socket: PathBuf,
     /// Closes when the controller dies, which is how a plugin on any system can tell.
     stdin: Option<ChildStdin>,
-    _directory: TempDir,
+    _folder: SocketFolder,
 }
 
 impl Process {
@@ -46,8 +45,8 @@ impl Process {
     }
 
     fn start(name: &str, mut command: Command) -> io::Result<Self> {
-        let directory = private_directory()?;
-        let socket = directory.path().join("socket");
+        let folder = SocketFolder::new()?;
+        let socket = folder.socket();
         let (reader, writer) = io::pipe()?;
         output::forward(name.to_owned(), reader)?;
         command.env(SOCKET_VARIABLE, &socket).env(SPAWNED_VARIABLE, "1");
@@ -57,7 +56,7 @@ impl Process {
         let mut child = command.spawn()?;
         let id = child.id().and_then(|id| i32::try_from(id).ok()).ok_or(io::ErrorKind::NotFound)?;
         tracing::info!(pid = id, "spawned the plugin");
-        Ok(Self { stdin: child.stdin.take(), child, group: Pid::from_raw(id), socket, _directory: directory })
+        Ok(Self { stdin: child.stdin.take(), child, group: Pid::from_raw(id), socket, _folder: folder })
     }
 
     pub fn socket(&self) -> &Path {
@@ -104,15 +103,6 @@ fn locate(program: &str) -> Result<PathBuf, Loss> {
     let beside = std::env::current_exe().ok().and_then(|controller| Some(controller.parent()?.to_owned()));
     let beside = which::which_in(program, beside.map(OsString::from), ".");
     beside.or_else(|_| which::which(program)).map_err(|_| Loss::Missing(program.to_owned()))
-}
-
-fn private_directory() -> io::Result<TempDir> {
-    let owner_only = std::fs::Permissions::from_mode(0o700);
-    tempfile::Builder::new().prefix("rollweir-").permissions(owner_only).tempdir().map_err(|error| {
-        // tempfile's own message holds a random name, which would differ on every try.
-        let parent = std::env::temp_dir();
-        io::Error::other(format!("cannot make a directory for its socket in {}: {}", parent.display(), error.kind()))
-    })
 }
 
 /// Unlike the closing of standard input, this also ends a plugin that is frozen or does not look.

@@ -13,7 +13,7 @@ use tokio::time::{MissedTickBehavior, interval};
 use crate::PluginConfig;
 use crate::loss::Loss;
 use crate::permits::Permits;
-use crate::plugin::{EventKind, Link, Plugin, Wanted};
+use crate::plugin::{EventKind, LiveSession, Plugin, Wanted};
 use crate::stream::Stream;
 
 const PING_INTERVAL: Duration = Duration::from_secs(1);
@@ -102,8 +102,8 @@ impl Session<'_> {
         }
         self.plugin.note_budget_wait();
         // The first Pong shows that the plugin has read its grant, so no call can overtake that.
-        if self.plugin.link().is_none() {
-            self.plugin.set_ready(Link {
+        if self.plugin.live_session().is_none() {
+            self.plugin.set_ready(LiveSession {
                 id: self.id.clone(),
                 offer: self.offer.clone(),
                 channel: self.stream.channel.clone(),

@@ -55,7 +55,7 @@ impl Supervisor {
         loop {
             let (config, began) = (self.sessions.wanted.borrow_and_update().config.clone(), Instant::now());
             let loss = self.attempt(&config).await;
-            let worked = plugin.link().is_some();
+            let worked = plugin.live_session().is_some();
             if matches!(loss, Loss::Regrant | Loss::Replaced) {
                 plugin.status.send_replace(Status::Starting);
                 self.clear_up(&loss).await;

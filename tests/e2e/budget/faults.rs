@@ -1,6 +1,9 @@
 //! A frozen, missing or incompatible plugin affects only its own Rollouts, and their status says so.
 
-use rollweir_tests::{App, OrFail, Signal, Value, World, binary, condition, eventually, is_promoted, json};
+use std::path::{Path, PathBuf};
+
+use rollweir_protocol::SOCKET_VARIABLE;
+use rollweir_tests::{App, Controller, OrFail, Signal, Value, World, binary, condition, eventually, is_promoted, json};
 
 use super::fleet::Fleet;
 use super::{AMPLE, Audit, GATEWAY_API, ISTIO, config, sidecar};
@@ -50,6 +53,30 @@ async fn a_hung_plugin_is_replaced_and_none_outlives_its_controller() {
     controller.signal(Signal::SIGKILL);
     let has_ended = |pid| std::fs::read_link(format!("/proc/{pid}/exe")).is_err();
     eventually("both plugins to end", || async { [hung, successor].into_iter().all(has_ended).then_some(()) }).await;
+}
+
+/// A controller, and the folder of its plugin's socket.
+async fn with_socket_folder(world: &World) -> (Controller, PathBuf) {
+    let launcher = world.controller().config(&config(AMPLE, &[&spawned_istio()]));
+    let controller = launcher.args(&["--leader-elect=false"]).start().await;
+    let environment =
+        std::fs::read_to_string(format!("/proc/{}/environ", controller.plugin_pid(ISTIO).await)).or_fail();
+    let socket = environment.split('\0').find_map(|it| it.strip_prefix(SOCKET_VARIABLE)?.strip_prefix('=')).unwrap();
+    (controller, Path::new(socket).parent().unwrap().to_owned())
+}
+
+#[tokio::test]
+async fn the_next_controller_removes_the_socket_folder_of_a_killed_one_and_no_other() {
+    let world = World::new("folders").await;
+    let (_live, in_use) = with_socket_folder(&world).await;
+    let (killed, left) = with_socket_folder(&world).await;
+    assert!(left.is_dir());
+    killed.signal(Signal::SIGKILL);
+    killed.until_exit().await;
+
+    let _next = with_socket_folder(&world).await;
+    eventually("the folder to go", || async { (!left.exists()).then_some(()) }).await;
+    assert!(in_use.is_dir());
 }
 
 #[tokio::test]
