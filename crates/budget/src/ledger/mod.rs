@@ -19,7 +19,7 @@ use crate::{
 /// Time since the ledger was made. It never goes back.
 pub(crate) type Seconds = f64;
 
-/// One request's claim, from asking until it is closed. Later ones are greater.
+/// Stands for one request, from asking until it is closed. Later ones are greater.
 pub(crate) type Ticket = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ pub(crate) enum Outcome {
 }
 
 #[derive(Debug)]
-struct Claim {
+struct TicketState {
     account: AccountId,
     priority: Priority,
     granted: Option<Seconds>,
@@ -55,7 +55,7 @@ pub(crate) struct Ledger {
     throttled: u64,
     turns: Turns,
     accounts: BTreeMap<AccountId, Account>,
-    claims: HashMap<Ticket, Claim>,
+    tickets: HashMap<Ticket, TicketState>,
     last_id: u64,
 }
 
@@ -69,7 +69,7 @@ impl Ledger {
             throttled: 0,
             turns: Turns::default(),
             accounts: BTreeMap::from([(AccountId::OWNER, Account::new(CONTROLLER))]),
-            claims: HashMap::new(),
+            tickets: HashMap::new(),
             last_id: 0,
         };
         ledger.resize(total, 0.0);
@@ -148,14 +148,14 @@ impl Ledger {
         if let Some(account) = self.accounts.get_mut(&id) {
             self.turns.join(account, priority.lane);
             account.queue_mut(priority.lane).waiters.insert((priority.rank, ticket), now);
-            self.claims.insert(ticket, Claim { account: id, priority, granted: None });
+            self.tickets.insert(ticket, TicketState { account: id, priority, granted: None });
         }
         ticket
     }
 
     /// Ends a ticket, whether it is still waiting or has its permit.
     pub fn close(&mut self, ticket: Ticket, outcome: Outcome, now: Seconds) {
-        let Some(Claim { account, priority, granted }) = self.claims.remove(&ticket) else { return };
+        let Some(TicketState { account, priority, granted }) = self.tickets.remove(&ticket) else { return };
         let Some(granted) = granted else {
             return self.edit(account, |account| stop_waiting(account, priority, ticket, now));
         };
@@ -182,7 +182,7 @@ impl Ledger {
             ceiling.take(now);
         }
         self.shared.take(now);
-        self.claims.get_mut(&ticket)?.granted = Some(now);
+        self.tickets.get_mut(&ticket)?.granted = Some(now);
         Some(ticket)
     }
 

@@ -4,23 +4,21 @@
 //! the rest:
 //!
 //! ```text
-//! watch ──→ store ──→ review: (object, wanted state) → RouteEditor → patch ──→ keeper ──→ API server
-//!             ▲          │                                                       │
-//!             │          └─→ claims: a notice when an answer would now differ    │
-//!             └─────────────────────────── the server's reply ───────────────────┘
+//! watch ──→ store ──→ review: (object, wanted state) → RouteEditor → patch ──→ reconciler ──→ API server
+//!             ▲          │                                                         │
+//!             │          └─→ claims: a notice when an answer would now differ      │
+//!             └─────────────────────────── the server's reply ─────────────────────┘
 //! ```
 
+mod access;
 mod answer;
 mod claims;
 mod compression;
 mod config;
 mod editor;
-mod errand;
 pub mod json;
-mod keeper;
 mod kind;
 mod limits;
-mod link;
 mod listed;
 mod lore;
 mod marks;
@@ -29,7 +27,9 @@ mod news;
 mod object;
 mod patch;
 mod preview;
+mod progress;
 mod reads;
+mod reconciler;
 mod review;
 mod rivals;
 mod selector;

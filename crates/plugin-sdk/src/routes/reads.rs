@@ -2,13 +2,13 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use super::access::{ApiAccess, Failure, Verb};
 use super::answer::Answer;
 use super::editor::{Problem, RouteEditor};
-use super::errand::Errand;
-use super::keeper::Keeper;
 use super::kind::Key;
-use super::link::{Failure, Link, Verb};
 use super::object::Packed;
+use super::progress::CallProgress;
+use super::reconciler::RouteReconciler;
 use super::state::State;
 
 /// A fault that would be a verdict on the Rollout, or a claim that an object does not exist.
@@ -20,50 +20,55 @@ struct Suspicion {
     digest: u64,
 }
 
-impl<E: RouteEditor, L: Link> Keeper<E, L> {
+impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
     /// Reads the objects whose cached state may be older than a write.
-    pub async fn dispel_doubts(&self, errand: &mut Errand) {
-        for (key, api_version, resource_version) in self.with(|state| state.doubts_of(&errand.rollout)) {
-            let permit = self.link.reserve().await;
-            match self.link.request(permit, &key, api_version, Verb::Get).await {
+    pub async fn dispel_doubts(&self, progress: &mut CallProgress) {
+        for (key, api_version, resource_version) in self.with(|state| state.doubts_of(&progress.rollout)) {
+            let permit = self.access.reserve().await;
+            match self.access.request(permit, &key, api_version, Verb::Get).await {
                 Ok(object) => self.with(|state| state.put_reply(&key, Packed::new(object))),
                 Err(Failure::NotFound(_)) => self.with(|state| state.remove(&key, resource_version)),
-                Err(failure) => errand.give_up(&key, format!("{key} cannot be read: {failure}"), None),
+                Err(failure) => progress.give_up(&key, format!("{key} cannot be read: {failure}"), None),
             }
         }
     }
 
     /// A route that was applied just before its Rollout may not have reached the cache. So each fault is put to the
     /// server once. Returns false if the answer needed no such check.
-    pub async fn check_fault(&self, errand: &mut Errand, answer: &Answer) -> bool {
-        let Some(suspicion) = self.with(|state| suspicion(state, errand, answer)) else { return false };
+    pub async fn check_fault(&self, progress: &mut CallProgress, answer: &Answer) -> bool {
+        let Some(suspicion) = self.with(|state| suspicion(state, progress, answer)) else { return false };
         let Suspicion { key, api_version, resource_version, digest } = suspicion;
-        let permit = self.link.reserve().await;
+        let permit = self.access.reserve().await;
         let removals = self.with(|state| state.removals);
-        let reply = self.link.request(permit, &key, api_version, Verb::Get).await;
+        let reply = self.access.request(permit, &key, api_version, Verb::Get).await;
         self.with(|state| {
             match reply {
                 // The watch may have seen this very object come and go meanwhile, and would not remove it again.
                 Ok(_) if resource_version.is_none() && state.removals != removals => return,
                 Ok(object) => state.put(&key, Packed::new(object)),
                 Err(Failure::NotFound(_)) => state.remove(&key, resource_version.unwrap_or_default()),
-                Err(failure) => return errand.give_up_reading(&key, format!("{key} cannot be read: {failure}")),
+                Err(failure) => return progress.give_up_reading(&key, format!("{key} cannot be read: {failure}")),
             }
-            state.claims.learn(&errand.rollout, &key, |lore| lore.confirmed_fault = Some(digest));
+            state.claims.learn(&progress.rollout, &key, |lore| lore.confirmed_fault = Some(digest));
         });
         true
     }
 }
 
 /// Only the fault that would lead the answer: one that is real makes the verdict, whatever the others are.
-fn suspicion<E: RouteEditor>(state: &State<E>, errand: &Errand, answer: &Answer) -> Option<Suspicion> {
+fn suspicion<E: RouteEditor>(state: &State<E>, progress: &CallProgress, answer: &Answer) -> Option<Suspicion> {
     let faults = answer.reviews.iter().filter_map(|review| Some((&review.key, review.problem()?)));
     let invalid = faults.clone().find(|(_, problem)| matches!(problem, Problem::Invalid { .. }));
     let (key, problem) = invalid.or_else(|| faults.clone().find(|(key, _)| state.store.get(key).is_none()))?;
     let api_version = state.store.version(key.kind, &key.namespace).ok()?;
     let resource_version = state.store.get(key).map(|header| header.resource_version);
-    let uid = &state.claims.get(&errand.rollout)?.uid;
+    let uid = &state.claims.get(&progress.rollout)?.uid;
     let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one((resource_version, problem, uid));
-    let is_new = state.claims.lore(&errand.rollout, key)?.confirmed_fault != Some(digest);
-    (is_new && !errand.has_given_up(key)).then(|| Suspicion { key: key.clone(), api_version, resource_version, digest })
+    let is_new = state.claims.lore(&progress.rollout, key)?.confirmed_fault != Some(digest);
+    (is_new && !progress.has_given_up(key)).then(|| Suspicion {
+        key: key.clone(),
+        api_version,
+        resource_version,
+        digest,
+    })
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
+use super::access::SessionAccess;
 use super::editor::RouteEditor;
-use super::keeper::Keeper;
-use super::link::SessionLink;
+use super::reconciler::RouteReconciler;
 use super::state::State;
 use super::watch::Follower;
 use crate::v1::{ApplyRequest, ApplyResponse, Capability, ReleaseRequest, ReleaseResponse};
@@ -14,7 +14,7 @@ use crate::{Router, Session};
 
 /// The [`Router`] of a plugin that edits objects: `rollweir_plugin_sdk::run::<Routes<MyEditor>>()`.
 pub struct Routes<E: RouteEditor> {
-    keeper: Arc<Keeper<E, SessionLink>>,
+    reconciler: Arc<RouteReconciler<E, SessionAccess>>,
     /// They end when this is dropped, with the session.
     _tasks: JoinSet<()>,
 }
@@ -26,31 +26,34 @@ impl<E: RouteEditor> Router for Routes<E> {
 
     fn start(session: Session) -> Self {
         let scope = session.namespace().map(str::to_owned);
-        let keeper = Arc::new(Keeper::new(SessionLink { session, field_manager: E::FIELD_MANAGER }, scope));
-        let watches =
-            E::KINDS.iter().chain(E::CONSULTED_KINDS).map(|kind| Follower { keeper: Arc::clone(&keeper), kind }.run());
+        let reconciler =
+            Arc::new(RouteReconciler::new(SessionAccess { session, field_manager: E::FIELD_MANAGER }, scope));
+        let watches = E::KINDS
+            .iter()
+            .chain(E::CONSULTED_KINDS)
+            .map(|kind| Follower { reconciler: Arc::clone(&reconciler), kind }.run());
         let mut tasks: JoinSet<()> = watches.collect();
-        tasks.spawn(catch_up(keeper.clone()));
-        Self { _tasks: tasks, keeper }
+        tasks.spawn(catch_up(reconciler.clone()));
+        Self { _tasks: tasks, reconciler }
     }
 
     async fn apply(&self, request: ApplyRequest) -> ApplyResponse {
-        self.keeper.apply(request).await
+        self.reconciler.apply(request).await
     }
 
     async fn release(&self, request: ReleaseRequest) -> ReleaseResponse {
-        self.keeper.release(request).await
+        self.reconciler.release(request).await
     }
 
     async fn replay_done(&self) {
-        self.keeper.with(State::end_replay);
+        self.reconciler.with(State::end_replay);
     }
 }
 
-async fn catch_up<E: RouteEditor>(keeper: Arc<Keeper<E, SessionLink>>) {
+async fn catch_up<E: RouteEditor>(reconciler: Arc<RouteReconciler<E, SessionAccess>>) {
     loop {
-        keeper.until(|state| !state.untold.is_empty()).await;
+        reconciler.until(|state| !state.untold.is_empty()).await;
         tokio::task::yield_now().await;
-        keeper.with(State::catch_up);
+        reconciler.with(State::catch_up);
     }
 }

@@ -6,11 +6,11 @@ use futures::executor::block_on;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use super::access::{ApiAccess, Failure, Verb};
 use super::editor::RouteEditor;
-use super::keeper::Keeper;
 use super::kind::{Key, Kind};
-use super::link::{Failure, Link, Verb};
 use super::object::{Object, Packed, Received};
+use super::reconciler::RouteReconciler;
 pub use super::state::Message;
 use super::state::State;
 use super::store::Availability;
@@ -25,7 +25,7 @@ pub const NAMESPACE: &str = "shop";
 
 /// A plugin's session, and the API server that it talks to.
 pub struct Rehearsal<E: RouteEditor> {
-    pub(super) keeper: Keeper<E, Memory>,
+    pub(super) reconciler: RouteReconciler<E, Memory>,
 }
 
 impl<E: RouteEditor> Default for Rehearsal<E> {
@@ -37,10 +37,10 @@ impl<E: RouteEditor> Default for Rehearsal<E> {
 impl<E: RouteEditor> Rehearsal<E> {
     pub(super) fn start(server: Server, scope: Option<String>) -> Self {
         let objects = server.objects.clone();
-        let rehearsal = Self { keeper: Keeper::new(Memory(Mutex::new(server)), scope) };
+        let rehearsal = Self { reconciler: RouteReconciler::new(Memory(Mutex::new(server)), scope) };
         objects.keys().for_each(|key| rehearsal.deliver(key));
         for kind in E::KINDS.iter().chain(E::CONSULTED_KINDS) {
-            rehearsal.keeper.with(|state| state.end_listing(kind, Availability::Served(kind.versions[0])));
+            rehearsal.reconciler.with(|state| state.end_listing(kind, Availability::Served(kind.versions[0])));
         }
         rehearsal
     }
@@ -73,16 +73,16 @@ impl<E: RouteEditor> Rehearsal<E> {
     }
 
     pub fn apply(&self, rollout: &str, config: &Value, traffic: &Traffic) -> ApplyResponse {
-        block_on(self.keeper.apply(apply_request(rollout, config, traffic)))
+        block_on(self.reconciler.apply(apply_request(rollout, config, traffic)))
     }
 
     /// As [`Self::apply`], in a given lane or as a dry run.
     pub fn apply_as(&self, call: Call, rollout: &str, config: &Value, traffic: &Traffic) -> ApplyResponse {
-        block_on(self.keeper.apply(ApplyRequest { call: Some(call), ..apply_request(rollout, config, traffic) }))
+        block_on(self.reconciler.apply(ApplyRequest { call: Some(call), ..apply_request(rollout, config, traffic) }))
     }
 
     pub fn release(&self, rollout: &str) -> ReleaseResponse {
-        block_on(self.keeper.release(ReleaseRequest { rollout: Some(rollout_ref(rollout)), ..Default::default() }))
+        block_on(self.reconciler.release(ReleaseRequest { rollout: Some(rollout_ref(rollout)), ..Default::default() }))
     }
 
     /// From now on each patch is stored as `rewrite` leaves it, as by a schema that prunes or a mutating webhook.
@@ -96,24 +96,24 @@ impl<E: RouteEditor> Rehearsal<E> {
     }
 
     pub fn end_replay(&self) {
-        self.keeper.with(State::end_replay);
+        self.reconciler.with(State::end_replay);
     }
 
     /// What the controller was told since this was last asked.
     pub fn messages(&self) -> Vec<Message> {
-        while self.keeper.with(|state| !state.untold.is_empty()) {
-            self.keeper.with(State::catch_up);
+        while self.reconciler.with(|state| !state.untold.is_empty()) {
+            self.reconciler.with(State::catch_up);
         }
         std::mem::take(&mut self.server().messages)
     }
 
     pub(super) fn server(&self) -> parking_lot::MutexGuard<'_, Server> {
-        self.keeper.link.0.lock()
+        self.reconciler.access.0.lock()
     }
 
     pub(super) fn deliver(&self, key: &Key) {
         let object = self.server().read(key);
-        self.keeper.with(|state| match object {
+        self.reconciler.with(|state| match object {
             Ok(object) => state.put(key, Packed::new(object)),
             Err(_) => state.remove(key, u64::MAX),
         });
@@ -208,7 +208,7 @@ fn decode(object: &Value) -> Result<Object, Failure> {
 
 pub(super) struct Memory(Mutex<Server>);
 
-impl Link for Memory {
+impl ApiAccess for Memory {
     type Permit = ();
 
     async fn reserve(&self) {}

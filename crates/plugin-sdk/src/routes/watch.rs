@@ -15,11 +15,11 @@ use kube::{Api, Client};
 use rollweir_budget::WatchBackoff;
 use tokio::time::sleep;
 
+use super::access::SessionAccess;
 use super::editor::RouteEditor;
-use super::keeper::Keeper;
 use super::kind::Kind;
-use super::link::SessionLink;
 use super::listed::Listed;
+use super::reconciler::RouteReconciler;
 use super::store::Availability;
 
 /// A page is in memory twice over while it is read, and the allocator keeps that room.
@@ -47,14 +47,14 @@ enum End {
 }
 
 pub(super) struct Follower<E: RouteEditor> {
-    pub keeper: Arc<Keeper<E, SessionLink>>,
+    pub reconciler: Arc<RouteReconciler<E, SessionAccess>>,
     pub kind: &'static Kind,
 }
 
 impl<E: RouteEditor> Follower<E> {
     pub async fn run(self) {
         if self.is_consulted() {
-            self.keeper.until(|state| state.is_consulting).await;
+            self.reconciler.until(|state| state.is_consulting).await;
         }
         let mut definition = self.watch_definition();
         loop {
@@ -62,7 +62,7 @@ impl<E: RouteEditor> Follower<E> {
                 End::Interrupted => definition = self.watch_definition(),
                 End::Forbidden(reason) => {
                     tracing::warn!(kind = self.kind.name, "{reason}");
-                    self.keeper.with(|state| state.set_availability(self.kind, Availability::Unavailable(reason)));
+                    self.reconciler.with(|state| state.set_availability(self.kind, Availability::Unavailable(reason)));
                     self.until_wanted().await;
                 }
                 End::NotServed => {
@@ -88,7 +88,7 @@ impl<E: RouteEditor> Follower<E> {
 
     async fn follow(&self, version: &'static str) -> End {
         let resource = self.kind.resource(version);
-        let api: Api<Listed> = match self.keeper.link.session.namespace().filter(|_| !self.is_consulted()) {
+        let api: Api<Listed> = match self.reconciler.access.session.namespace().filter(|_| !self.is_consulted()) {
             Some(namespace) => Api::namespaced_with(self.client(), namespace, &resource),
             None => Api::all_with(self.client(), &resource),
         };
@@ -117,7 +117,7 @@ impl<E: RouteEditor> Follower<E> {
 
     fn take_in(&self, event: Event<Listed>, version: &'static str) {
         let kind = self.kind;
-        self.keeper.with(|state| match event {
+        self.reconciler.with(|state| match event {
             Event::Init => state.store.begin_listing(kind),
             Event::InitApply(listed) | Event::Apply(listed) => state.put(&listed.key(kind), listed.packed),
             Event::Delete(listed) => state.remove(&listed.key(kind), listed.packed.header.resource_version),
@@ -131,7 +131,7 @@ impl<E: RouteEditor> Follower<E> {
     /// A cache that has been filled goes on serving: a write from an outdated state fails its guard.
     fn note_error(&self, error: &watcher::Error) {
         tracing::warn!(kind = self.kind.name, "{error}");
-        self.keeper.with(|state| {
+        self.reconciler.with(|state| {
             if !matches!(state.store.availability(self.kind), Some(Availability::Served(_))) {
                 state.set_availability(self.kind, Availability::Unavailable(error.to_string()));
             }
@@ -142,7 +142,7 @@ impl<E: RouteEditor> Follower<E> {
         let (definition, versions) = (self.kind.definition(), self.kind.versions.join(", "));
         let reason = format!("the cluster has no CRD {definition} that serves one of {versions}");
         tracing::debug!(kind = self.kind.name, "{reason}");
-        self.keeper.with(|state| state.end_listing(self.kind, Availability::Unavailable(reason)));
+        self.reconciler.with(|state| state.end_listing(self.kind, Availability::Unavailable(reason)));
     }
 
     /// It sends nothing until it is polled.
@@ -155,7 +155,7 @@ impl<E: RouteEditor> Follower<E> {
     async fn until_wanted(&self) {
         loop {
             sleep(RETRY_PERIOD).await;
-            if self.keeper.with(|state| state.claims.wanting(self.kind).next().is_some()) {
+            if self.reconciler.with(|state| state.claims.wanting(self.kind).next().is_some()) {
                 return;
             }
         }
@@ -166,7 +166,7 @@ impl<E: RouteEditor> Follower<E> {
     }
 
     fn client(&self) -> Client {
-        self.keeper.link.session.client()
+        self.reconciler.access.session.client()
     }
 }
 

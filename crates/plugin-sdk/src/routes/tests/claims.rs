@@ -53,7 +53,7 @@ fn a_takeover_writes_no_mark_and_is_still_released() {
     assert_eq!(cluster.turn(20).changes, []);
     assert_eq!(cluster.release("app").changes.len(), 1);
     assert_eq!(cluster.get(&DIAL, "a")["metadata"]["labels"], Value::Null);
-    cluster.keeper.with(|state| assert!(state.claims.holds(&key("a")).is_empty()));
+    cluster.reconciler.with(|state| assert!(state.claims.holds(&key("a")).is_empty()));
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn marks_that_no_replay_claims_are_reported_and_released() {
     let (rollout, objects) = (RolloutName::new(NAMESPACE, "gone").to_ref(""), vec![key("b").to_ref()]);
     assert_eq!(cluster.messages(), [Message::Unclaimed(rollout.clone(), objects.clone())]);
 
-    block_on(cluster.keeper.release(ReleaseRequest { call: None, rollout: Some(rollout), objects }));
+    block_on(cluster.reconciler.release(ReleaseRequest { call: None, rollout: Some(rollout), objects }));
     let metadata = &cluster.get(&DIAL, "b")["metadata"];
     assert_eq!((&metadata["labels"], &metadata["annotations"]), (&Value::Null, &Value::Null));
 }
@@ -78,7 +78,7 @@ fn a_late_release_spares_a_new_rollout_of_that_name() {
     let cluster = cluster(&["a"]);
     cluster.turn(20);
     let rollout = Some(RolloutName::new(NAMESPACE, "app").to_ref("an-older-uid"));
-    let answer = block_on(cluster.keeper.release(ReleaseRequest { rollout, ..Default::default() }));
+    let answer = block_on(cluster.reconciler.release(ReleaseRequest { rollout, ..Default::default() }));
     assert_eq!((answer.verdict(), answer.changes.len()), (Verdict::Applied, 0));
 }
 
@@ -88,9 +88,9 @@ fn what_cannot_be_read_is_blocked_with_the_cause() {
     assert!(scoped.turn(20).reason.contains("--namespaced and sees only the namespace other"));
 
     let cluster = cluster(&["a"]);
-    cluster.keeper.with(|state| state.set_availability(&DIAL, Availability::Unavailable("no CRD".into())));
+    cluster.reconciler.with(|state| state.set_availability(&DIAL, Availability::Unavailable("no CRD".into())));
     assert_eq!(cluster.turn(20).reason, "Dial shop/a cannot be read: no CRD");
-    cluster.keeper.with(|state| state.end_listing(&DIAL, Availability::Served("v1")));
+    cluster.reconciler.with(|state| state.end_listing(&DIAL, Availability::Served("v1")));
     assert_eq!(cluster.messages(), notice());
 }
 
@@ -99,7 +99,7 @@ fn a_new_list_drops_what_went_while_the_watch_was_down() {
     let cluster = cluster(&["a"]);
     cluster.turn(0);
     cluster.server().objects.clear();
-    cluster.keeper.with(|state| {
+    cluster.reconciler.with(|state| {
         state.store.begin_listing(&DIAL);
         state.end_listing(&DIAL, Availability::Served("v1"));
     });

@@ -1,4 +1,4 @@
-//! The keeper's rules, shown on an editor that keeps one weight and one label.
+//! The reconciler's rules, shown on an editor that keeps one weight and one label.
 
 mod claims;
 mod lag;
@@ -10,7 +10,7 @@ use std::time::Duration;
 use futures::executor::block_on;
 use serde_json::{Value, json};
 
-use super::link::Failure;
+use super::access::Failure;
 use super::object::Packed;
 use super::store::Availability;
 use super::testing::{Message, NAMESPACE, Rehearsal, Server, apply_request, rollout_ref, split};

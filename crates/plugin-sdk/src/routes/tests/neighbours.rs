@@ -6,7 +6,7 @@ use crate::v1::{Lane, Priority};
 
 impl Rehearsal<Dials> {
     async fn turn_in_runtime(&self, weight: u32) -> ApplyResponse {
-        self.keeper.apply(apply_request("app", &json!({"names": ["a"]}), &split(weight))).await
+        self.reconciler.apply(apply_request("app", &json!({"names": ["a"]}), &split(weight))).await
     }
 }
 
@@ -63,7 +63,7 @@ fn json_too_deep_to_parse_fails_neither_the_list_nor_the_weights() {
                 panic!("not an addition")
             };
             let cluster = cluster(&[]);
-            cluster.keeper.with(|state| state.put(&key("a"), listed.packed));
+            cluster.reconciler.with(|state| state.put(&key("a"), listed.packed));
             let expected = if is_editable { "" } else { "Dial shop/a has a form that the plugin cannot edit" };
             assert_eq!(cluster.turn(0).reason, expected, "{depth}");
         }
@@ -95,12 +95,12 @@ fn thousands_of_stray_marks_are_reported_a_few_at_a_time() {
 async fn only_an_abort_overtakes_a_sharers_stuck_write() {
     let cluster = cluster(&["a"]);
     cluster.turn_in_runtime(20).await;
-    cluster.keeper.with(|state| state.writing.insert(key("a"), RolloutName::new(NAMESPACE, "sharer")));
+    cluster.reconciler.with(|state| state.writing.insert(key("a"), RolloutName::new(NAMESPACE, "sharer")));
     assert!(tokio::time::timeout(Duration::from_secs(9), cluster.turn_in_runtime(50)).await.is_err());
 
     let mut abort = apply_request("app", &json!({"names": ["a"]}), &split(0));
     abort.call = Some(Call { priority: Some(Priority { lane: Lane::Recovery.into(), rank: 0 }), ..Call::default() });
-    assert_eq!((cluster.keeper.apply(abort).await.verdict(), cluster.weight("a")), (Verdict::Applied, json!(0)));
+    assert_eq!((cluster.reconciler.apply(abort).await.verdict(), cluster.weight("a")), (Verdict::Applied, json!(0)));
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn a_dry_run_tells_the_changes_and_sends_nothing() {
     let cluster = cluster(&["a"]);
     let mut request = apply_request("app", &json!({"names": ["a"]}), &split(20));
     request.call = Some(Call { dry_run: true, ..Call::default() });
-    let answer = block_on(cluster.keeper.apply(request.clone()));
+    let answer = block_on(cluster.reconciler.apply(request.clone()));
     let [before, after] =
         [&answer.previews[0].before_json, &answer.previews[0].after_json].map(|text| text.parse::<Value>().unwrap());
     assert_eq!((answer.changes.len(), &before["spec"], &after["spec"]), (1, &json!({"app": 0}), &json!({"app": 20})));
@@ -29,7 +29,7 @@ fn a_dry_run_tells_the_changes_and_sends_nothing() {
 
     cluster.turn(20);
     let release = ReleaseRequest { call: request.call, rollout: request.rollout, objects: Vec::new() };
-    assert_eq!(block_on(cluster.keeper.release(release)).changes.len(), 1);
+    assert_eq!(block_on(cluster.reconciler.release(release)).changes.len(), 1);
     assert_eq!(cluster.sent(), ["patch"]);
     cluster.edit(&DIAL, "a", |dial| dial["spec"]["app"] = json!(0));
     assert_eq!(cluster.messages(), [], "a Rollout that was handed over is forgotten");
@@ -40,7 +40,7 @@ fn a_late_event_does_not_undo_our_write() {
     let cluster = cluster(&["a"]);
     let old = Packed::new(serde_json::from_value(cluster.get(&DIAL, "a")).unwrap());
     cluster.turn(20);
-    cluster.keeper.with(|state| state.put(&key("a"), old));
+    cluster.reconciler.with(|state| state.put(&key("a"), old));
     assert_eq!(cluster.turn(0).changes.len(), 1);
 }
 

@@ -10,7 +10,7 @@ use super::review::{Review, Write};
 use super::state::State;
 use crate::v1::Change;
 
-pub(super) struct Errand {
+pub(super) struct CallProgress {
     pub rollout: RolloutName,
     /// Empty means all of the Rollout's objects.
     pub only: BTreeSet<Key>,
@@ -34,7 +34,7 @@ enum Extent {
     Everything,
 }
 
-impl Errand {
+impl CallProgress {
     pub fn new(rollout: RolloutName, is_dry_run: bool) -> Self {
         Self {
             rollout,

@@ -5,30 +5,30 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+use super::access::ApiAccess;
 use super::answer::{self, Answer};
 use super::claims::Claim;
 use super::editor::{RouteEditor, Wanted};
-use super::errand::{Errand, due_keys};
 use super::kind::Key;
 use super::limits::{self, Slice};
-use super::link::Link;
 use super::marks::RolloutName;
 use super::preview;
+use super::progress::{CallProgress, due_keys};
 use super::state::State;
 use crate::v1::{ApplyRequest, ApplyResponse, Lane, ObjectRef, ReleaseRequest, ReleaseResponse};
 
 /// A conflict costs a round or two. A call that still has work after this many is blocked.
 const MAX_ROUNDS: usize = 10;
 
-pub(super) struct Keeper<E: RouteEditor, L> {
-    pub link: L,
+pub(super) struct RouteReconciler<E: RouteEditor, A> {
+    pub access: A,
     state: Mutex<State<E>>,
     state_changed: Notify,
 }
 
-impl<E: RouteEditor, L: Link> Keeper<E, L> {
-    pub fn new(link: L, scope: Option<String>) -> Self {
-        Self { link, state: Mutex::new(State::new(scope)), state_changed: Notify::new() }
+impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
+    pub fn new(access: A, scope: Option<String>) -> Self {
+        Self { access, state: Mutex::new(State::new(scope)), state_changed: Notify::new() }
     }
 
     /// Works on the state, and then passes on what came of that.
@@ -37,7 +37,7 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
         let result = work(&mut state);
         let messages = std::mem::take(&mut state.outbox);
         drop(state);
-        messages.into_iter().for_each(|message| self.link.tell(message));
+        messages.into_iter().for_each(|message| self.access.tell(message));
         self.state_changed.notify_waiters();
         result
     }
@@ -69,24 +69,25 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
             }
             state.claims.insert(Claim { uid: reference.uid, wanted, digest, is_recovery, targets });
         });
-        let errand = Errand::new(rollout, call.dry_run);
-        self.run(errand).await.into_apply()
+        let progress = CallProgress::new(rollout, call.dry_run);
+        self.run(progress).await.into_apply()
     }
 
     pub async fn release(&self, request: ReleaseRequest) -> ReleaseResponse {
         let reference = request.rollout.unwrap_or_default();
         let rollout = RolloutName::new(&reference.namespace, &reference.name);
-        let mut errand = Errand::new(rollout.clone(), request.call.is_some_and(|call| call.dry_run));
-        errand.only = request.objects.iter().filter_map(key_of::<E>).collect();
-        errand.is_release = true;
-        if errand.only.is_empty() && !request.objects.is_empty() {
+        let mut progress = CallProgress::new(rollout.clone(), request.call.is_some_and(|call| call.dry_run));
+        progress.only = request.objects.iter().filter_map(key_of::<E>).collect();
+        progress.is_release = true;
+        if progress.only.is_empty() && !request.objects.is_empty() {
             return Answer::default().into_release();
         }
         self.until(State::is_loaded).await;
         // A Rollout that has since been created under the same name keeps its objects.
-        let is_withdrawn = errand.only.is_empty() && self.with(|state| state.claims.withdraw(&rollout, &reference.uid));
-        let is_handed_over = is_withdrawn && errand.is_dry_run;
-        let answer = self.run(errand).await;
+        let is_withdrawn =
+            progress.only.is_empty() && self.with(|state| state.claims.withdraw(&rollout, &reference.uid));
+        let is_handed_over = is_withdrawn && progress.is_dry_run;
+        let answer = self.run(progress).await;
         if is_handed_over {
             self.with(|state| {
                 state.claims.held_by(&rollout).to_vec().iter().for_each(|key| state.let_go(&rollout, key))
@@ -95,10 +96,10 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
         answer.into_release()
     }
 
-    async fn run(&self, mut errand: Errand) -> Answer {
-        let mut answer = self.look(&mut errand).await;
+    async fn run(&self, mut progress: CallProgress) -> Answer {
+        let mut answer = self.look(&mut progress).await;
         let observed = answer::observe(&answer.reviews);
-        if errand.is_dry_run {
+        if progress.is_dry_run {
             let writes = answer.reviews.iter().filter_map(|review| Some(answer::change(review, review.write()?)));
             let previews = self.with(|state| preview::of(&answer.reviews, &state.store));
             return Answer { changes: writes.collect(), observed, previews, ..answer };
@@ -108,7 +109,7 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
             // An object that a webhook holds would use up every call, and the others would never be reached.
             self.with(|state| {
                 due.sort_by_cached_key(|key| {
-                    state.claims.lore(&errand.rollout, key).is_some_and(|it| it.was_unanswered)
+                    state.claims.lore(&progress.rollout, key).is_some_and(|it| it.was_unanswered)
                 });
             });
             if due.is_empty() {
@@ -116,38 +117,38 @@ impl<E: RouteEditor, L: Link> Keeper<E, L> {
             }
             for key in due {
                 if round < MAX_ROUNDS {
-                    self.write(&mut errand, &key).await;
+                    self.write(&mut progress, &key).await;
                 } else {
-                    errand.give_up(&key, format!("{key} keeps changing while it is being written"), None);
+                    progress.give_up(&key, format!("{key} keeps changing while it is being written"), None);
                 }
             }
-            self.dispel_doubts(&mut errand).await;
-            answer = self.survey(&errand).await;
+            self.dispel_doubts(&mut progress).await;
+            answer = self.survey(&progress).await;
         }
-        Answer { changes: errand.changes, observed, ..answer }
+        Answer { changes: progress.changes, observed, ..answer }
     }
 
     /// Reviews all of the Rollout's objects, which may be thousands.
-    async fn survey(&self, errand: &Errand) -> Answer {
-        let (keys, problems) = self.with(|state| errand.objects(state));
+    async fn survey(&self, progress: &CallProgress) -> Answer {
+        let (keys, problems) = self.with(|state| progress.objects(state));
         let (mut reviews, mut slice) = (Vec::new(), Slice::begin());
         for key in keys {
             slice.yield_if_over().await;
-            reviews.push(self.with(|state| state.review(&errand.rollout, &key)));
+            reviews.push(self.with(|state| state.review(&progress.rollout, &key)));
         }
-        self.with(|state| errand.restrain(state, &mut reviews));
+        self.with(|state| progress.restrain(state, &mut reviews));
         Answer { reviews, problems, ..Answer::default() }
     }
 
     /// The first survey of a call, with no verdict that rests on the cache alone.
-    async fn look(&self, errand: &mut Errand) -> Answer {
-        self.dispel_doubts(errand).await;
-        let mut answer = self.survey(errand).await;
+    async fn look(&self, progress: &mut CallProgress) -> Answer {
+        self.dispel_doubts(progress).await;
+        let mut answer = self.survey(progress).await;
         for _ in 0..MAX_ROUNDS + answer.reviews.len() {
-            if !self.check_fault(errand, &answer).await {
+            if !self.check_fault(progress, &answer).await {
                 break;
             }
-            answer = self.survey(errand).await;
+            answer = self.survey(progress).await;
         }
         answer
     }

@@ -1,4 +1,4 @@
-//! All that the keeper needs of the world: the API server and the controller.
+//! All that the reconciler needs of the world: the API server and the controller.
 
 use std::time::Duration;
 
@@ -40,7 +40,7 @@ pub(super) enum Verb<'a> {
     Try(&'a json_patch::Patch),
 }
 
-pub(super) trait Link: Send + Sync {
+pub(super) trait ApiAccess: Send + Sync {
     type Permit: Send;
 
     /// Waits for the budget of one request.
@@ -57,12 +57,12 @@ pub(super) trait Link: Send + Sync {
     fn tell(&self, message: Message);
 }
 
-pub(super) struct SessionLink {
+pub(super) struct SessionAccess {
     pub session: Session,
     pub field_manager: &'static str,
 }
 
-impl Link for SessionLink {
+impl ApiAccess for SessionAccess {
     type Permit = Permit;
 
     async fn reserve(&self) -> Permit {
