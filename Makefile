@@ -1,7 +1,8 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 # End-to-end tests mostly wait, so more of them than there are cores can run at once.
 export RUST_TEST_THREADS ?= 6
-BENCH_PROGRAMS := rollweir rollweir-plugin-gateway-api rollweir-plugin-istio rollweir-bench rollweir-sandbox
+# Built on their own, as they are shipped: with the rest of the workspace they would get features that only tests need.
+MEASURED := -p rollweir -p rollweir-plugin-gateway-api -p rollweir-plugin-istio
 
 .PHONY: demo test bench sandbox lint dist build
 
@@ -15,7 +16,8 @@ test: build
 
 ## Measure release binaries. ARGS picks scenarios and sizes, such as ARGS="fleet=100".
 bench:
-	cargo build --workspace --locked --release $(BENCH_PROGRAMS:%=--bin %)
+	cargo build --locked --release $(MEASURED)
+	cargo build --locked --release -p rollweir-bench -p rollweir-sandbox
 	$(TARGET)/release/rollweir-bench $(ARGS)
 
 ## Start the local control plane alone.

@@ -8,9 +8,9 @@ programs="rollweir rollweir-plugin-gateway-api rollweir-plugin-istio kubectl-rol
 profile=${PROFILE:-release}
 built=${CARGO_TARGET_DIR:-target}/$(echo "$profile" | sed 's/^dev$/debug/')
 
-# With the whole workspace selected, dependencies have the features of any other build, and are not built again.
+# Only these packages are selected, or their dependencies would get features that only tests need.
 # shellcheck disable=SC2046,SC2086
-cargo build --locked --profile "$profile" --workspace $(printf -- '--bin %s ' $programs) >&2
+cargo build --locked --profile "$profile" $(printf -- '-p %s ' $programs) >&2
 
 name=rollweir-$("$built/rollweir" --version | cut -d ' ' -f 2)-$(rustc -vV | sed -n 's/^host: //p')
 stage=$(mktemp -d)

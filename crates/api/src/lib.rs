@@ -11,7 +11,6 @@ pub mod names;
 
 mod abort_order;
 mod crd;
-mod duration;
 mod go_json;
 mod hash;
 mod int_or_string;
@@ -27,10 +26,11 @@ mod validate;
 mod views;
 mod wire;
 
+pub use rollweir_duration::{DurationError, parse_go as parse_duration};
+
 pub use crate::abort_order::AbortOrder;
 pub use crate::analysis::AnalysisPhase;
 pub use crate::crd::{ResourceKind, crds};
-pub use crate::duration::{DurationError, parse_duration};
 pub use crate::hash::ArgoVersion;
 pub use crate::int_or_string::{IntOrString, Round};
 pub use crate::meta::{ObjectMeta, OwnerReference};

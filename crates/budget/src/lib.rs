@@ -18,6 +18,8 @@ mod report;
 #[cfg(test)]
 mod simulation;
 mod watch_backoff;
+#[cfg(feature = "protocol")]
+mod wire;
 
 use std::time::Duration;
 

@@ -15,6 +15,7 @@ mod analysis;
 mod cache;
 mod context;
 mod executor;
+mod job_placement;
 mod key;
 mod lacking;
 mod leader;

@@ -1,7 +1,5 @@
 //! The plugin contract: code generated from proto/, and the constants that its comments name.
 
-mod convert;
-
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// The package `rollweir.plugin.v1`.

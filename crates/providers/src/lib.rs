@@ -1,7 +1,8 @@
 //! Metric providers that take a measurement over HTTP: `prometheus` and `web`.
 //!
-//! Each turns its settings, with arguments already filled in, into a [`Call`]. [`Providers::fetch`] is the only I/O, and
-//! dropping its future cancels it. [`Call::read`] then gives the value that conditions are evaluated against.
+//! [`Providers::call`] turns a metric's settings, with arguments already filled in, into a [`Call`].
+//! [`Providers::fetch`] is the only I/O, and dropping its future cancels it. [`Call::read`] then gives the value that
+//! conditions are evaluated against.
 
 mod authentication;
 mod call;
@@ -18,6 +19,8 @@ mod web;
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+use rollweir_api::analysis::HttpMetric;
 use rollweir_expr::MetricValue;
 
 pub use call::{Call, Fetched};
@@ -52,5 +55,13 @@ impl Providers {
     pub fn from_env() -> Self {
         let address = std::env::var(PROMETHEUS_ADDRESS_VARIABLE).ok().filter(|address| !address.is_empty());
         Self { clients: clients::Clients::new(rollweir_proxy::Proxies::from_env()), ..Self::new(address) }
+    }
+
+    /// The request that measures `metric` at `now`, whichever its provider.
+    pub fn call(&self, metric: &HttpMetric, now: Timestamp) -> Result<Call, Error> {
+        match metric {
+            HttpMetric::Prometheus(metric) => self.prometheus(metric, now),
+            HttpMetric::Web(metric) => self.web(metric),
+        }
     }
 }

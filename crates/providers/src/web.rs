@@ -15,7 +15,7 @@ use crate::{Call, Error, Providers, Reading, Reply, http};
 const DEFAULT_TIMEOUT_SECONDS: u64 = 10;
 
 impl Providers {
-    pub fn web(&self, metric: &WebMetric) -> Result<Call, Error> {
+    pub(crate) fn web(&self, metric: &WebMetric) -> Result<Call, Error> {
         let name = if metric.method.is_empty() { "GET".to_owned() } else { metric.method.to_ascii_uppercase() };
         let method = Method::try_from(name.as_str()).map_err(|error| Error::invalid("method", error))?;
         metric.body_problem().map_or(Ok(()), |(field, problem)| Err(Error::invalid(field, problem)))?;

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
 
-use super::{PrometheusMetric, WebMetric};
-use crate::{IntOrString, PodMetadata, RawJson};
+use super::{MetricProvider, Provider};
+use crate::{IntOrString, RawJson};
 
 /// The most metrics that one run may have.
 pub const MAX_METRICS: usize = 200;
@@ -23,6 +22,11 @@ pub struct MetricOutline {
 impl MetricOutline {
     pub fn of(metric: &RawJson) -> Self {
         serde_json::from_str(metric.as_str()).unwrap_or_default()
+    }
+
+    /// The provider that Argo would take it to have.
+    pub fn provider(&self) -> Option<&'static Provider> {
+        Provider::ALL.iter().find(|provider| self.has_provider(provider.key))
     }
 
     pub fn has_provider(&self, name: &str) -> bool {
@@ -44,21 +48,4 @@ pub struct Metric {
     pub consecutive_error_limit: Option<IntOrString>,
     pub consecutive_success_limit: Option<IntOrString>,
     pub provider: MetricProvider,
-}
-
-/// Exactly one provider must be set.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct MetricProvider {
-    pub prometheus: Option<PrometheusMetric>,
-    pub web: Option<WebMetric>,
-    pub job: Option<JobMetric>,
-}
-
-/// A Job whose outcome is the measurement.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct JobMetric {
-    pub metadata: PodMetadata,
-    pub spec: Value,
 }

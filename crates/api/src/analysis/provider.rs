@@ -5,6 +5,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::PodMetadata;
+
 /// A PromQL query, instant unless `range_query` is set.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -26,6 +28,14 @@ pub struct RangeQuery {
     pub start: String,
     pub end: String,
     pub step: String,
+}
+
+/// A Job whose outcome is the measurement.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct JobMetric {
+    pub metadata: PodMetadata,
+    pub spec: Value,
 }
 
 /// An HTTP request whose reply is the result.

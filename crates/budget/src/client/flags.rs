@@ -68,7 +68,7 @@ pub struct ConnectionFlags {
     #[arg(long, global = true, value_name = "GROUP")]
     pub as_group: Vec<String>,
     /// How long to wait for the answer to one request, such as 10s or 1m; 0 means the default, 35s
-    #[arg(long, global = true, value_name = "TIME", value_parser = timeout)]
+    #[arg(long, global = true, value_name = "TIME", value_parser = rollweir_duration::parse_setting)]
     pub request_timeout: Option<Duration>,
     /// Accepted for kubectl's sake: responses are never compressed
     #[arg(long, global = true, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -125,12 +125,6 @@ fn flag(name: &str, value: impl AsRef<OsStr>) -> OsString {
 /// Unlike clap's own parser, this takes `--kubeconfig=""`, which kubectl reads as not given.
 fn any_path(text: &str) -> Result<PathBuf, std::convert::Infallible> {
     text.parse()
-}
-
-fn timeout(text: &str) -> Result<Duration, String> {
-    let with_unit = || Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok();
-    let seconds = text.parse::<u32>().ok().map(|seconds| Duration::from_secs(seconds.into()));
-    seconds.or_else(with_unit).ok_or_else(|| "expected a time such as 10s or 1m".to_owned())
 }
 
 #[cfg(test)]

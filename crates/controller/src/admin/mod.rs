@@ -5,6 +5,7 @@
 mod connections;
 mod profile;
 mod report;
+mod sources;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -21,23 +22,12 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use rollweir_api::admin::{BUDGET_PATH, BudgetReport};
-use rollweir_budget::{Pool, Validity};
-use rollweir_plugin_host::Host;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use self::report::Reporter;
+pub use self::sources::Sources;
 use crate::flags::{AdminFlags, ProfileAddress};
-use crate::metrics::Metrics;
-
-/// What the admin ports report on.
-#[derive(Clone)]
-pub struct Sources {
-    pub pool: Pool,
-    pub host: Host,
-    pub metrics: Metrics,
-    pub validity: Validity,
-}
 
 /// The running servers.
 pub struct Admin {

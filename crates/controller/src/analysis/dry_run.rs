@@ -7,14 +7,15 @@ use rollweir_engine::analysis::{Request, RunMemory, RunPlan, Secrets, expire, ex
 use rollweir_engine::experiment::ExperimentMemory;
 use rollweir_engine::plan::{Effect, Plan};
 
-use super::{experiments, runs};
+use super::{experiments, expiry, runs};
 use crate::context::Context;
 use crate::dry_run::Finding;
+use crate::job_placement::{job_namespace, jobs_refused};
 use crate::key::Key;
 
 pub async fn dry_run(context: &Context) -> Vec<Finding> {
     let caches = &context.caches;
-    let mut findings: Vec<Finding> = super::jobs_refused().into_iter().map(Finding::Lacks).collect();
+    let mut findings: Vec<Finding> = jobs_refused().into_iter().map(Finding::Lacks).collect();
     // A controller confined to one namespace may lack the right to read the cluster's templates.
     let (namespaced, _) = tokio::join!(caches.templates.open(), caches.cluster_templates.open());
     let mut problems = Vec::from_iter(namespaced.err());
@@ -39,14 +40,14 @@ pub async fn dry_run(context: &Context) -> Vec<Finding> {
 fn rehearse_run(context: &Context, run: &CachedRun) -> Vec<Finding> {
     let now = Timestamp::now();
     let Some(live) = &run.live else {
-        let is_expired = expires_at(run, super::default_ttl(context)).is_some_and(|expiry| expiry <= now);
+        let is_expired = expires_at(run, expiry::default_ttl(context)).is_some_and(|expiry| expiry <= now);
         return is_expired.then(|| Finding::Write(expire(run))).into_iter().collect();
     };
     let RunPlan { plan, probes } =
-        runs::plan(&context.caches, run, &RunMemory::default(), super::job_namespace().as_deref(), now);
+        runs::plan(&context.caches, run, &RunMemory::default(), job_namespace().as_deref(), now);
     let jobs = probes.iter().filter_map(|probe| match probe.prepare(Secrets::default(), now).ok()?.request {
         Request::Job { create, .. } => Some(Finding::Write(create)),
-        Request::Prometheus(_) | Request::Web(_) => None,
+        Request::Http(_) => None,
     });
     lacking("AnalysisRun", &run.metadata, &live.spec.metrics).into_iter().chain(jobs).chain(writes(plan)).collect()
 }

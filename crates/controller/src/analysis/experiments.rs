@@ -13,10 +13,10 @@ use rollweir_engine::analysis::Templates;
 use rollweir_engine::experiment::{ExperimentMemory, ExperimentSnapshot, plan_experiment};
 use rollweir_engine::plan::{Action, Effect, Lane, Plan, WriteError};
 
-use super::{first_write, listen, true_outcome};
+use super::driving::{first_write, listen, true_outcome};
 use crate::cache::{Cached, Caches, Change, Reference, Resource, Store, WatchError, owner_of};
 use crate::context::Context;
-use crate::executor::{Driver, Pass, Subject, priority};
+use crate::executor::{Driver, PassResult, Subject, priority};
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::{Queue, Urgency};
@@ -95,10 +95,10 @@ impl Experiments {
         missing.into_iter().next().filter(|_| asked_for.is_empty())
     }
 
-    fn forget(&self, key: &Key) -> Pass {
+    fn forget(&self, key: &Key) -> PassResult {
         self.tracked.lock().remove(key);
         self.context.executor.metrics.forget(Self::KIND, key);
-        Pass::default()
+        PassResult::default()
     }
 }
 
@@ -149,7 +149,7 @@ impl Driver for Experiments {
         Ok(())
     }
 
-    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
+    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> PassResult {
         let began = Instant::now();
         let Some(experiment) = self.context.caches.experiments.get(key) else { return self.forget(key) };
         let mut all = self.tracked.lock();

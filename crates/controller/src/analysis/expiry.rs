@@ -13,7 +13,7 @@ use rollweir_engine::plan::WriteError;
 use tokio::sync::Notify;
 
 use super::backoff::Backoff;
-use super::listen;
+use super::driving::listen;
 use crate::cache::Change;
 use crate::context::Context;
 use crate::key::Key;
@@ -54,7 +54,7 @@ impl Timetable {
     }
 
     fn rebuild(&self, context: &Context) {
-        let default_ttl = super::default_ttl(context);
+        let default_ttl = default_ttl(context);
         let (mut state, runs) = (self.state.lock(), &context.caches.runs);
         state.default_ttl = default_ttl;
         state.due = runs.keys().iter().filter_map(|key| state.entry(key, runs.get(key).as_deref())).collect();
@@ -107,4 +107,8 @@ async fn delete_in_turn(context: &Context, timetable: &Timetable) {
             }
         }
     }
+}
+
+pub fn default_ttl(context: &Context) -> Option<SignedDuration> {
+    context.settings.borrow().analysis.default_ttl.and_then(|ttl| ttl.try_into().ok())
 }

@@ -19,6 +19,7 @@ use super::secrets::{SecretError, SecretReader};
 use super::shares::Share;
 use super::worker::{Crashed, Worker};
 use crate::executor::{Writer, priority};
+use crate::job_placement::jobs_refused;
 
 /// A run cannot end while its Job is being created, so that must not take for ever.
 const LAUNCH_LIMIT: Duration = Duration::from_secs(120);
@@ -110,7 +111,7 @@ impl Measurer {
     }
 
     async fn create_job(&self, create: &Write) -> Result<(), String> {
-        super::jobs_refused().map_or(Ok(()), Err)?;
+        jobs_refused().map_or(Ok(()), Err)?;
         let answer = until_answered(|| self.writer.write(priority(Lane::Measurement, 0), create));
         match tokio::time::timeout(LAUNCH_LIMIT, answer).await {
             // The name holds the run's UID, so the Job is ours.
@@ -128,8 +129,7 @@ fn start(probe: &Probe, secrets: Secrets, providers: &Providers) -> Start {
         Err(message) => return Start::Done(Outcome::Unresolved(message)),
     };
     let call = match &prepared.request {
-        Request::Prometheus(metric) => providers.prometheus(metric, now),
-        Request::Web(metric) => providers.web(metric),
+        Request::Http(metric) => providers.call(metric, now),
         Request::Job { .. } => return Start::Launch(prepared),
     };
     match call {

@@ -14,12 +14,13 @@ use rollweir_engine::analysis::{Probe, RunMemory, RunPlan, RunSnapshot, awaited_
 use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::driving::{first_write, listen, true_outcome};
 use super::measure::{Measurer, crashed};
 use super::shares::{Share, Shares};
-use super::{first_write, listen, true_outcome};
 use crate::cache::{Caches, Change, Reference, Resource, WatchError, owner_of};
 use crate::context::Context;
-use crate::executor::{Driver, Pass, Subject, priority};
+use crate::executor::{Driver, PassResult, Subject, priority};
+use crate::job_placement::job_namespace;
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::{Queue, Urgency};
@@ -51,7 +52,7 @@ impl Runs {
             queue: Queue::new(context.executor.metrics.queue(Driven::AnalysisRun)),
             measurer: Measurer::new(&context.executor.writer),
             shares: Shares::new(),
-            job_namespace: super::job_namespace(),
+            job_namespace: job_namespace(),
             tracked: Mutex::default(),
         })
     }
@@ -152,11 +153,11 @@ impl Driver for Runs {
         Ok(())
     }
 
-    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
+    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> PassResult {
         let began = Instant::now();
         let Some(run) = self.live(key) else {
             self.forget(key);
-            return Pass::default();
+            return PassResult::default();
         };
         let mut all = self.tracked.lock();
         let tracked = track(&mut all, key, &run);

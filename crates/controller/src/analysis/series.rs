@@ -12,26 +12,11 @@ use rollweir_api::analysis::{CachedRun, MAX_METRICS, MetricOutline};
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{AnalysisPhase, ObjectMeta, RawJson};
 
-use super::listen;
+use super::driving::listen;
 use crate::cache::{Cached, Caches, Store};
 use crate::key::Key;
 use crate::metrics::Rows;
 
-/// Argo's `type` label of each provider, in the order in which it looks for them.
-const TYPES: [(&str, &str); 12] = [
-    ("prometheus", "Prometheus"),
-    ("job", "Job"),
-    ("kayenta", "Kayenta"),
-    ("web", "Web"),
-    ("datadog", "Datadog"),
-    ("wavefront", "Wavefront"),
-    ("newRelic", "NewRelic"),
-    ("cloudWatch", "CloudWatch"),
-    ("graphite", "Graphite"),
-    ("influxdb", "Influxdb"),
-    ("skywalking", "skywalking"),
-    ("plugin", "RPCPlugin"),
-];
 const MAX_LABEL_BYTES: usize = 256;
 
 /// History has no series, but what has just ended keeps its own for a while, so that a scrape sees the result.
@@ -200,7 +185,7 @@ fn describe(metrics: &[RawJson], state: impl Fn(usize, &str) -> Option<(Analysis
         let (phase, dry_run) = state(index, &metric.name).unwrap_or_default();
         Described {
             name: metric.name[..metric.name.floor_char_boundary(MAX_LABEL_BYTES)].replace(['"', '\\', '\n'], "_"),
-            kind: TYPES.iter().find(|(key, _)| metric.has_provider(key)).map_or("Unknown Provider", |(_, it)| it),
+            kind: metric.provider().map_or("Unknown Provider", |provider| provider.label),
             phase,
             dry_run,
         }

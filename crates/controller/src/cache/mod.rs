@@ -79,7 +79,7 @@ impl Caches {
         let labelled = |resource, label: &str| Source { label_selector: Some(label.to_owned()), ..all(resource) };
         let ours = |resource| labelled(resource, &scope.instance_selector());
         let of_runs = |resource| Source {
-            namespace: scope.namespace.clone().map(|watched| crate::analysis::job_namespace().unwrap_or(watched)),
+            namespace: scope.namespace.clone().map(|watched| crate::job_placement::job_namespace().unwrap_or(watched)),
             ..labelled(resource, names::ANALYSIS_RUN_UID_LABEL)
         };
         Arc::new(Self {

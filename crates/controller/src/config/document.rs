@@ -1,8 +1,10 @@
 //! Reads the config file's text as people write it, and words each mistake with its key and its fix.
 
+use rollweir_budget::ConfigError as KeyError;
 use serde_json::{Number, Value};
 
-use super::{Fault, KeyError, Settings};
+use super::error::Fault;
+use super::settings::Settings;
 
 const NUMERIC_KEYS: [&str; 5] = ["qps", "burst", "minQps", "maxQps", "weight"];
 const STRAY_LIST: &str = "[...]";

@@ -1,30 +1,18 @@
-//! Durations as people write them in flags and in the file: `500ms`, `1m30s`, `30d`, or a bare number of seconds.
+//! Reads and writes the durations of the config file.
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Span, SpanRelativeTo};
+use jiff::SignedDuration;
+use rollweir_duration::parse_setting;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
-
-/// Far enough for any use, and near enough that adding it to a clock cannot overflow.
-const LONGEST: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
-
-pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let of_span = |span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok();
-    let duration = match text.trim().parse::<f64>() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => text.trim().parse().ok().and_then(of_span),
-    };
-    (duration.filter(|duration| *duration <= LONGEST))
-        .ok_or_else(|| format!("{text:?} is not a length of time; write one such as 500ms, 5s, 1h30m or 30d"))
-}
 
 pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
     let text = match serde_json::Value::deserialize(from)? {
         serde_json::Value::String(text) => text,
         other => other.to_string(),
     };
-    parse_duration(&text).map_err(D::Error::custom)
+    parse_setting(&text).map_err(D::Error::custom)
 }
 
 pub fn serialize<S: Serializer>(duration: &Duration, to: S) -> Result<S::Ok, S::Error> {

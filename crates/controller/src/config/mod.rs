@@ -2,107 +2,27 @@
 
 mod document;
 mod duration;
+mod error;
 mod reload;
+mod settings;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
 use rollweir_budget::{ConfigError as KeyError, Rate};
-use rollweir_plugin_host::{PluginConfig, ProcessConfig, is_installed};
-use serde::{Deserialize, Serialize};
+use rollweir_plugin_host::is_installed;
 
-pub use self::duration::parse_duration;
+pub use self::error::ConfigError;
+use self::error::Fault;
 pub use self::reload::follow;
+pub use self::settings::{AnalysisSettings, Settings, TrafficSettings};
 use crate::flags::{ConfigFlags, Flags};
 
 /// As much as a ConfigMap holds.
 const MAX_BYTES: u64 = 1 << 20;
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields, expecting = "keys such as `budget` and `plugins`")]
-pub struct Settings {
-    pub budget: Rate,
-    pub process: ProcessConfig,
-    pub traffic: TrafficSettings,
-    pub analysis: AnalysisSettings,
-    pub plugins: Vec<PluginConfig>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields, expecting = "the keys `settle` and `drain`")]
-pub struct TrafficSettings {
-    /// The wait between moving a selector or subset and sending weight after it.
-    #[serde(with = "duration")]
-    pub settle: Duration,
-    /// The wait between a route letting go of pods and their removal, where the Rollout sets no delay.
-    #[serde(with = "duration")]
-    pub drain: Duration,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields, expecting = "the key `defaultTTL`")]
-pub struct AnalysisSettings {
-    /// How long a finished AnalysisRun that has no owner and no `ttlStrategy` is kept.
-    #[serde(rename = "defaultTTL", with = "duration::optional", skip_serializing_if = "Option::is_none")]
-    pub default_ttl: Option<Duration>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            budget: Rate::default(),
-            process: ProcessConfig::default(),
-            traffic: TrafficSettings::default(),
-            analysis: AnalysisSettings::default(),
-            plugins: PluginConfig::bundled(),
-        }
-    }
-}
-
-impl Default for TrafficSettings {
-    fn default() -> Self {
-        Self { settle: Duration::from_secs(1), drain: Duration::from_secs(5) }
-    }
-}
-
-/// Why settings were refused, and the file that they came from.
-#[derive(Debug, thiserror::Error)]
-pub struct ConfigError {
-    file: Option<PathBuf>,
-    fault: Fault,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error("cannot be read: {0}")]
-    Unreadable(#[from] io::Error),
-    #[error("is larger than 1 MiB; is it the right file?")]
-    TooLarge,
-    #[error("has become empty; write {{}} in it if the defaults are meant")]
-    Emptied,
-    #[error("is not UTF-8 text; save it as UTF-8")]
-    NotText,
-    #[error("is not valid YAML: {0}")]
-    Syntax(String),
-    #[error("holds {0} YAML documents; merge them into one")]
-    ManyDocuments(usize),
-    #[error(transparent)]
-    Key(#[from] KeyError),
-}
-
-impl fmt::Display for ConfigError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.file {
-            Some(file) => write!(f, "{}: {}", file.display(), self.fault),
-            None => self.fault.fmt(f),
-        }
-    }
-}
 
 /// Where the settings come from.
 #[derive(Clone, Debug, Default)]

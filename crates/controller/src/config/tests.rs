@@ -1,5 +1,7 @@
 //! Files as people write them, and the mistakes they make.
 
+use std::time::Duration;
+
 use rollweir_process::priority::Priority;
 
 use super::*;

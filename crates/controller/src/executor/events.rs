@@ -8,7 +8,8 @@ use rollweir_engine::plan::{Event, EventLevel};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::{Backlog, Writer};
+use super::backlog::Backlog;
+use super::writer::Writer;
 use crate::cache::Resource;
 use crate::key::Key;
 use crate::metrics::{Driven, Metrics};

@@ -14,8 +14,8 @@ use rollweir_engine::plan::{Effect, Event, EventLevel, Lane, WriteError};
 use tokio::time::Instant;
 
 use super::conduct::{Conduct, Fault, Standing};
-use super::{Driver, Edition, Executor, NextWrite, Pass, cpu, objects, priority};
-use crate::queue::{Claim, sleep_until};
+use super::{Driver, Edition, Executor, NextWrite, PassResult, cpu, objects, priority};
+use crate::queue::{WorkItem, sleep_until};
 
 /// How soon to look again at an object whose pass could not be run.
 const FAILED_PASS_RETRY: Duration = Duration::from_secs(5);
@@ -26,7 +26,7 @@ pub struct Worker<D> {
     pub executor: Executor,
     pub driver: Arc<D>,
     pub conduct: Arc<Mutex<Conduct>>,
-    pub claim: Claim,
+    pub item: WorkItem,
 }
 
 /// A place in the pool's line, kept across passes while the priority stays the same.
@@ -39,16 +39,16 @@ impl<D: Driver> Worker<D> {
             self.strike(Fault::Panic);
             Some(Instant::now())
         });
-        self.claim.rest_until(due);
+        self.item.rest_until(due);
     }
 
     /// Returns when to come back.
     async fn write_until_settled(&self) -> Option<Instant> {
-        let (key, driver) = (self.claim.key(), &self.driver);
+        let (key, driver) = (self.item.key(), &self.driver);
         let mut permit: Option<Permit> = None;
         let mut reservation: Option<Reservation> = None;
         loop {
-            let mut woken = pin!(self.claim.next_wake());
+            let mut woken = pin!(self.item.next_wake());
             let standing = self.conduct.lock().standing(key, self.edition(), Instant::now());
             match standing {
                 Standing::MayPass => {}
@@ -69,7 +69,7 @@ impl<D: Driver> Worker<D> {
                 // A long list must not keep the object's news, such as an abort, waiting.
                 () = &mut woken => continue,
             };
-            let (began, now, Pass { next, wake_at }) = match planned {
+            let (began, now, PassResult { next, wake_at }) = match planned {
                 Ok(planned) => planned,
                 Err(error) => {
                     tracing::warn!("{error}");
@@ -110,13 +110,13 @@ impl<D: Driver> Worker<D> {
     }
 
     fn edition(&self) -> Option<Edition> {
-        Edition::of(&self.executor.caches, D::KIND, self.claim.key())
+        Edition::of(&self.executor.caches, D::KIND, self.item.key())
     }
 
     fn is_set_aside_for(&self, cost: Duration, next: Option<&NextWrite>) -> bool {
         let edition = self.edition();
         if cost <= self.executor.pass_limit || edition.is_none() {
-            self.conduct.lock().clear(self.claim.key());
+            self.conduct.lock().clear(self.item.key());
             return false;
         }
         tracing::warn!("a pass over this object took {cost:.0?} of CPU");
@@ -126,13 +126,13 @@ impl<D: Driver> Worker<D> {
     }
 
     fn strike(&self, fault: Fault) -> bool {
-        self.executor.metrics.pass_failed(D::KIND, self.claim.key());
-        self.conduct.lock().strike(self.claim.key(), fault, self.edition(), Instant::now())
+        self.executor.metrics.pass_failed(D::KIND, self.item.key());
+        self.conduct.lock().strike(self.item.key(), fault, self.edition(), Instant::now())
     }
 
     async fn tell_of_setting_aside(&self, cause: &str, trial_at: Instant) -> Instant {
         let Executor { caches, writer, events, .. } = &self.executor;
-        let Some((write, subject)) = objects::set_aside(caches, D::KIND, self.claim.key(), cause) else {
+        let Some((write, subject)) = objects::set_aside(caches, D::KIND, self.item.key(), cause) else {
             return trial_at;
         };
         if writer.write(priority(Lane::Progress, 0), &write).await.is_err() {
@@ -143,7 +143,7 @@ impl<D: Driver> Worker<D> {
     }
 
     async fn write(&self, next: NextWrite, permit: Permit) {
-        let (key, edition, NextWrite { action, subject, .. }) = (self.claim.key(), self.edition(), next);
+        let (key, edition, NextWrite { action, subject, .. }) = (self.item.key(), self.edition(), next);
         let action = Arc::new(action);
         self.driver.sending(key, &action);
         let (executor, sent, object) = (self.executor.clone(), action.clone(), key.clone());
@@ -176,7 +176,7 @@ impl<D: Driver> Worker<D> {
     async fn until_aborted(&self, since: Option<Edition>) {
         let is_aborted = |edition: Option<Edition>| edition.is_some_and(|edition| edition.is_aborted);
         loop {
-            let woken = self.claim.next_wake();
+            let woken = self.item.next_wake();
             if is_aborted(self.edition()) && !is_aborted(since) {
                 return;
             }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use clap::Args;
+use rollweir_duration::parse_setting;
 
-use super::Switch;
-use crate::config::parse_duration;
+use super::switch::Switch;
 
 const SERVICE_ACCOUNT_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
@@ -17,15 +17,15 @@ pub struct ElectionFlags {
     pub enabled: bool,
     /// How long a standby waits for the leader to renew before it takes over
     #[arg(long = "leader-election-lease-duration", value_name = "DURATION")]
-    #[arg(default_value = "15s", value_parser = parse_duration)]
+    #[arg(default_value = "15s", value_parser = parse_setting)]
     pub lease_duration: Duration,
     /// How long after its last renewal the leader may still write
     #[arg(long = "leader-election-renew-deadline", value_name = "DURATION")]
-    #[arg(default_value = "10s", value_parser = parse_duration)]
+    #[arg(default_value = "10s", value_parser = parse_setting)]
     pub renew_deadline: Duration,
     /// How often the leader renews, and a standby looks
     #[arg(long = "leader-election-retry-period", value_name = "DURATION")]
-    #[arg(default_value = "2s", value_parser = parse_duration)]
+    #[arg(default_value = "2s", value_parser = parse_setting)]
     pub retry_period: Duration,
 }
 

@@ -2,6 +2,7 @@
 
 mod election;
 mod report;
+mod switch;
 #[cfg(test)]
 mod tests;
 mod unneeded;
@@ -9,13 +10,13 @@ mod unneeded;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use rollweir_budget::ConnectionFlags;
 use rollweir_process::logs::LogArgs;
 
 pub use self::election::{ElectionFlags, controller_namespace};
 pub use self::report::{ReportFlags, ReportFormat};
+use self::switch::Switch;
 use self::unneeded::Unneeded;
 
 /// Runs Argo Rollouts' resources under one API budget for the controller and all its plugins.
@@ -75,7 +76,7 @@ pub struct Flags {
     #[arg(long = "ephemeral-metadata-update-pod-retries", value_name = "N", default_value_t = 3)]
     pub ephemeral_metadata_retries: u32,
     /// The CPU time that planning for one object may take; three slower passes in a row set the object aside
-    #[arg(long, value_name = "DURATION", default_value = "200ms", value_parser = crate::config::parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "200ms", value_parser = rollweir_duration::parse_setting)]
     pub pass_limit: std::time::Duration,
     #[command(flatten)]
     pub election: ElectionFlags,
@@ -150,25 +151,6 @@ impl Flags {
         for notice in self.unneeded.notices() {
             tracing::info!("{notice}");
         }
-    }
-}
-
-/// Lets a flag be written `--flag`, `--flag=false` or `--flag false`.
-trait Switch {
-    fn switch(self) -> Self;
-}
-
-impl Switch for Arg {
-    fn switch(self) -> Self {
-        let off_unless_set = if self.get_default_values().is_empty() { self.default_value("false") } else { self };
-        off_unless_set
-            .action(ArgAction::Set)
-            .required(false)
-            .num_args(0..=1)
-            .default_missing_value("true")
-            .value_name("BOOL")
-            .value_parser(BoolishValueParser::new())
-            .hide_possible_values(true)
     }
 }
 

@@ -3,17 +3,21 @@
 use std::time::Duration;
 
 use k8s_openapi::api::coordination::v1::Lease;
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::contest::{Contest, Verdict};
+use super::error::LeaderError;
 use super::lease::LeaseClient;
-use super::{Gate, LeaderError};
 use crate::flags::ElectionFlags;
 use crate::preflight::root_cause;
 
 /// Well inside the 30 seconds that a pod is given to end.
 const RELEASE_LIMIT: Duration = Duration::from_secs(5);
+
+/// The instant until which this pod may write.
+pub type Gate = watch::Sender<Option<Instant>>;
 
 pub struct Campaign {
     lease: LeaseClient,

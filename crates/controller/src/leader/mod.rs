@@ -5,44 +5,22 @@
 
 mod campaign;
 mod contest;
+mod error;
 mod lease;
 
 use std::time::Duration;
 
 use kube::Client;
-use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use self::campaign::Campaign;
+use self::campaign::{Campaign, Gate};
+pub use self::error::LeaderError;
 use self::lease::LeaseClient;
 use crate::flags::{ElectionFlags, Flags, controller_namespace};
 
 const FOR_EVER: Duration = Duration::from_secs(30 * 365 * 24 * 3600);
-
-/// The instant until which this pod may write.
-type Gate = watch::Sender<Option<Instant>>;
-
-#[derive(Debug, thiserror::Error)]
-pub enum LeaderError {
-    #[error(
-        "the leader election's durations must be in this order: 0 < --leader-election-retry-period < \
-         --leader-election-renew-deadline < --leader-election-lease-duration"
-    )]
-    Timing,
-    #[error(
-        "the Lease's namespace {0} does not exist; create it, name another in POD_NAMESPACE, or pass \
-         --leader-elect=false"
-    )]
-    NoNamespace(String),
-    #[error("cannot use the Lease {lease}, which takes the rights get, create and update: {reason}")]
-    Refused { lease: String, reason: String },
-    #[error("lost the Lease to {0}")]
-    Deposed(String),
-    #[error("the leader election has stopped")]
-    Stopped,
-}
 
 /// This process's part in the election, which runs in a task of its own.
 pub struct Leader {

@@ -5,6 +5,7 @@
 
 mod activity;
 mod budget;
+mod driven;
 mod exposition;
 mod merge;
 mod queue;
@@ -27,22 +28,11 @@ use rollweir_budget::RequestObserver;
 use rollweir_plugin_host::CallObserver;
 
 use self::activity::Activity;
+pub use self::driven::Driven;
 pub use self::exposition::Rows;
 pub use self::queue::{QueueLoad, QueueMetrics};
 use self::requests::Requests;
 use crate::key::Key;
-
-/// The kinds of object that the controller drives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Driven {
-    Rollout,
-    AnalysisRun,
-    Experiment,
-}
-
-impl Driven {
-    const ALL: [Self; 3] = [Self::Rollout, Self::AnalysisRun, Self::Experiment];
-}
 
 /// A cheap handle to record into.
 #[derive(Clone, Debug, Default)]

@@ -51,11 +51,11 @@ impl Queue {
         }
     }
 
-    /// Waits for an object that is due. It is not handed out again until its claim is dropped.
-    pub async fn next(self: &Arc<Self>) -> Claim {
+    /// Waits for an object that is due. It is not handed out again until its item is dropped.
+    pub async fn next(self: &Arc<Self>) -> WorkItem {
         loop {
-            match self.try_claim() {
-                Ok(claim) => return claim,
+            match self.try_next() {
+                Ok(item) => return item,
                 Err(due) => tokio::select! {
                     () = self.stirred.notified() => {}
                     () = sleep_until(due) => {}
@@ -65,13 +65,13 @@ impl Queue {
     }
 
     /// Fails with the time of the next deadline.
-    fn try_claim(self: &Arc<Self>) -> Result<Claim, Option<Instant>> {
+    fn try_next(self: &Arc<Self>) -> Result<WorkItem, Option<Instant>> {
         let (mut state, now) = (self.state.lock(), Instant::now());
         let (key, ready_since) = state.schedule.take(now).ok_or_else(|| state.schedule.next_due())?;
         self.metrics.taken(now - ready_since);
         let woken = Arc::new(Notify::new());
         state.workers.insert(key.clone(), Worker { since: now, woken: woken.clone() });
-        Ok(Claim { queue: self.clone(), key, woken, due: None })
+        Ok(WorkItem { queue: self.clone(), key, woken, due: None })
     }
 
     fn load(&self) -> QueueLoad {
@@ -82,14 +82,14 @@ impl Queue {
 }
 
 /// The right to work on one object.
-pub struct Claim {
+pub struct WorkItem {
     queue: Arc<Queue>,
     key: Key,
     woken: Arc<Notify>,
     due: Option<Instant>,
 }
 
-impl Claim {
+impl WorkItem {
     pub fn key(&self) -> &Key {
         &self.key
     }
@@ -107,7 +107,7 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for WorkItem {
     fn drop(&mut self) {
         let mut state = self.queue.state.lock();
         state.workers.remove(&self.key);

@@ -9,58 +9,13 @@ use rollweir_budget::Priority;
 use rollweir_engine::plan::{Effect, Write, WriteError};
 use rollweir_engine::traffic::{RouteCall, Verdict};
 use rollweir_protocol::v1;
-use tokio_util::task::AbortOnDropHandle;
-use tracing::Instrument;
 
-use super::overdue::Overdue;
-use super::{Rollouts, Tracked, wire};
+use super::state::Rollouts;
+use super::tracked::{Tracked, spawn};
+use super::wire;
 use crate::executor::{NextWrite, priority};
 use crate::key::Key;
 use crate::queue::Urgency;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Relabelling {
-    pub concurrency: usize,
-    /// Per pod, while the server is unavailable.
-    pub tries: u32,
-}
-
-/// A Rollout's background tasks. One that is replaced or dropped is cancelled, and reports nothing.
-#[derive(Default)]
-pub struct Running {
-    calls: Vec<(String, AbortOnDropHandle<()>)>,
-    batch: Option<AbortOnDropHandle<()>>,
-    pub overdue: Vec<Overdue>,
-    /// The routers whose last answer, still current, shows that they hold this Rollout's routes.
-    pub claimed: Vec<String>,
-}
-
-impl Running {
-    /// The routers that have yet to answer.
-    pub fn routers(&self) -> impl Iterator<Item = &str> {
-        self.calls.iter().map(|(router, _)| router.as_str())
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.calls.is_empty() && self.batch.is_none() && self.overdue.is_empty()
-    }
-
-    fn open_call(&mut self, router: String, call: impl Future<Output = ()> + Send + 'static) {
-        self.calls.retain(|(open, _)| *open != router);
-        self.calls.push((router, spawn(call)));
-    }
-
-    fn close_call(&mut self, router: &str, claimed: bool) {
-        self.calls.retain(|(open, _)| open != router);
-        self.calls.shrink_to_fit();
-        self.claimed.retain(|other| other != router);
-        self.claimed.extend(claimed.then(|| router.to_owned()));
-    }
-}
-
-pub fn spawn(task: impl Future<Output = ()> + Send + 'static) -> AbortOnDropHandle<()> {
-    AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
-}
 
 impl Rollouts {
     pub(super) fn start_in_background(self: &Arc<Self>, key: &Key, tracked: &mut Tracked, next: NextWrite) {

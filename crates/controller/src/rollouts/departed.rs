@@ -15,9 +15,10 @@ use rollweir_protocol::v1;
 use serde::de::IgnoredAny;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::background::{Running, spawn};
 use super::routers::names_router;
-use super::{Rollouts, Tracked, wire};
+use super::state::Rollouts;
+use super::tracked::{Claims, Departure, Running, spawn};
+use super::wire;
 use crate::cache::{Reference, Resource};
 use crate::key::Key;
 use crate::metrics::Driven;
@@ -25,26 +26,6 @@ use crate::queue::Urgency;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LAST_RETRY: Duration = Duration::from_secs(60);
-
-pub enum Departure {
-    /// Dropping it ends the clean-up, as when the Rollout comes back.
-    Cleaning { _task: AbortOnDropHandle<()>, claims: Claims },
-    /// Remembered while Services bear its name, so that its controller's work on them costs us no request.
-    Foreign,
-}
-
-/// The routers that hold routes for the Rollout with this UID.
-#[derive(Clone, Default)]
-pub struct Claims {
-    uid: String,
-    routers: Vec<String>,
-}
-
-impl Claims {
-    pub fn of(tracked: &Tracked) -> Self {
-        Self { uid: tracked.uid.clone(), routers: tracked.memory.routers().map(str::to_owned).collect() }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
@@ -54,7 +35,7 @@ enum Fate {
 
 impl Rollouts {
     /// The pass over a Rollout that is not in the cache.
-    pub(super) fn see_off(self: &Arc<Self>, key: &Key) {
+    pub(super) fn begin_cleanup(self: &Arc<Self>, key: &Key) {
         let tracked = self.tracked.lock().remove(key);
         self.routers.note_replayed(key, &Running::default());
         self.context.executor.metrics.forget(Driven::Rollout, key);
@@ -72,8 +53,13 @@ impl Rollouts {
         }
     }
 
-    /// For a Rollout that is new to us: ends its namesake's clean-up, but for the routers that it does not take over.
-    pub(super) fn succeed(self: &Arc<Self>, rollout: &Rollout, earlier: Claims) -> Option<AbortOnDropHandle<()>> {
+    /// Cancels the clean-up of a deleted Rollout with this name. Routers that the new one does not name are still
+    /// released.
+    pub(super) fn replace_predecessor(
+        self: &Arc<Self>,
+        rollout: &Rollout,
+        earlier: Claims,
+    ) -> Option<AbortOnDropHandle<()>> {
         let (this, key) = (self.clone(), Key::of(&rollout.metadata));
         let mut claims = match self.departures.lock().remove(&key) {
             Some(Departure::Cleaning { claims, .. }) => claims,

@@ -5,11 +5,13 @@ mod departed;
 mod overdue;
 mod routers;
 mod second_look;
+mod sessions;
 pub mod snapshot;
+mod state;
+mod tracked;
 mod wake;
 pub mod wire;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -17,22 +19,20 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use rollweir_api::Rollout;
 use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
-use rollweir_engine::rollout::{self, Memory, Snapshot};
+use rollweir_engine::rollout::{self, Snapshot};
 use rollweir_plugin_host::{Event, Host};
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio_util::task::AbortOnDropHandle;
 
-pub use self::background::Relabelling;
-use self::background::Running;
-use self::departed::{Claims, Departure};
 use self::routers::Routers;
-use self::second_look::SecondLook;
+pub use self::state::Relabelling;
+use self::state::Rollouts;
+use self::tracked::{Claims, Running, Tracked};
 use crate::cache::WatchError;
 use crate::context::Context;
-use crate::executor::{Driver, Edition, NextWrite, Outcome, Pass, Subject};
+use crate::executor::{Driver, Edition, NextWrite, Outcome, PassResult, Subject};
 use crate::key::Key;
 use crate::metrics::Driven;
-use crate::queue::{Queue, Turn, Turns, Urgency};
+use crate::queue::Queue;
 
 /// Far more than one for each router that a Rollout may have, or have had.
 const MAX_STARTS_PER_PASS: usize = 64;
@@ -52,40 +52,16 @@ pub async fn serve(context: &Context, host: Host, plugin_events: UnboundedReceiv
     tokio::join!(context.executor.serve(&queue, &rollouts), rollouts.follow_plugins(plugin_events));
 }
 
-struct Rollouts {
-    context: Context,
-    queue: Arc<Queue>,
-    routers: Routers,
-    relabelling: Relabelling,
-    tracked: Mutex<HashMap<Key, Box<Tracked>>>,
-    departures: Mutex<HashMap<Key, Departure>>,
-    turns: Mutex<Turns>,
-}
-
-/// What we remember of a live Rollout. A restart may lose all of it.
-#[derive(Default)]
-struct Tracked {
-    uid: String,
-    memory: Memory,
-    /// Held from an update's first action until the Rollout is at rest.
-    turn: Option<Turn>,
-    running: Running,
-    /// Releases the routes of an earlier Rollout with this name.
-    _succession: Option<AbortOnDropHandle<()>>,
-    /// Why a cache could not be opened for the pass that follows.
-    unreadable: Option<Box<str>>,
-    second_look: Option<SecondLook>,
-}
-
 impl Rollouts {
-    fn pass_over(self: &Arc<Self>, key: &Key, rollout: Arc<Rollout>, now: Timestamp) -> Pass {
+    fn pass_over(self: &Arc<Self>, key: &Key, rollout: Arc<Rollout>, now: Timestamp) -> PassResult {
         let mut snapshot = snapshot::gather(&self.context, key, rollout);
         let mut all = self.tracked.lock();
         let tracked = all.entry(key.clone()).or_default();
         snapshot.unreadable = tracked.unreadable.take().map(String::from);
         if tracked.uid != snapshot.rollout.metadata.uid {
-            let _succession = self.succeed(&snapshot.rollout, Claims::of(tracked));
-            **tracked = Tracked { uid: snapshot.rollout.metadata.uid.clone(), _succession, ..Tracked::default() };
+            let _predecessor_cleanup = self.replace_predecessor(&snapshot.rollout, Claims::of(tracked));
+            **tracked =
+                Tracked { uid: snapshot.rollout.metadata.uid.clone(), _predecessor_cleanup, ..Tracked::default() };
         }
         for router in tracked.running.routers() {
             tracked.memory.set_router_note(router, self.routers.host.budget_wait(router));
@@ -105,20 +81,20 @@ impl Rollouts {
         snapshot: &Snapshot,
         tracked: &mut Tracked,
         now: Timestamp,
-    ) -> Pass {
+    ) -> PassResult {
         for _ in 0..MAX_STARTS_PER_PASS {
             let plan = rollout::plan(snapshot, &mut tracked.memory, now);
             let Some(action) = plan.actions.into_iter().next() else {
                 let status = &snapshot.rollout.status;
                 let finished = status.abort || status.stable_rs == status.current_pod_hash;
                 tracked.turn.take_if(|_| finished && plan.wake_at.is_none() && tracked.running.is_idle());
-                return Pass { next: None, wake_at: plan.wake_at };
+                return PassResult { next: None, wake_at: plan.wake_at };
             };
             let rank = self.rank(key, tracked, &action);
             let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata);
             let next = NextWrite { action, rank, subject };
             if matches!(next.action.effect, Effect::Write(_)) {
-                return Pass { next: Some(next), wake_at: plan.wake_at };
+                return PassResult { next: Some(next), wake_at: plan.wake_at };
             }
             tracked.memory.started(&next.action);
             self.start_in_background(key, tracked, next);
@@ -136,20 +112,6 @@ impl Rollouts {
             0
         }
     }
-
-    fn update(&self, key: &Key, change: impl FnOnce(&mut Tracked)) {
-        if let Some(tracked) = self.tracked.lock().get_mut(key) {
-            change(tracked);
-        }
-    }
-
-    fn route_changed(&self, key: &Key, router: &str, urgency: Urgency) {
-        self.update(key, |tracked| {
-            tracked.memory.route_changed(router);
-            tracked.running.claimed.retain(|other| other != router);
-        });
-        self.queue.wake(key, urgency);
-    }
 }
 
 impl Driver for Rollouts {
@@ -164,7 +126,7 @@ impl Driver for Rollouts {
         Ok(())
     }
 
-    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> Pass {
+    fn pass(self: &Arc<Self>, key: &Key, now: Timestamp) -> PassResult {
         let began = Instant::now();
         match self.context.caches.rollouts.decoded(key) {
             Some(Ok(rollout)) => {
@@ -174,11 +136,11 @@ impl Driver for Rollouts {
             }
             Some(Err(_)) => {
                 self.routers.note_replayed(key, &Running::default());
-                Pass::default()
+                PassResult::default()
             }
             None => {
-                self.see_off(key);
-                Pass::default()
+                self.begin_cleanup(key);
+                PassResult::default()
             }
         }
     }
@@ -197,9 +159,7 @@ impl Driver for Rollouts {
     }
 
     fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {
-        if let Effect::Write(write) = &action.effect {
-            self.update(key, |tracked| tracked.memory.write_finished(write, outcome, Timestamp::now()));
-        }
+        self.write_finished(key, action, outcome);
     }
 
     async fn overdue(self: &Arc<Self>, key: &Key, action: Arc<Action>, edition: Option<Edition>, outcome: Outcome) {

@@ -3,19 +3,12 @@
 use std::sync::Arc;
 
 use rollweir_engine::plan::{Action, Effect, WriteError};
-use tokio_util::task::AbortOnDropHandle;
 
-use super::background::spawn;
-use super::{Rollouts, Tracked};
-use crate::executor::{Driver, Edition, Outcome};
+use super::state::Rollouts;
+use super::tracked::{Overdue, Tracked, spawn};
+use crate::executor::{Edition, Outcome};
 use crate::key::Key;
 use crate::queue::Urgency;
-
-pub struct Overdue {
-    action: Arc<Action>,
-    edition: Option<Edition>,
-    _task: AbortOnDropHandle<()>,
-}
 
 impl Rollouts {
     pub(super) fn go_on_without(
@@ -27,7 +20,7 @@ impl Rollouts {
     ) {
         let (this, owner, sent) = (self.clone(), key.clone(), action.clone());
         let _task = spawn(async move {
-            this.finished(&owner, &sent, outcome.await);
+            this.write_finished(&owner, &sent, outcome.await);
             this.update(&owner, |tracked| tracked.running.overdue.retain(|open| !Arc::ptr_eq(&open.action, &sent)));
             this.queue.wake(&owner, Urgency::Normal);
         });

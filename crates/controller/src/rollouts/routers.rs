@@ -1,4 +1,4 @@
-//! The Rollouts' side of each plugin's sessions: calls, notices, and the replay with which a session begins.
+//! The Rollouts' side of each plugin's sessions: calls, and the replay with which a session begins.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -7,15 +7,13 @@ use parking_lot::Mutex;
 use rollweir_api::Rollout;
 use rollweir_budget::{Lane, Priority};
 use rollweir_engine::traffic::RouteCall;
-use rollweir_plugin_host::{CallError, Event, EventKind, Host};
+use rollweir_plugin_host::{CallError, Host};
 use rollweir_protocol::v1;
 use tokio::sync::Semaphore;
-use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::background::Running;
-use super::{Rollouts, wire};
+use super::tracked::Running;
+use super::wire;
 use crate::key::Key;
-use crate::queue::Urgency;
 
 /// A replay asks about a whole fleet at once, and every open call costs memory in both processes.
 const MAX_OPEN_DRY_RUNS: usize = 16;
@@ -68,11 +66,15 @@ impl Routers {
         });
     }
 
-    fn begin_replay(&self, router: &str, pending: HashSet<Key>) {
+    pub fn begin_replay(&self, router: &str, pending: HashSet<Key>) {
         self.dry_runs.lock().entry(router.to_owned()).or_insert_with(|| Semaphore::new(MAX_OPEN_DRY_RUNS).into());
         if self.goes_on(router, &pending) {
             self.replaying.lock().insert(router.to_owned(), pending);
         }
+    }
+
+    pub fn cancel_replay(&self, router: &str) {
+        self.replaying.lock().remove(router);
     }
 
     /// Tells the plugin if its replay has ended.
@@ -86,32 +88,4 @@ impl Routers {
 
 pub fn names_router(rollout: &Rollout, router: &str) -> bool {
     rollout.spec.traffic_routing().is_some_and(|routing| routing.routers().any(|named| named.name == router))
-}
-
-impl Rollouts {
-    pub(super) async fn follow_plugins(self: &Arc<Self>, mut events: UnboundedReceiver<Event>) {
-        while let Some(Event { router, kind }) = events.recv().await {
-            match kind {
-                EventKind::SessionStarted => self.routers.begin_replay(&router, self.ask_again(&router)),
-                EventKind::SessionLost { .. } => {
-                    self.routers.replaying.lock().remove(&router);
-                    self.ask_again(&router);
-                }
-                EventKind::Notice(rollout) => {
-                    let key = Key::new(&rollout.namespace, &rollout.name);
-                    if self.context.caches.rollouts.get(&key).is_some() {
-                        self.route_changed(&key, &router, Urgency::Normal);
-                    }
-                }
-                EventKind::Unclaimed(unclaimed) => self.consider_unclaimed(router, unclaimed),
-            }
-        }
-    }
-
-    /// Has every Rollout that uses `router` call it again, and says which they are.
-    fn ask_again(&self, router: &str) -> HashSet<Key> {
-        let users = self.context.caches.rollouts.all().into_iter().filter(|rollout| names_router(rollout, router));
-        let keys = users.map(|rollout| Key::of(&rollout.metadata));
-        keys.inspect(|key| self.route_changed(key, router, Urgency::Low)).collect()
-    }
 }

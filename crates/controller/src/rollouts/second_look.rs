@@ -7,21 +7,14 @@ use std::time::Duration;
 
 use rollweir_budget::Lane;
 use rollweir_engine::rollout::{Snapshot, references};
-use tokio_util::task::AbortOnDropHandle;
 
-use super::background::spawn;
-use super::{Rollouts, Tracked};
+use super::state::Rollouts;
+use super::tracked::{SecondLook, Tracked, spawn};
 use crate::key::Key;
 use crate::queue::Urgency;
 
 const GRACE: Duration = Duration::from_secs(3);
 const MAX_TEMPLATES_READ: usize = 16;
-
-pub struct SecondLook {
-    generation: i64,
-    /// None once it has ended.
-    task: Option<AbortOnDropHandle<()>>,
-}
 
 /// Whether the caches are known to be current for this generation of the Rollout.
 pub fn has_ended(tracked: &Tracked, generation: i64) -> bool {

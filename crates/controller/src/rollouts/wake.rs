@@ -5,7 +5,8 @@ use std::sync::{Arc, Weak};
 use rollweir_api::analysis::AnalysisTemplate;
 use rollweir_api::{ObjectMeta, Pod, ReplicaSet, Rollout, Service, WorkloadKind};
 
-use super::{Rollouts, snapshot};
+use super::snapshot;
+use super::state::Rollouts;
 use crate::cache::{Cached, Change, Reference, Resource, Store, owner_of};
 use crate::key::Key;
 use crate::queue::Urgency;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rollweir_api::analysis::Provider;
 use serde_json::{Map, Value};
 
 use super::syntax::{Quotes, Syntax};
@@ -37,7 +38,7 @@ pub(super) struct Filler<'a> {
     values: &'a Values,
     /// How many bytes the arguments may still add.
     pub room: usize,
-    /// Whether the web provider's body is declared to be a form.
+    /// Whether the request's body is declared to be a form.
     sends_form: bool,
     pub used: BTreeSet<&'a str>,
 }
@@ -48,7 +49,9 @@ impl<'a> Filler<'a> {
     }
 
     pub fn metric(&mut self, metric: &Value) -> Result<Value, PlaceholderError> {
-        let mut headers = metric["provider"]["web"]["headers"].as_array().into_iter().flatten();
+        let with_body = Provider::ALL.iter().filter(|provider| provider.body.is_some());
+        let mut headers =
+            with_body.filter_map(|provider| metric["provider"][provider.key]["headers"].as_array()).flatten();
         self.sends_form =
             headers.any(|header| header["value"].as_str().is_some_and(|it| it.contains("x-www-form-urlencoded")));
         self.tree(metric, &mut Vec::new())
@@ -78,13 +81,14 @@ impl<'a> Filler<'a> {
 
     fn syntax_at(&self, path: &[&str], text: &str) -> Syntax {
         match path {
-            ["provider", "web", "url"]
-            | ["provider", "prometheus", "address"]
-            | ["provider", _, "authentication", "oauth2", "tokenUrl"] => Syntax::URL,
-            ["provider", "web", "body"] => Syntax::of_body(text, self.sends_form),
-            ["provider", "prometheus", "query"] | ["successCondition" | "failureCondition"] => {
-                Syntax::Code(Quotes::default())
-            }
+            ["successCondition" | "failureCondition"] => Syntax::Code(Quotes::default()),
+            ["provider", _, "authentication", "oauth2", "tokenUrl"] => Syntax::URL,
+            ["provider", key, field] => match Provider::named(key) {
+                Some(provider) if provider.url == Some(field) => Syntax::URL,
+                Some(provider) if provider.query == Some(field) => Syntax::Code(Quotes::default()),
+                Some(provider) if provider.body == Some(field) => Syntax::of_body(text, self.sends_form),
+                _ => Syntax::Plain,
+            },
             _ => Syntax::Plain,
         }
     }

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use rollweir_api::analysis::{
-    Argument, Measurement, Metric, MetricProvider, PrometheusMetric, SecretKeyRef, WebMetric,
-};
+use rollweir_api::analysis::{Argument, HttpMetric, Measurement, Metric, MetricProvider, SecretKeyRef};
 use rollweir_api::{AnalysisPhase, RawJson, StringMap};
 use rollweir_expr::{Error, Meter, MetricValue, condition_within};
 
@@ -48,8 +46,7 @@ pub enum Outcome {
 
 /// What to send. It may hold Secrets, so it must not be logged.
 pub enum Request {
-    Prometheus(PrometheusMetric),
-    Web(WebMetric),
+    Http(HttpMetric),
     Job {
         /// Safe to repeat, since the Job's name is the measurement's.
         create: Write,
@@ -84,15 +81,14 @@ impl Probe {
         let read = values.and_then(|values| Ok(read_metric(&self.written, &values, self.index, &mut room)?.0));
         let metric = read.map_err(|problem| secrets.masker().mask(&problem.to_string(), MAX_MESSAGE_BYTES))?;
         let Metric { provider, success_condition, failure_condition, .. } = metric;
+        if provider.query().is_some() {
+            secrets.hide_tokens();
+        }
         let request = match (provider, &self.job) {
             (MetricProvider { job: Some(job), .. }, Some(slot)) => {
                 Request::Job { create: slot.create(job), running: slot.running(started_at) }
             }
-            (MetricProvider { prometheus: Some(prometheus), .. }, _) => {
-                secrets.hide_tokens();
-                Request::Prometheus(prometheus)
-            }
-            (MetricProvider { web, .. }, _) => Request::Web(web.unwrap_or_default()),
+            (provider, _) => Request::Http(provider.into_http().ok_or("no provider specified")?),
         };
         Ok(Prepared { request, success_condition, failure_condition, secrets, started_at })
     }

@@ -4,8 +4,8 @@ use rollweir_api::analysis::{AnalysisRunSpec, Argument};
 use rollweir_api::{AnalysisTemplateRef, Rollout, RolloutAnalysis, RolloutArgument, SpecError};
 
 use super::field_ref::Fields;
+use super::metric_spec::number;
 use super::placeholders::MAX_FILLED_BYTES;
-use super::rules::number;
 use super::secrets::placeholder;
 use super::spec::{SpecProblem, lacking_feature, read_metric};
 use super::templates::{CHECKED_BYTES, Templates, check_size};

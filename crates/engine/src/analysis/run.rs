@@ -51,8 +51,16 @@ pub fn plan_run(snapshot: RunSnapshot<'_>, now: Timestamp) -> RunPlan {
     };
     let started_at = live.status.started_at.unwrap_or(whole_seconds(snapshot.memory.started_at.unwrap_or(now)));
     let jobs = snapshot.jobs.iter().map(|job| (job.metadata.name.as_str(), &**job)).collect();
-    let mut pass =
-        Pass { snapshot, live, jobs, now, started_at, share: 0, tallies: Vec::new(), planned: RunPlan::default() };
+    let mut pass = RunPlanner {
+        snapshot,
+        live,
+        jobs,
+        now,
+        started_at,
+        share: 0,
+        tallies: Vec::new(),
+        planned: RunPlan::default(),
+    };
     let read = snapshot.memory.reading_of(&live.spec);
     match &read.rules {
         Ok(all) => {
@@ -67,7 +75,7 @@ pub fn plan_run(snapshot: RunSnapshot<'_>, now: Timestamp) -> RunPlan {
     pass.planned
 }
 
-struct Pass<'a> {
+struct RunPlanner<'a> {
     snapshot: RunSnapshot<'a>,
     live: &'a LiveRun,
     jobs: BTreeMap<&'a str, &'a Job>,
@@ -79,7 +87,7 @@ struct Pass<'a> {
     planned: RunPlan,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> RunPlanner<'a> {
     fn advance(&mut self) {
         for index in 0..self.tallies.len() {
             self.take_in_measurements(index);

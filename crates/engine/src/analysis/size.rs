@@ -4,7 +4,7 @@ use rollweir_api::StringMap;
 use rollweir_api::analysis::{Measurement, MetricResult};
 
 use super::jobs::{NAME_KEY, NAMESPACE_KEY};
-use super::rules::MAX_NAME_BYTES;
+use super::metric_spec::MAX_NAME_BYTES;
 
 const MAX_STATUS_BYTES: usize = 500_000;
 /// Leaves the rest to the metadata.

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplateSpec, MAX_METRICS, Metric, Sigv4};
+use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplateSpec, MAX_METRICS, Metric, Provider, Sigv4};
 use rollweir_api::{RawJson, decode_strictly};
 use rollweir_expr::{Error, Meter, Pattern};
 use serde_json::{Value, json};
 
+use super::metric_spec::{DEFAULT_RETENTION, MetricSpec};
 use super::placeholders::{Filler, MAX_FILLED_BYTES, PlaceholderError, Values};
-use super::rules::{DEFAULT_RETENTION, Rules};
 use super::secrets::{Secrets, placeholder};
 use super::size::{status_room, stored_bytes};
 
@@ -34,7 +34,7 @@ pub enum SpecProblem {
 #[derive(Debug)]
 pub(super) struct ReadSpec {
     pub spec: AnalysisRunSpec,
-    pub rules: Result<Vec<Arc<Rules>>, SpecProblem>,
+    pub rules: Result<Vec<Arc<MetricSpec>>, SpecProblem>,
     /// The bytes that it leaves for the status.
     pub status_room: usize,
 }
@@ -68,7 +68,7 @@ pub fn validate_template(spec: &AnalysisTemplateSpec) -> Result<(), SpecProblem>
         let awaits_argument = used.iter().any(|name| open.contains(*name))
             && settings.any(|(key, value)| !key.ends_with("Condition") && value.to_string().contains("{{"));
         if !awaits_argument {
-            Rules::new(written, metric).map_err(|detail| invalid_metric(index, &detail))?;
+            MetricSpec::new(written, metric).map_err(|detail| invalid_metric(index, &detail))?;
         }
     }
     Ok(())
@@ -78,8 +78,8 @@ pub fn validate_template(spec: &AnalysisTemplateSpec) -> Result<(), SpecProblem>
 pub fn lacking_feature(metric: &RawJson) -> Option<SpecProblem> {
     let metric = metric.to_value();
     let feature = metric["provider"].as_object()?.iter().find_map(|(provider, settings)| match provider.as_str() {
-        "prometheus" => may_sign(settings).then(|| "sigv4 authentication".to_owned()),
-        "web" | "job" => None,
+        "prometheus" if may_sign(settings) => Some("sigv4 authentication".to_owned()),
+        key if Provider::named(key).is_some_and(|it| it.is_supported) => None,
         "plugin" => Some(format!("the metric plugin {}", settings.as_object()?.keys().next()?)),
         _ => Some(format!("the provider {provider}")),
     })?;
@@ -93,7 +93,7 @@ fn may_sign(prometheus: &Value) -> bool {
         && (address.is_empty() || address.contains("{{") || address.contains(Sigv4::ADDRESS_MARK))
 }
 
-fn rules_of(spec: &AnalysisRunSpec) -> Result<Vec<Rules>, SpecProblem> {
+fn rules_of(spec: &AnalysisRunSpec) -> Result<Vec<MetricSpec>, SpecProblem> {
     match (&spec.unreadable, spec.metrics.len()) {
         (Some(error), _) => return Err(SpecProblem::Invalid(error.to_string())),
         (None, 0) => return Err(SpecProblem::Invalid("no metrics specified".to_owned())),
@@ -103,19 +103,19 @@ fn rules_of(spec: &AnalysisRunSpec) -> Result<Vec<Rules>, SpecProblem> {
     spec.metrics.iter().find_map(lacking_feature).map_or(Ok(()), Err)?;
     let values = Secrets::default().values_of(&spec.args)?;
     let args: BTreeMap<_, _> = spec.args.iter().map(|arg| (placeholder(arg), arg)).collect();
-    let (mut all, mut room) = (Vec::<Rules>::new(), MAX_FILLED_BYTES);
+    let (mut all, mut room) = (Vec::<MetricSpec>::new(), MAX_FILLED_BYTES);
     for (index, written) in spec.metrics.iter().enumerate() {
         let room_before = room;
         let (metric, used) = read_metric(written, &values, index, &mut room)?;
         if all.iter().any(|earlier| earlier.name == metric.name) {
             return Err(invalid_metric(index, &format!("duplicate name '{}'", metric.name)));
         }
-        let rules = Rules::new(written, metric).map_err(|detail| invalid_metric(index, &detail))?;
+        let rules = MetricSpec::new(written, metric).map_err(|detail| invalid_metric(index, &detail))?;
         let args: Vec<_> = used.into_iter().map(|name| args[name].clone()).collect();
         if args.iter().filter(|arg| arg.secret().is_some()).count() > MAX_SECRETS {
             return Err(invalid_metric(index, &format!("a metric may use at most {MAX_SECRETS} Secret values")));
         }
-        all.push(Rules { args, filled_bytes: room_before - room, ..rules });
+        all.push(MetricSpec { args, filled_bytes: room_before - room, ..rules });
     }
     apply_patterns(spec, &mut all).map(|()| all)
 }
@@ -141,9 +141,9 @@ fn invalid_metric(index: usize, detail: &str) -> SpecProblem {
     SpecProblem::Invalid(format!("metrics[{index}]: {detail}"))
 }
 
-fn apply_patterns(spec: &AnalysisRunSpec, all: &mut [Rules]) -> Result<(), SpecProblem> {
+fn apply_patterns(spec: &AnalysisRunSpec, all: &mut [MetricSpec]) -> Result<(), SpecProblem> {
     let (mut compiling, mut matching) = (COMPILING, MATCHING);
-    let mut for_matching = |pattern: &str, field: String, apply: &dyn Fn(&mut Rules)| {
+    let mut for_matching = |pattern: &str, field: String, apply: &dyn Fn(&mut MetricSpec)| {
         let pattern = Pattern::compile(pattern, &mut compiling);
         let detail = match pattern.and_then(|pattern| apply_to_matches(&pattern, all, apply, &mut matching)) {
             Ok(true) => return Ok(()),
@@ -166,8 +166,8 @@ fn apply_patterns(spec: &AnalysisRunSpec, all: &mut [Rules]) -> Result<(), SpecP
 /// Whether there was any.
 fn apply_to_matches(
     pattern: &Pattern,
-    all: &mut [Rules],
-    apply: &dyn Fn(&mut Rules),
+    all: &mut [MetricSpec],
+    apply: &dyn Fn(&mut MetricSpec),
     meter: &mut Meter,
 ) -> Result<bool, Error> {
     const STEPS_PER_NAME: usize = 4;

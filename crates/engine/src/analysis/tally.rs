@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use rollweir_api::AnalysisPhase;
 use rollweir_api::analysis::{Measurement, MetricResult, RunSummary};
 
-use super::rules::Rules;
+use super::metric_spec::MetricSpec;
 use super::writes::later;
 
 const ERROR_RETRY: SignedDuration = SignedDuration::from_secs(10);
@@ -14,7 +14,7 @@ const QUERY_KEY: &str = "ResolvedPrometheusQuery";
 
 /// One metric's rules and its result so far.
 pub(super) struct Tally {
-    pub rules: Arc<Rules>,
+    pub rules: Arc<MetricSpec>,
     pub result: MetricResult,
 }
 
@@ -28,7 +28,7 @@ pub(super) fn unfinished(result: &MetricResult) -> Option<&Measurement> {
 }
 
 impl Tally {
-    pub fn new(rules: Arc<Rules>, saved: Option<&MetricResult>) -> Self {
+    pub fn new(rules: Arc<MetricSpec>, saved: Option<&MetricResult>) -> Self {
         let result = saved.cloned().unwrap_or_else(|| MetricResult {
             name: rules.name.clone(),
             dry_run: rules.dry_run,

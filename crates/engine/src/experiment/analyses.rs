@@ -9,7 +9,7 @@ use rollweir_api::{AnalysisPhase, ObjectMeta, names};
 use serde_json::json;
 
 use super::objects::owned_by;
-use super::pass::Pass;
+use super::pass::ExperimentPlanner;
 use crate::analysis::size::brief;
 use crate::analysis::writes::{create, event, later};
 use crate::analysis::{CHECKED_BYTES, TemplateError, cut_short, fill_text};
@@ -18,7 +18,7 @@ use crate::plan::{EventLevel, Kind};
 /// How long after the Experiment a template may arrive, as when one file holds both.
 const TEMPLATE_GRACE: SignedDuration = SignedDuration::from_secs(2);
 
-impl<'a> Pass<'a> {
+impl<'a> ExperimentPlanner<'a> {
     pub fn follow_analyses(&mut self) {
         let statuses = self.analyses().map(|analysis| self.follow_analysis(analysis));
         self.status.analysis_runs = statuses.filter(|it| !it.analysis_run.is_empty() || it.phase.is_final()).collect();

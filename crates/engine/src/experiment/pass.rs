@@ -38,7 +38,7 @@ pub fn plan_experiment(snapshot: ExperimentSnapshot<'_>, now: Timestamp) -> Plan
         return Plan::default();
     }
     let status = experiment.status.clone();
-    let mut pass = Pass { snapshot, experiment, now, status, plan: Plan::default(), template_bytes: 0 };
+    let mut pass = ExperimentPlanner { snapshot, experiment, now, status, plan: Plan::default(), template_bytes: 0 };
     let is_over = experiment.spec.terminate || experiment.status.phase.is_final();
     match validate_experiment(&experiment.spec) {
         Err(error) if !is_over => verdict::end_as_invalid(&mut pass.status, &error, now),
@@ -52,7 +52,7 @@ pub fn plan_experiment(snapshot: ExperimentSnapshot<'_>, now: Timestamp) -> Plan
     pass.save()
 }
 
-pub(super) struct Pass<'a> {
+pub(super) struct ExperimentPlanner<'a> {
     pub snapshot: ExperimentSnapshot<'a>,
     pub experiment: &'a Experiment,
     pub now: Timestamp,
@@ -63,7 +63,7 @@ pub(super) struct Pass<'a> {
     pub template_bytes: usize,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> ExperimentPlanner<'a> {
     /// All that a valid spec has. Of an invalid one, no more than a pass and a status can take.
     pub fn templates(&self) -> impl Iterator<Item = &'a ExperimentTemplate> + use<'a> {
         self.experiment.spec.templates.iter().take(MAX_PARTS).filter(|it| it.name.len() <= MAX_NAME_BYTES)

@@ -6,7 +6,7 @@ use rollweir_api::{ReplicaSet, Service, names};
 use serde_json::json;
 
 use super::objects::{is_of_template, new_replica_set, new_service};
-use super::pass::Pass;
+use super::pass::ExperimentPlanner;
 use crate::analysis::writes::{delete, event, later, patch, whole_seconds};
 use crate::plan::{Event, EventLevel, Kind, Write};
 
@@ -18,7 +18,7 @@ struct Parts<'a> {
     service: Option<&'a Service>,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> ExperimentPlanner<'a> {
     pub fn follow_templates(&mut self) {
         let (is_ending, time_is_up) = (self.is_ending(), self.time_is_up());
         let mut statuses = Vec::new();

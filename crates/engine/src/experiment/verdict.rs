@@ -4,12 +4,12 @@ use jiff::Timestamp;
 use rollweir_api::experiment::{ExperimentStatus, TemplateState};
 use rollweir_api::{AnalysisPhase, Condition, ConditionType, SpecError, parse_duration};
 
-use super::pass::Pass;
+use super::pass::ExperimentPlanner;
 use crate::analysis::size::brief;
 use crate::analysis::writes::{event, later, whole_seconds};
 use crate::plan::{Event, EventLevel};
 
-impl Pass<'_> {
+impl ExperimentPlanner<'_> {
     pub fn is_ending(&self) -> bool {
         self.status.phase.is_final() || self.early_verdict().is_some()
     }

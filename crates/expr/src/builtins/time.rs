@@ -2,7 +2,7 @@
 
 use jiff::Span;
 use jiff::tz::TimeZone;
-use rollweir_api::parse_duration;
+use rollweir_duration::parse_go;
 
 use super::conversions::unreadable;
 use super::{Builtin, Parameter as P, Returns, builtin};
@@ -43,7 +43,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     builtin("date", &[P::Any, P::Text, P::Text], Returns::Time, date).last_optional(2),
     builtin("duration", &[P::Text], Returns::Duration, |args, _| {
         let text = args[0].text()?;
-        let parsed = parse_duration(text).map_err(|_| unreadable(text, "a duration such as 30s, 5m or 1h30m"))?;
+        let parsed = parse_go(text).map_err(|_| unreadable(text, "a duration such as 30s, 5m or 1h30m"))?;
         Ok(Value::Duration(parsed.as_nanos() as i64))
     }),
     builtin("timezone", &[P::Text], Returns::Derived(|_| Ok(Type::Zone)), |args, context| {

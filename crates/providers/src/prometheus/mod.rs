@@ -18,7 +18,7 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
 
 impl Providers {
     /// The query at `now`, or over its range.
-    pub fn prometheus(&self, metric: &PrometheusMetric, now: Timestamp) -> Result<Call, Error> {
+    pub(crate) fn prometheus(&self, metric: &PrometheusMetric, now: Timestamp) -> Result<Call, Error> {
         if metric.timeout.is_some_and(i64::is_negative) {
             return Err(Error::invalid("timeout", "it must not be negative"));
         }

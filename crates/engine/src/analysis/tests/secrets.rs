@@ -1,5 +1,7 @@
 //! A Secret reaches the request and nothing else.
 
+use rollweir_api::analysis::HttpMetric;
+
 use super::*;
 
 const SECRET: &str = "hunter2-swordfish";
@@ -28,7 +30,7 @@ fn saved(mut bench: Bench, probe: &Probe, outcome: Outcome) -> String {
 fn an_echoed_header_is_masked_even_where_the_value_is_cut() {
     let headers = json!([{"key": "Authorization", "value": "Bearer {{args.token}}"}]);
     let (bench, probe, prepared) = prepare(json!({"provider": {"web": {"headers": headers}}}));
-    let Request::Web(request) = &prepared.request else { panic!("not a web request") };
+    let Request::Http(HttpMetric::Web(request)) = &prepared.request else { panic!("not a web request") };
     assert_eq!(request.headers[0].value, format!("Bearer {SECRET}"));
     let echo = MetricValue::Text(format!("{}{SECRET}", "x".repeat(4088)));
     let outcome = prepared.judge(&echo, [("warnings", SECRET)].into(), START);

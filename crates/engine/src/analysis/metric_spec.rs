@@ -1,4 +1,4 @@
-//! The rules that one metric follows.
+//! One metric's schedule and limits, checked and with their defaults.
 
 use jiff::SignedDuration;
 use rollweir_api::analysis::{Argument, Metric};
@@ -13,7 +13,7 @@ const SHORTEST_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
 
 /// One metric, read with its Secrets masked.
 #[derive(Debug)]
-pub(super) struct Rules {
+pub(super) struct MetricSpec {
     pub name: String,
     pub written: RawJson,
     pub is_job: bool,
@@ -34,25 +34,23 @@ pub(super) struct Rules {
     pub retention: usize,
 }
 
-impl Rules {
+impl MetricSpec {
     pub fn new(written: &RawJson, metric: Metric) -> Result<Self, String> {
         if stored_bytes(&metric.name) > MAX_NAME_BYTES {
             return Err(format!("name must be at most {MAX_NAME_BYTES} bytes long"));
         }
         let provider = &metric.provider;
-        match [provider.prometheus.is_some(), provider.web.is_some(), provider.job.is_some()] {
-            [false, false, false] => return Err("no provider specified".to_owned()),
-            [true, true, _] | [true, _, true] | [_, true, true] => {
-                return Err("multiple providers specified".to_owned());
-            }
-            _ => {}
+        match provider.count() {
+            0 => return Err("no provider specified".to_owned()),
+            1 => {}
+            _ => return Err("multiple providers specified".to_owned()),
         }
         let count = number("count", &metric.count, 0)?.filter(|count| *count > 0);
         let interval = duration("interval", &metric.interval)?;
         let rules = Self {
             written: written.clone(),
             is_job: provider.job.is_some(),
-            query: provider.prometheus.as_ref().map(|prometheus| prometheus.query.clone()),
+            query: provider.query().map(str::to_owned),
             args: Vec::new(),
             filled_bytes: 0,
             count: count.or(interval.is_none().then_some(1)),

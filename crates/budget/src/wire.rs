@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use rollweir_budget::{Grant, Lane, LaneUsage, Mode, Needs, Priority};
+use rollweir_protocol::{micros, v1};
 
-use crate::{micros, v1};
+use crate::{Grant, Lane, LaneUsage, Mode, Needs, Priority};
 
 impl From<Lane> for v1::Lane {
     fn from(lane: Lane) -> Self {

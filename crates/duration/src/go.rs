@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 #[error("{0:?} is not a duration such as 30s, 5m or 1h30m")]
 pub struct DurationError(pub String);
 
-pub fn parse_duration(text: &str) -> Result<SignedDuration, DurationError> {
+pub fn parse_go(text: &str) -> Result<SignedDuration, DurationError> {
     nanoseconds(text).map(SignedDuration::from_nanos).ok_or_else(|| DurationError(text.to_owned()))
 }
 
@@ -59,14 +59,14 @@ mod tests {
         for (text, milliseconds) in
             [("0", 0), ("90s", 90_000), ("1h30m", 5_400_000), ("1.5h", 5_400_000), (".5s", 500), ("-5m", -300_000)]
         {
-            assert_eq!(parse_duration(text), Ok(SignedDuration::from_millis(milliseconds)), "{text}");
+            assert_eq!(parse_go(text), Ok(SignedDuration::from_millis(milliseconds)), "{text}");
         }
     }
 
     #[test]
     fn refuses_what_go_refuses() {
         for text in ["", "10", "1d", "s", ".s", "1.2.3s", "1 s", "5m3", "--1s", "9999999999h"] {
-            assert!(parse_duration(text).is_err(), "{text}");
+            assert!(parse_go(text).is_err(), "{text}");
         }
     }
 }

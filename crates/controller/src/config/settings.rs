@@ -1,0 +1,56 @@
+//! The keys of the config file, and their defaults.
+
+use std::time::Duration;
+
+use rollweir_budget::Rate;
+use rollweir_plugin_host::{PluginConfig, ProcessConfig};
+use serde::{Deserialize, Serialize};
+
+use super::duration;
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, expecting = "keys such as `budget` and `plugins`")]
+pub struct Settings {
+    pub budget: Rate,
+    pub process: ProcessConfig,
+    pub traffic: TrafficSettings,
+    pub analysis: AnalysisSettings,
+    pub plugins: Vec<PluginConfig>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, expecting = "the keys `settle` and `drain`")]
+pub struct TrafficSettings {
+    /// The wait between moving a selector or subset and sending weight after it.
+    #[serde(with = "duration")]
+    pub settle: Duration,
+    /// The wait between a route letting go of pods and their removal, where the Rollout sets no delay.
+    #[serde(with = "duration")]
+    pub drain: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, expecting = "the key `defaultTTL`")]
+pub struct AnalysisSettings {
+    /// How long a finished AnalysisRun that has no owner and no `ttlStrategy` is kept.
+    #[serde(rename = "defaultTTL", with = "duration::optional", skip_serializing_if = "Option::is_none")]
+    pub default_ttl: Option<Duration>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            budget: Rate::default(),
+            process: ProcessConfig::default(),
+            traffic: TrafficSettings::default(),
+            analysis: AnalysisSettings::default(),
+            plugins: PluginConfig::bundled(),
+        }
+    }
+}
+
+impl Default for TrafficSettings {
+    fn default() -> Self {
+        Self { settle: Duration::from_secs(1), drain: Duration::from_secs(5) }
+    }
+}
