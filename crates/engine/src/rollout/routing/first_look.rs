@@ -78,10 +78,11 @@ fn implied_weights(view: &View, last_completed: Option<usize>) -> TrafficWeights
 /// Once every router has looked at its routes, takes what they found as the place to start from.
 pub fn learn(view: &View, pair: ServicePair, routes: &mut Routes, status: &RolloutStatus) {
     let has_looked = |name: &str, config: &str| {
-        // A router that is blocked and has read nothing has yet to look.
+        // A router that is blocked or refuses, and has read nothing, has yet to look.
         routes.link(name).is_some_and(|link| {
-            link.finding(config)
-                .is_some_and(|verdict| link.observed().is_some() || !matches!(verdict, Verdict::Blocked(_)))
+            link.finding(config).is_some_and(|verdict| {
+                link.observed().is_some() || !matches!(verdict, Verdict::Blocked(_) | Verdict::Invalid { .. })
+            })
         })
     };
     let lookers = routers(view).filter(|router| has_looked(router.name, router.config.as_str())).count();
@@ -91,14 +92,22 @@ pub fn learn(view: &View, pair: ServicePair, routes: &mut Routes, status: &Rollo
         return;
     }
     let mut traffic = assume(view, pair, status);
-    let found: Vec<_> = routers(view).filter_map(|router| routes.link(router.name)?.observed()).collect();
+    let mut found: Vec<_> = routers(view).filter_map(|router| routes.link(router.name)?.observed()).collect();
+    let mut lower_states = Vec::new();
     if !found.is_empty() {
+        // Routers may disagree, and no weight may rise on one of them just because another has it.
+        found.sort_by_key(|observed| observed.canary_weight);
+        for count in 1..found.len() {
+            let mut lower = traffic.clone();
+            correct(view, &mut lower, &found[..count]);
+            lower_states.push(lower);
+        }
         correct(view, &mut traffic, &found);
     } else if status.abort && view.spec.canary().is_some_and(|canary| !canary.dynamic_stable_scale) {
         // The status trails the routes, and repeating its weight could undo the abort.
         traffic.stable.weight += std::mem::take(&mut traffic.canary.weight);
     }
-    routes.suppose(traffic);
+    lower_states.into_iter().chain([traffic]).for_each(|state| routes.suppose(state));
 }
 
 fn correct(view: &View, traffic: &mut Traffic, found: &[&Observed]) {
@@ -110,8 +119,8 @@ fn correct(view: &View, traffic: &mut Traffic, found: &[&Observed]) {
     let left = traffic.total_weight - traffic.canary.weight;
     traffic.stable.weight = traffic.additional.iter().fold(left, |left, backend| left.saturating_sub(backend.weight));
 
-    let stable_hash = found.iter().map(|observed| &observed.stable_hash).find(|hash| !hash.is_empty());
-    let canary_hash = found.iter().map(|observed| &observed.canary_hash).find(|hash| !hash.is_empty());
+    let stable_hash = found.iter().rev().map(|observed| &observed.stable_hash).find(|hash| !hash.is_empty());
+    let canary_hash = found.iter().rev().map(|observed| &observed.canary_hash).find(|hash| !hash.is_empty());
     for (backend, hash) in [(&mut traffic.stable, stable_hash), (&mut traffic.canary, canary_hash)] {
         if let Some(hash) = hash {
             backend.pod_template_hash.clone_from(hash);
