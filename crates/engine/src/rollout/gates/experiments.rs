@@ -1,5 +1,7 @@
 //! The step that runs an Experiment.
 
+use std::time::Duration;
+
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{AnalysisPhase, ExperimentStep, PauseReason, RolloutStatus, WeightDestination};
 
@@ -8,9 +10,13 @@ use crate::experiment::destinations;
 use crate::plan::{Event, EventLevel, Kind};
 use crate::rollout::Memory;
 use crate::rollout::draft::{Cause, Draft};
+use crate::rollout::memory::{Feeding, after};
 use crate::rollout::status::PATIENCE;
 use crate::rollout::view::View;
 use crate::traffic::Backend;
+
+/// An Experiment that ends this soon after its Service has settled was too short for any route to reach it.
+const TIME_TO_ROUTE: Duration = Duration::from_secs(2);
 
 fn step<'a>(view: &View<'a>, status: &RolloutStatus) -> Option<&'a ExperimentStep> {
     view.spec.steps().get(usize::try_from(status.current_step_index?).ok()?)?.experiment.as_deref()
@@ -56,25 +62,47 @@ fn drop_if_obsolete(view: &View, draft: &mut Draft) {
     }
 }
 
-/// Remembers that a failing router keeps a weighted Experiment from its traffic, and gives it up if that lasts.
+fn weighted<'a>(view: &View<'a>, status: &RolloutStatus) -> Option<&'a Experiment> {
+    step(view, status).filter(|step| step.templates.iter().any(|template| template.weight.is_some()))?;
+    find(view, &status.canary.current_experiment)
+}
+
+fn feeding(memory: &Memory, experiment: &Experiment) -> Option<Feeding> {
+    memory.experiment.as_ref().filter(|(uid, _)| *uid == experiment.metadata.uid).map(|(_, feeding)| *feeding)
+}
+
+/// Remembers whether a weighted Experiment has had its traffic, and gives it up if a router keeps failing it.
 pub fn note_starvation(view: &View, memory: &mut Memory, router_fails: bool, draft: &mut Draft) {
-    let is_weighted = step(view, &draft.status).is_some_and(|step| step.templates.iter().any(|it| it.weight.is_some()));
-    let running = find(view, &draft.status.canary.current_experiment).filter(|it| !it.status.phase.is_final());
-    let Some(name) = running.filter(|_| is_weighted).map(|it| &it.metadata.name) else { return };
-    if memory.routes.confirmed().is_some_and(|traffic| !traffic.additional.is_empty()) {
-        memory.starved_experiment = None;
-    } else if router_fails {
-        memory.starved_experiment = Some(name.clone());
-        if draft.has_passed(PATIENCE, memory.timers.since(("starved", name), view.now)) {
-            give_up(draft);
-        }
+    let Some(experiment) = weighted(view, &draft.status).filter(|it| !it.status.phase.is_final()) else { return };
+    let is_served = memory.routes.confirmed().is_some_and(|traffic| !traffic.additional.is_empty());
+    let now = match (is_served, router_fails) {
+        (true, _) => Feeding::Served,
+        (false, true) => Feeding::RouterFailed,
+        (false, false) => Feeding::Awaited,
+    };
+    let uid = &experiment.metadata.uid;
+    memory.experiment = Some((uid.clone(), feeding(memory, experiment).map_or(now, |earlier| earlier.max(now))));
+    if now == Feeding::RouterFailed && draft.has_passed(PATIENCE, memory.timers.since(("starved", uid), view.now)) {
+        give_up(draft);
     }
 }
 
 /// An Experiment that ran out its time without its traffic has shown nothing.
 pub fn repeat_if_starved(view: &View, memory: &Memory, draft: &mut Draft) {
-    let starved = memory.starved_experiment.as_ref().filter(|name| **name == draft.status.canary.current_experiment);
-    if starved.and_then(|name| find(view, name)).is_some_and(|it| it.passed() && !it.spec.terminate) {
+    let passed = weighted(view, &draft.status).filter(|it| it.passed() && !it.spec.terminate && !view.spec.paused);
+    let Some(experiment) = passed else { return };
+    let is_listed = view.stored.canary.weights.as_ref().is_some_and(|weights| !weights.additional.is_empty());
+    let is_starved = match feeding(memory, experiment) {
+        Some(Feeding::Served) => false,
+        Some(Feeding::RouterFailed) => true,
+        // It ended before this process began, so the status is all there is to go by.
+        None if is_listed => false,
+        Some(Feeding::Awaited) | None => {
+            let settled_at = experiment.status.available_at.map(|time| after(time, view.settings.settle));
+            settled_at.is_some_and(|time| after(time, TIME_TO_ROUTE) <= view.now)
+        }
+    };
+    if is_starved {
         give_up(draft);
     }
 }

@@ -40,8 +40,8 @@ pub struct Memory {
     pub(super) has_seen_abort: bool,
     /// The template and step hashes of an edit that was seen, before its update began, with no abort beside it.
     pub(super) unaborted_edit: Option<(String, String)>,
-    /// The weighted Experiment that a failing router has so far kept from its traffic.
-    pub(super) starved_experiment: Option<String>,
+    /// The weighted Experiment that was last seen running, and how its traffic fared.
+    pub(super) experiment: Option<(String, Feeding)>,
     /// The writes of the batch that is open.
     pub(super) batch: Option<Vec<Write>>,
     /// The stable ReplicaSet as it last was during an update, from which to make it again if it is deleted.
@@ -55,6 +55,14 @@ pub struct Memory {
     /// Time spent waiting for budget since `last_progress`.
     budget_wait: Duration,
     last_progress: Option<Timestamp>,
+}
+
+/// Whether a weighted Experiment has had its traffic. It can only rise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Feeding {
+    Awaited,
+    RouterFailed,
+    Served,
 }
 
 impl Memory {
