@@ -1,11 +1,11 @@
-//! The real AnalysisRun engine fed with made-up measurements, and a stand-in for Experiments.
+//! The real AnalysisRun engine fed with made-up measurements.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rollweir_api::{AnalysisTemplateRef, StringMap};
 use rollweir_engine::analysis::{RunMemory, RunSnapshot, Secrets, Templates, plan_run};
-use rollweir_engine::plan::{Effect, Kind, Verb};
+use rollweir_engine::plan::Effect;
 use rollweir_expr::MetricValue;
 use serde_json::json;
 
@@ -70,24 +70,5 @@ impl World {
         } else if let Some(time) = planned.plan.wake_at {
             self.at(time, |world| world.advance_run(name));
         }
-    }
-
-    /// An Experiment runs for some seconds, and like a run it ends as a success when it is terminated.
-    pub fn wake_experiment(&mut self, name: String) {
-        let is_terminated = self.cluster.experiments().any(|it| it.metadata.name == name && it.spec.terminate);
-        self.within(if is_terminated { 10..500 } else { 3000..8000 }, move |world| {
-            let Some(experiment) = world.cluster.experiments().find(|it| it.metadata.name == name).cloned() else {
-                return;
-            };
-            if experiment.status.phase.is_final() {
-                return;
-            }
-            let is_bad = !experiment.spec.terminate && world.goes_wrong(2);
-            let phase = if is_bad { pick(&mut world.rng, &["Failed", "Inconclusive"]) } else { "Successful" };
-            if !is_bad && !experiment.spec.terminate {
-                world.analyst.deserving.insert(name.clone());
-            }
-            world.write(Kind::Experiment, &name, Verb::PatchStatus(json!({"status": {"phase": phase}})));
-        });
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rollweir_api::analysis::CachedRun;
 use rollweir_api::experiment::Experiment;
-use rollweir_api::{ObjectMeta, Pod, ReplicaSet, Rollout, Service};
+use rollweir_api::{ObjectMeta, Pod, PodTemplate, ReplicaSet, Rollout, Service, Workload};
 use rollweir_engine::plan::{Kind, Verb, Write, WriteError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,12 +14,15 @@ use serde_json::{Value, json};
 
 pub type Key = (Kind, String);
 
+const KINDS: usize = Kind::Experiment as usize + 1;
+
 #[derive(Clone, Debug)]
 pub enum Object {
     Rollout(Arc<Rollout>),
     ReplicaSet(Arc<ReplicaSet>),
     Service(Arc<Service>),
     Pod(Arc<Pod>),
+    Deployment(Arc<Workload>),
     /// With its JSON, as the cached form leaves things out.
     Run(Arc<CachedRun>, Arc<Value>),
     Experiment(Arc<Experiment>),
@@ -34,7 +37,8 @@ impl Object {
             Kind::Pod => Self::Pod(decode(json)),
             Kind::AnalysisRun => Self::Run(decode(json.clone()), json.into()),
             Kind::Experiment => Self::Experiment(decode(json)),
-            Kind::Deployment | Kind::Job => panic!("no story has a {kind:?}"),
+            Kind::Deployment => Self::Deployment(decode(json)),
+            Kind::Job => panic!("no story has a {kind:?}"),
         }
     }
 
@@ -44,6 +48,7 @@ impl Object {
             Self::ReplicaSet(it) => &it.metadata,
             Self::Service(it) => &it.metadata,
             Self::Pod(it) => &it.metadata,
+            Self::Deployment(it) => &it.metadata,
             Self::Run(it, _) => &it.metadata,
             Self::Experiment(it) => &it.metadata,
         }
@@ -54,6 +59,7 @@ impl Object {
             Self::Rollout(it) => &mut Arc::make_mut(it).metadata,
             Self::ReplicaSet(it) => &mut Arc::make_mut(it).metadata,
             Self::Service(it) => &mut Arc::make_mut(it).metadata,
+            Self::Deployment(it) => &mut Arc::make_mut(it).metadata,
             Self::Pod(it) => &mut Arc::make_mut(it).metadata,
             Self::Run(it, _) => &mut Arc::make_mut(it).metadata,
             Self::Experiment(it) => &mut Arc::make_mut(it).metadata,
@@ -74,6 +80,7 @@ impl Object {
             Self::ReplicaSet(it) => merge(&mut Arc::make_mut(it).spec, &patch["spec"]),
             Self::Service(it) => merge(&mut Arc::make_mut(it).spec, &patch["spec"]),
             Self::Pod(_) => false,
+            Self::Deployment(it) => merge(&mut Arc::make_mut(it).spec, &patch["spec"]),
             Self::Experiment(it) => {
                 merge(&mut Arc::make_mut(it).status, &patch["status"]);
                 merge(&mut Arc::make_mut(it).spec, &patch["spec"])
@@ -95,7 +102,7 @@ pub fn decode<T: DeserializeOwned>(json: Value) -> T {
     serde_json::from_value(json).unwrap()
 }
 
-fn merge<T: Serialize + DeserializeOwned + PartialEq>(part: &mut T, patch: &Value) -> bool {
+pub fn merge<T: Serialize + DeserializeOwned + PartialEq>(part: &mut T, patch: &Value) -> bool {
     if patch.is_null() {
         return false;
     }
@@ -116,15 +123,15 @@ pub struct Change {
 /// The API server's objects, or a cache of them.
 #[derive(Clone, Debug, Default)]
 pub struct Store {
-    objects: BTreeMap<Key, Object>,
+    objects: [BTreeMap<String, Object>; KINDS],
     versions: BTreeMap<Key, u64>,
     latest: u64,
 }
 
 macro_rules! listed {
-    ($name:ident, $variant:ident, $type:ty) => {
+    ($name:ident, $kind:ident, $variant:ident, $type:ty) => {
         pub fn $name(&self) -> impl Iterator<Item = &Arc<$type>> {
-            self.objects
+            self.objects[Kind::$kind as usize]
                 .values()
                 .filter_map(|object| if let Object::$variant(it, ..) = object { Some(it) } else { None })
         }
@@ -132,15 +139,20 @@ macro_rules! listed {
 }
 
 impl Store {
-    listed!(rollouts, Rollout, Rollout);
-    listed!(replica_sets, ReplicaSet, ReplicaSet);
-    listed!(services, Service, Service);
-    listed!(pods, Pod, Pod);
-    listed!(runs, Run, CachedRun);
-    listed!(experiments, Experiment, Experiment);
+    listed!(rollouts, Rollout, Rollout, Rollout);
+    listed!(replica_sets, ReplicaSet, ReplicaSet, ReplicaSet);
+    listed!(services, Service, Service, Service);
+    listed!(workloads, Deployment, Deployment, Workload);
+    listed!(pods, Pod, Pod, Pod);
+    listed!(runs, AnalysisRun, Run, CachedRun);
+    listed!(experiments, Experiment, Experiment, Experiment);
 
     pub fn rollout(&self) -> &Arc<Rollout> {
         self.rollouts().next().unwrap()
+    }
+
+    pub fn template(&self) -> &PodTemplate {
+        self.workloads().next().map_or(&self.rollout().spec.template, |it| it.pod_template())
     }
 
     pub fn revision(&self, hash: &str) -> Option<&Arc<ReplicaSet>> {
@@ -155,7 +167,7 @@ impl Store {
         Change {
             key: key.clone(),
             version: self.versions.get(key).copied().unwrap_or(0),
-            object: self.objects.get(key).cloned(),
+            object: self.objects[key.0 as usize].get(&key.1).cloned(),
         }
     }
 
@@ -167,8 +179,8 @@ impl Store {
         self.latest = self.latest.max(change.version);
         self.versions.insert(change.key.clone(), change.version);
         match change.object {
-            Some(object) => self.objects.insert(change.key, object),
-            None => self.objects.remove(&change.key),
+            Some(object) => self.objects[change.key.0 as usize].insert(change.key.1, object),
+            None => self.objects[change.key.0 as usize].remove(&change.key.1),
         };
         true
     }
@@ -185,7 +197,7 @@ impl Store {
 
     pub fn apply(&mut self, write: &Write, now: Timestamp) -> Result<Change, WriteError> {
         let key = (write.kind, write.name.clone());
-        let object = match (&write.verb, self.objects.get(&key)) {
+        let object = match (&write.verb, self.objects[key.0 as usize].get(&key.1)) {
             (Verb::Create(_), Some(_)) => return Err(WriteError::AlreadyExists),
             (Verb::Create(body), None) if body["spec"]["template"]["metadata"]["labels"]["role"] == "a b" => {
                 return Err(WriteError::Invalid("ReplicaSet is invalid: spec.template.labels: has a space".into()));

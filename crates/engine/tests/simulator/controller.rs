@@ -5,26 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rollweir_api::{AnalysisPhase, Rollout, names};
-use rollweir_engine::plan::{Effect, Kind, Verb, Write, WriteError};
+use rollweir_api::Rollout;
+use rollweir_engine::plan::{Effect, Kind, Plan, Verb, Write, WriteError};
 use rollweir_engine::rollout::{Memory, Snapshot, needs_pods, plan};
 use serde_json::{Value, json};
 
 use crate::cluster::{Change, Store};
 use crate::overdue::Overdue;
+use crate::sabotage::Sabotage;
 use crate::world::World;
 
 pub const MAX_CACHE_LAG_MILLIS: u64 = 1500;
-
-/// A fault put between the engine and the world, to show that the referee notices it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sabotage {
-    WeightBeforePods,
-    WeightBeforeSettling,
-    PodsBeforeDelay,
-    UnguardedStatus,
-    ErrorsPass,
-}
 
 #[derive(Default)]
 pub struct Controller {
@@ -36,6 +27,8 @@ pub struct Controller {
     pub is_up: bool,
     pub sabotage: Option<Sabotage>,
     pub overdue: Vec<Overdue>,
+    /// The last of the user's edits that it has made a plan for.
+    pub seen_edit: Option<u32>,
     awaits_permit: bool,
     /// Each kind's watch delivers in order.
     delivered: BTreeMap<Kind, Timestamp>,
@@ -44,6 +37,7 @@ pub struct Controller {
 impl World {
     pub fn publish(&mut self, change: Change) {
         let lag = if self.goes_wrong(6) { self.rng.u64(..MAX_CACHE_LAG_MILLIS) } else { 2 };
+        let lag = if change.key.0 == Kind::Pod { lag.max(self.pod_lag_millis) } else { lag };
         let delivered = self.controller.delivered.entry(change.key.0).or_insert(self.now);
         *delivered = (self.now + Duration::from_millis(lag)).max(*delivered);
         let time = *delivered;
@@ -65,10 +59,10 @@ impl World {
     }
 
     pub fn crash(&mut self) {
-        // After a crash, nothing tells what was last written through a router that does not report it.
-        if !self.story.router_observes {
-            return self.wake_controller();
+        for router in [&mut self.router, &mut self.neighbour] {
+            router.may_get_stale_weight = !self.story.router_observes;
         }
+        self.referee.crashed(self.cluster.rollout());
         self.note(|| "the controller crashes".into());
         let Controller { life, sabotage, .. } = self.controller;
         self.controller = Controller { life: life + 1, sabotage, cache: self.cluster.clone(), ..Controller::default() };
@@ -90,6 +84,7 @@ impl World {
         let cache = &self.controller.cache;
         let mut snapshot = Snapshot {
             rollout: cache.rollout().clone(),
+            workload: cache.workloads().next().cloned(),
             replica_sets: cache.replica_sets().cloned().collect(),
             services: cache.services().cloned().collect(),
             runs: cache.runs().cloned().collect(),
@@ -108,11 +103,22 @@ impl World {
         snapshot
     }
 
+    /// The simulator's only call of the engine.
+    pub fn plan(&mut self, snapshot: &Snapshot) -> Plan {
+        plan(snapshot, &mut self.controller.memory, self.now)
+    }
+
     /// Carries out the first action of a fresh plan.
     pub fn run_controller(&mut self, has_permit: bool) {
         self.cancel_outdated_writes();
         let snapshot = self.snapshot();
-        let plan = plan(&snapshot, &mut self.controller.memory, self.now);
+        let plan = self.plan(&snapshot);
+        let (cache, cluster) = (&self.controller.cache, &self.cluster);
+        let generations =
+            |it: &Store| (it.rollout().metadata.generation, it.workloads().next().map(|it| it.metadata.generation));
+        if generations(cache) == generations(cluster) {
+            self.controller.seen_edit = Some(self.referee.edits);
+        }
         if plan.wake_at.is_some_and(|time| time <= self.now) {
             self.fail("G", "a plan asks to be woken in the past");
         }
@@ -125,27 +131,46 @@ impl World {
             return self.wait_for_permit();
         }
         self.controller.memory.started(&action);
+        let basis = self.basis();
         match action.effect {
-            Effect::Write(write) if self.holds_back(&write, &snapshot.rollout) => {}
+            Effect::Write(write) if self.holds_back(&write, &basis) => {}
             Effect::Write(write) => {
-                let outcome = self.send(&write, &snapshot.rollout);
+                let outcome = self.send(&write, &basis);
                 self.controller.memory.write_finished(&write, outcome, self.now);
             }
-            Effect::Batch(writes) => {
-                let failed = writes
-                    .into_iter()
-                    .filter_map(|write| self.send(&write, &snapshot.rollout).err().map(|it| (write, it)));
-                let failed = failed.collect();
-                self.controller.memory.batch_finished(failed, self.now);
-            }
-            Effect::Route(call) => self.call_router(call, snapshot.rollout),
-            Effect::Release { router } => self.controller.memory.released(&router, true, self.now),
+            Effect::Batch(writes) => self.continue_batch(writes, Vec::new(), basis),
+            Effect::Route(call) => self.call_router(call, basis),
+            Effect::Release { router } => self.release_router(router),
         }
         if self.goes_wrong(25) {
             self.crash()
         } else {
             self.controller.wake_at = Some(self.now + Duration::from_millis(1))
         }
+    }
+
+    /// The Rollout that the controller goes by, with its workload's template and without any sabotage.
+    fn basis(&self) -> Arc<Rollout> {
+        let mut basis = self.controller.cache.rollout().clone();
+        if let Some(workload) = self.controller.cache.workloads().next() {
+            Arc::make_mut(&mut basis).spec.template = workload.pod_template().clone();
+        }
+        basis
+    }
+
+    /// Sends a batch's writes one by one, while the controller goes on.
+    fn continue_batch(&mut self, mut writes: Vec<Write>, mut failed: Vec<(Write, WriteError)>, basis: Arc<Rollout>) {
+        let Some(write) = writes.pop() else {
+            self.controller.memory.batch_finished(failed, self.now);
+            return self.wake_controller();
+        };
+        let (life, longest) = (self.controller.life, if self.goes_wrong(4) { 3000 } else { 5 });
+        self.within(1..longest, move |world| {
+            if world.controller.life == life {
+                failed.extend(world.send(&write, &basis).err().map(|error| (write, error)));
+                world.continue_batch(writes, failed, basis);
+            }
+        });
     }
 
     fn wait_for_permit(&mut self) {
@@ -174,7 +199,11 @@ impl World {
         }
         if self.goes_wrong(25) {
             self.note(|| format!("refused: {write}"));
-            return Err(WriteError::Refused("not now".into()));
+            let error = if self.rng.u8(..4) == 0 { WriteError::Invalid } else { WriteError::Refused };
+            return Err(error("not now".into()));
+        }
+        if matches!(write.verb, Verb::Evict { .. }) && self.protected_pod.as_ref() == Some(&write.name) {
+            return Err(WriteError::Refused("a disruption budget forbids it".into()));
         }
         let before = self.observe();
         let outcome = self.apply(&write);
@@ -188,7 +217,8 @@ impl World {
         if outcome.is_ok() {
             self.judge_write(&write, &before, basis);
         }
-        if outcome.is_ok() && self.goes_wrong(30) {
+        let is_chosen = |request: &mut String| write.to_string().starts_with(request.as_str());
+        if outcome.is_ok() && (self.loses_reply.take_if(is_chosen).is_some() || self.goes_wrong(30)) {
             self.note(|| "the reply is lost".into());
             return Err(WriteError::Unavailable("no reply".into()));
         }
@@ -202,44 +232,13 @@ impl World {
 impl World {
     fn admit(&self, write: &mut Write) {
         match &mut write.verb {
+            Verb::Patch(patch) if self.undone == Some(write.kind) => *patch = json!({}),
             Verb::Patch(patch) => {
                 let annotations = patch.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
                 annotations.into_iter().for_each(|all| all.retain(|key, _| !self.stripped.contains(&key.as_str())));
             }
             Verb::Create(body) if self.disowns && write.kind == Kind::ReplicaSet => {
                 body["metadata"]["ownerReferences"][0]["uid"] = "another".into();
-            }
-            _ => {}
-        }
-    }
-}
-
-impl Sabotage {
-    fn mislead(self, snapshot: &mut Snapshot) {
-        match self {
-            Self::WeightBeforePods => {
-                let sets = snapshot.replica_sets.iter_mut().map(Arc::make_mut);
-                sets.for_each(|set| set.status.available_replicas = set.spec.replicas);
-            }
-            Self::WeightBeforeSettling => snapshot.settings.settle = Duration::ZERO,
-            Self::ErrorsPass => {
-                let runs = snapshot.runs.iter_mut().filter(|run| run.phase == AnalysisPhase::Error);
-                runs.for_each(|run| Arc::make_mut(run).phase = AnalysisPhase::Successful);
-            }
-            Self::PodsBeforeDelay | Self::UnguardedStatus => {}
-        }
-    }
-
-    fn corrupt(self, write: &mut Write) {
-        match (self, &mut write.verb) {
-            (Self::UnguardedStatus, Verb::PatchStatus(patch)) => {
-                patch["metadata"] = json!({});
-                patch["status"]["abort"] = patch["status"]["abort"].as_bool().unwrap_or(false).into();
-            }
-            (Self::PodsBeforeDelay, Verb::Patch(patch))
-                if patch["metadata"]["annotations"][names::SCALE_DOWN_DEADLINE_ANNOTATION].is_string() =>
-            {
-                patch["spec"] = json!({"replicas": 0});
             }
             _ => {}
         }

@@ -109,6 +109,14 @@ impl World {
         }
     }
 
+    /// Turns some pods of a revision unready for good.
+    pub fn lose_pods(&mut self, hash: &str, count: usize) {
+        for pod in self.pods_of(self.cluster.revision(hash).unwrap()).iter().take(count) {
+            self.referee.pod_broke(hash, self.now);
+            self.set_ready(&pod.metadata.name, false);
+        }
+    }
+
     fn store(&mut self, kind: Kind, name: &str, object: Option<Object>) {
         let change = self.cluster.put((kind, name.to_owned()), object);
         self.publish(change);

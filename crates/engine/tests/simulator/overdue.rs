@@ -1,13 +1,14 @@
 //! Writes that a webhook holds, while the controller goes on without them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rollweir_api::Rollout;
 use rollweir_engine::plan::{Write, WriteError};
 
 use crate::world::World;
 
-pub const MAX_WRITE_MILLIS: u64 = 4000;
+const MAX_WRITE_MILLIS: u64 = 4000;
 
 pub struct Overdue {
     write: Write,
@@ -27,13 +28,13 @@ impl World {
         self.note(|| format!("held: {write}"));
         self.controller.memory.write_is_overdue(write);
         self.controller.overdue.push(Overdue { write: write.clone(), basis: basis.clone() });
-        let (write, basis) = (write.clone(), basis.clone());
+        let (write, basis, sent) = (write.clone(), basis.clone(), self.now);
         self.within(millis, move |world| {
             let is_it = |open: &mut Overdue| open.write == write && Arc::ptr_eq(&open.basis, &basis);
             if world.controller.overdue.extract_if(.., is_it).count() > 0 {
-                world.referee.is_judging_late_write = true;
+                world.referee.lateness = world.now.duration_since(sent).unsigned_abs();
                 let outcome = world.send(&write, &basis);
-                world.referee.is_judging_late_write = false;
+                world.referee.lateness = Duration::ZERO;
                 world.controller.memory.write_finished(&write, outcome, world.now);
                 world.wake_controller();
             }

@@ -27,6 +27,7 @@ pub struct Story {
     /// Whether the router reports what its routes hold, and whether a data plane acknowledges them.
     pub router_observes: bool,
     pub router_verifies: bool,
+    pub has_second_router: bool,
     pub backlog: bool,
 }
 
@@ -76,6 +77,7 @@ impl Story {
             has_slow_writes: false,
             router_observes: true,
             router_verifies: false,
+            has_second_router: false,
             backlog: false,
         }
     }
@@ -93,20 +95,28 @@ impl Story {
             (5, json!({"progressDeadlineSeconds": 40, "progressDeadlineAbort": rng.bool()})),
         ];
         merge_some(&mut rng, &mut story.spec, options);
-        // These go by the seed's last digit, so that the stories kept as regression tests stay what they were.
-        match seed % 10 {
-            2 | 7 => story.spec["minReadySeconds"] = 2.into(),
-            3 if style.is_routed() => {
-                let canary = &mut story.spec["strategy"]["canary"];
-                canary["trafficRouting"]["maxTrafficWeight"] = 1000.into();
-                canary["steps"] = steps(&mut rng, style, 1000).into();
-            }
-            _ => {}
+        if rng.u8(..5) == 0 {
+            story.spec["minReadySeconds"] = 2.into();
+        }
+        if style.is_routed() && rng.u8(..10) == 0 {
+            let canary = &mut story.spec["strategy"]["canary"];
+            canary["trafficRouting"]["maxTrafficWeight"] = 1000.into();
+            canary["steps"] = steps(&mut rng, style, 1000).into();
+        }
+        if style.is_routed() && rng.u8(..5) == 0 {
+            story.has_second_router = true;
+            story.spec["strategy"]["canary"]["trafficRouting"]["plugins"]["other"] = json!({});
+        }
+        if rng.u8(..6) == 0 {
+            let scale_down = pick(&mut rng, &["never", "onsuccess", "progressively"]);
+            story.spec["workloadRef"] =
+                json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "app", "scaleDown": scale_down});
         }
         Self {
             acts: rng.usize(2..10),
             has_faults: rng.u8(..5) > 0,
             has_bad_images: rng.u8(..4) == 0,
+            has_slow_writes: rng.bool(),
             router_observes: rng.u8(..8) > 0,
             router_verifies: rng.bool(),
             backlog: rng.u8(..4) == 0,
@@ -140,7 +150,7 @@ fn canary(rng: &mut Rng, style: Style) -> Value {
     let mut strategy = json!({"steps": steps(rng, style, 100)});
     let options = [
         (8, json!({"analysis": analysis()})),
-        (8, json!({"replicaProgressThreshold": {"type": "Percent", "value": 50}})),
+        (8, json!({"replicaProgressThreshold": {"type": "Percent", "value": pick(rng, &[50, 80])}})),
         (
             8,
             json!({"canaryMetadata": {"labels": {"role": "canary"}}, "stableMetadata": {"labels": {"role": "stable"}}}),
@@ -163,7 +173,7 @@ fn canary(rng: &mut Rng, style: Style) -> Value {
 pub fn steps(rng: &mut Rng, style: Style, total_weight: i32) -> Vec<Value> {
     let step = |rng: &mut Rng| {
         let name = pick(rng, &["a", "b"]);
-        match rng.u8(..if style.is_routed() { 15 } else { 10 }) {
+        match rng.u8(..if style.is_routed() { 16 } else { 10 }) {
             0..=4 => json!({"setWeight": pick(rng, &[0, 5, 20, 50, 80, 100]) * total_weight / 100}),
             5 | 6 => json!({"pause": {}}),
             7 | 8 => json!({"pause": {"duration": rng.u8(1..8)}}),
@@ -176,6 +186,10 @@ pub fn steps(rng: &mut Rng, style: Style, total_weight: i32) -> Vec<Value> {
             }
             12 => json!({"setMirrorRoute": {"name": name, "match": [{"method": {"exact": "GET"}}]}}),
             13 => json!({"setHeaderRoute": {"name": name}}),
+            14 => {
+                let template = json!({"name": "try", "specRef": "canary", "weight": 10});
+                json!({"experiment": {"duration": "8s", "templates": [template]}})
+            }
             _ => json!({"experiment": {"duration": "8s", "templates": [{"name": "try", "specRef": "canary"}]}}),
         }
     };

@@ -11,17 +11,25 @@ use crate::world::World;
 
 impl World {
     pub fn patch_spec(&mut self, spec: Value) {
+        self.referee.edits += u32::from(spec.get("template").or(spec.get("strategy")).is_some());
         self.note(|| format!("USER spec {spec}"));
         self.write(Kind::Rollout, "app", Verb::Patch(json!({"spec": spec})));
     }
 
     pub fn patch_status(&mut self, status: Value) {
+        self.note_command(&status);
         self.note(|| format!("USER status {status}"));
         self.write(Kind::Rollout, "app", Verb::PatchStatus(json!({"status": status})));
     }
 
     pub fn set_image(&mut self, image: &str) {
-        self.patch_spec(json!({"template": {"spec": {"containers": containers(image)}}}));
+        let spec = json!({"template": {"spec": {"containers": containers(image)}}});
+        if self.cluster.workloads().next().is_none() {
+            return self.patch_spec(spec);
+        }
+        self.referee.edits += 1;
+        self.note(|| format!("USER Deployment {spec}"));
+        self.write(Kind::Deployment, "app", Verb::Patch(json!({"spec": spec})));
     }
 
     pub fn promote(&mut self) {
@@ -41,7 +49,7 @@ impl World {
     pub fn act_at_random(&mut self) {
         let rollout = self.cluster.rollout().clone();
         let (style, has_bad_images) = (self.story.style, self.story.has_bad_images);
-        match self.rng.u8(..24) {
+        match self.rng.u8(..27) {
             0..=3 => {
                 let image = pick(&mut self.rng, &["v1", "v2", "v3", if has_bad_images { "never-ready" } else { "v4" }]);
                 self.set_image(image);
@@ -64,6 +72,12 @@ impl World {
             19 | 20 if self.is_stormy => self.break_pods(),
             21 if self.is_stormy && style.is_routed() => self.begin_outage(),
             22 if self.is_stormy => self.crash(),
+            23 if self.is_stormy => self.begin_undoing_patches(),
+            24 => self.orphan_a_replica_set(),
+            25 if self.story.has_second_router => {
+                self.story.has_second_router = false;
+                self.patch_spec(json!({"strategy": {"canary": {"trafficRouting": {"plugins": {"other": null}}}}}));
+            }
             _ => {}
         }
     }
@@ -78,7 +92,7 @@ impl World {
             self.run_to_rest();
             let rollout = self.cluster.rollout().clone();
             let status = &rollout.status;
-            let cannot_start = format!("{:?}", rollout.spec.template).contains("never-ready");
+            let cannot_start = format!("{:?}", self.cluster.template()).contains("never-ready");
             if self.violation.is_some() {
                 return;
             }

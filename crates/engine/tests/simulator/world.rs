@@ -29,6 +29,8 @@ pub struct World {
     pub cluster: Store,
     pub controller: Controller,
     pub router: Router,
+    /// The second router, if the story has one. See [`World::on_router`].
+    pub neighbour: Router,
     pub analyst: Analyst,
     pub referee: Referee,
     /// Whether faults are being injected now.
@@ -38,8 +40,16 @@ pub struct World {
     pub unanswered: Option<String>,
     /// Requests that begin with this are held for 25 s, as by a webhook.
     pub held: Option<String>,
+    /// The next request that begins with this happens, and gets no answer.
+    pub loses_reply: Option<String>,
+    /// How far the watch of pods trails at the least.
+    pub pod_lag_millis: u64,
     /// Annotations that a webhook takes out of every patch, which succeeds all the same.
     pub stripped: Vec<&'static str>,
+    /// The kind of object whose patches succeed and change nothing.
+    pub undone: Option<Kind>,
+    /// The pod that a disruption budget protects.
+    pub protected_pod: Option<String>,
     /// Whether a webhook takes the owner off new ReplicaSets, and gives them another.
     pub disowns: bool,
     /// Every write request of the controller and the router.
@@ -59,13 +69,18 @@ impl World {
             cluster: Store::default(),
             controller: Controller::default(),
             router: Router::default(),
+            neighbour: Router::second(),
             analyst: Analyst::default(),
             referee: Referee::default(),
             is_stormy: false,
             cannot_list_pods: false,
             unanswered: None,
             held: None,
+            loses_reply: None,
+            pod_lag_millis: 0,
             stripped: Vec::new(),
+            undone: None,
+            protected_pod: None,
             disowns: false,
             requests: Vec::new(),
             violation: None,
@@ -80,13 +95,18 @@ impl World {
         for name in self.story.style.services() {
             self.create(Kind::Service, name, json!({"selector": {"app": "app"}}));
         }
-        self.create(Kind::Rollout, "app", self.story.spec.clone());
+        self.create_rollout();
         self.restart_controller();
     }
 
     pub fn play(&mut self) {
         self.deploy();
+        // A Deployment hands over its pods during the first deploy, so faults must strike then too.
+        self.is_stormy = self.story.has_faults && self.cluster.workloads().next().is_some();
+        self.run_for(Duration::from_secs(10));
+        self.is_stormy = false;
         self.run_to_rest();
+        self.judge_first_deploy();
         self.is_stormy = self.story.has_faults;
         self.set_image("v2");
         for _ in 0..self.story.acts {

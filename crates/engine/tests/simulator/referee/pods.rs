@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use rollweir_api::{IntOrString, ReplicaSet, Rollout, Round};
 
-use super::{Before, pods_needed};
+use super::Before;
 use crate::story::Style;
 use crate::world::World;
 
-const DRAIN_SECONDS: i32 = 5;
+const DRAIN: Duration = Duration::from_secs(5);
 
 impl World {
     pub(super) fn judge_size(&mut self, name: &str, before: &Before, basis: &Rollout) {
@@ -25,28 +25,24 @@ impl World {
             if self.controller.cache.replica_sets().find(named).is_some_and(|set| set.status.available_replicas > to) {
                 self.judge_availability(before, basis, 0);
             }
-        } else if let Some(earlier) = earlier.filter(|_| to < from && basis.spec.replicas() > 0) {
-            self.judge_shrink(earlier, to, basis);
+        } else if let Some(earlier) = earlier.filter(|_| basis.spec.replicas() > 0) {
+            self.judge_delay(earlier, basis);
+            if to < from {
+                self.judge_shrink(earlier, to, basis);
+            }
         }
     }
 
     fn judge_shrink(&mut self, set: &ReplicaSet, to: i32, basis: &Rollout) {
-        let (canary, blue_green) = (basis.spec.canary(), basis.spec.blue_green());
-        let of_canary = canary.map(|it| [it.scale_down_delay_seconds, it.abort_scale_down_delay_seconds]);
-        let of_blue_green = blue_green.map(|it| [it.scale_down_delay_seconds, it.abort_scale_down_delay_seconds]);
-        let delays = of_canary.or(of_blue_green).into_iter().flatten().flatten().filter(|seconds| *seconds > 0);
-        let quiet_time = Duration::from_secs(delays.fold(DRAIN_SECONDS, i32::min) as u64);
-
+        // A delay that is shorter than the drain time takes its place.
+        let quiet_times =
+            self.delays_of(set, basis, false).map(|delay| if delay.is_zero() { DRAIN } else { delay.min(DRAIN) });
+        let quiet_time = quiet_times[0].min(quiet_times[1]);
         let carried = self.referee.carried.iter();
         let recent = carried.filter(|((hash, _), time)| hash == set.hash() && self.now < **time + quiet_time);
         let peak = recent.map(|((_, weight), _)| *weight).max().unwrap_or(0);
-        if to < pods_needed(basis, basis.spec.replicas(), peak) {
+        if to < self.pods_wanted(basis, set.hash(), basis.spec.replicas(), peak) {
             self.fail("B", format!("{} shrank to {to} with weight {peak}", set.metadata.name));
-        }
-        let has_limit = blue_green.is_some_and(|it| it.scale_down_delay_revision_limit.is_some());
-        let is_old = self.cluster.revision(set.hash()).is_some() && !set.runs(&basis.spec.template);
-        if to == 0 && is_old && !has_limit && set.scale_down_deadline().is_some_and(|deadline| self.now < deadline) {
-            self.fail("B", format!("{} shrank before its deadline", set.metadata.name));
         }
     }
 
@@ -60,9 +56,8 @@ impl World {
 
     fn judge_availability(&mut self, before: &Before, basis: &Rollout, at_least: i32) {
         let available = self.total_available();
-        let just_broken: i32 = self.cluster.replica_sets().map(|set| self.just_broken(set.hash())).sum();
         let floor = basis.spec.replicas() - limits(basis).1.max(at_least);
-        if available < before.available && available + just_broken < floor {
+        if available < before.available && available + self.all_just_broken() < floor {
             self.fail("B", format!("{available} pods are left where {floor} must be"));
         }
     }

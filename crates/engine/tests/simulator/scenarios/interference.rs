@@ -134,3 +134,17 @@ fn no_pod_is_relabelled_while_its_replica_set_is_not() {
     world.run_to_rest();
     assert_eq!(world.count_requests("patch Pod"), 2);
 }
+
+#[test]
+fn a_pod_that_a_disruption_budget_protects_holds_up_no_other_eviction() {
+    for index in 0..4 {
+        let mut world = deployed(Story::calm(Style::Plain, 4, json!({})), 1);
+        let old: Vec<_> = world.cluster.pods().map(|pod| pod.metadata.name.clone()).collect();
+        world.protected_pod = Some(old[index].clone());
+        world.patch_spec(json!({"restartAt": world.now}));
+        world.run_seconds(120);
+        let left: Vec<_> = world.cluster.pods().map(|pod| &pod.metadata.name).filter(|it| old.contains(it)).collect();
+        assert_eq!(left, [&old[index]], "{}", world.report());
+        assert!(world.count_requests("evict") < 20 && world.condition(ConditionType::Waiting).contains("budget"));
+    }
+}

@@ -1,6 +1,7 @@
 //! Single stories, for what the random ones do not pin down.
 
 mod aborts;
+mod crossings;
 mod failures;
 mod interference;
 mod lost_state;
@@ -8,6 +9,7 @@ mod objects;
 mod order;
 mod requests;
 mod routers;
+mod sabotages;
 mod settings;
 
 use std::time::Duration;
@@ -51,6 +53,10 @@ impl World {
         patch["metadata"]["name"] = name.into();
         patch["metadata"]["namespace"] = "test".into();
         self.write(kind, name, Verb::Patch(patch));
+    }
+
+    fn run_until_it(&mut self, holds: impl Fn(&Self) -> bool) {
+        self.millis_until(holds);
     }
 
     fn run_seconds(&mut self, seconds: u64) {

@@ -106,3 +106,19 @@ fn an_abort_leaves_the_canary_although_no_strategy_can_be_read() {
     world.run_to_rest();
     assert_eq!(world.cluster.selected_by("canary"), world.cluster.selected_by("stable"), "{}", world.report());
 }
+
+#[test]
+fn an_abort_of_a_workload_edit_that_is_held_outlasts_the_hold() {
+    let mut story = Story::calm(Style::Plain, 5, json!({"steps": [{"setWeight": 20}, {"pause": {}}]}));
+    story.spec["workloadRef"] = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "app"});
+    let mut world = deployed(story, 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    world.patch_spec(json!({"minReadySeconds": -1}));
+    world.set_image("v3");
+    world.run_to_rest();
+    world.patch_status(json!({"abort": true}));
+    world.run_to_rest();
+    world.patch_spec(json!({"minReadySeconds": null}));
+    assert!(world.rests_aborted());
+}

@@ -120,3 +120,61 @@ fn services_that_trade_roles_by_an_edit_keep_their_weights_until_their_selectors
     world.run_to_rest();
     assert_eq!((world.router.live.stable.weight, &world.violation), (100, &None), "{}", world.report());
 }
+
+#[test]
+fn a_weighted_experiment_that_an_outage_keeps_from_its_traffic_is_run_again() {
+    let invalid = Verdict::Invalid { field: "route".into(), reason: "not found".into() };
+    for (seed, verdict) in
+        (0..9).zip([Verdict::Unavailable("crashed".into()), Verdict::TimedOut, invalid].iter().cycle())
+    {
+        let experiment = json!({"duration": "8s", "templates": [{"name": "try", "specRef": "canary", "weight": 10}]});
+        let mut world = deployed(Story::calm(Style::Services, 2, json!({"steps": [{"experiment": experiment}]})), seed);
+        world.set_image("v2");
+        world.run_until_it(|world| world.cluster.experiments().next().is_some());
+        world.router.outage = Some(verdict.clone());
+        world.run_seconds(60);
+        assert_eq!(world.cluster.rollout().status.current_step_index, Some(0), "{}", world.report());
+        world.end_outage();
+        world.run_to_rest();
+        assert_eq!((world.cluster.experiments().count(), world.sizes(), &world.violation), (2, vec![0, 2], &None));
+    }
+}
+
+#[test]
+fn routers_that_disagree_after_a_crash_get_no_weight_without_pods() {
+    let routing = json!({"plugins": {"other": {}}});
+    let strategy = json!({"steps": [{"pause": {}}, {"setWeight": 100}, {"pause": {}}], "trafficRouting": routing});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 3, strategy) }, 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    world.promote();
+    world.run_until_it(|world| world.cluster.pods().filter(|pod| pod.is_ready()).count() == 6);
+    world.neighbour.outage = Some(Verdict::TimedOut);
+    world.run_seconds(10);
+    assert_eq!((world.router.written.canary.weight, world.neighbour.written.canary.weight), (100, 0));
+    world.patch_spec(json!({"replicas": 7}));
+    world.neighbour.outage = None;
+    world.restart_controller();
+    world.run_to_rest();
+    assert_eq!((world.neighbour.live.canary.weight, &world.violation), (100, &None), "{}", world.report());
+}
+
+#[test]
+fn an_abort_that_a_refusing_router_never_saw_moves_no_weight_after_its_retry() {
+    let mut world = paused_at_20(Style::Services);
+    let stable = world.cluster.rollout().status.stable_rs.clone();
+    world.lose_pods(&stable, 2);
+    world.router.outage = Some(Verdict::Invalid { field: "route".into(), reason: "not found".into() });
+    world.run_seconds(10);
+    world.restart_controller();
+    world.run_seconds(1);
+    world.unanswered = Some("patch".into());
+    for abort in [true, false] {
+        world.patch_status(json!({"abort": abort}));
+        world.run_seconds(1);
+    }
+    world.unanswered = None;
+    world.end_outage();
+    world.run_seconds(60);
+    assert_eq!((world.router.live.canary.weight, &world.violation), (20, &None), "{}", world.report());
+}

@@ -32,7 +32,7 @@ impl World {
     }
 
     /// Runs until this holds, and returns how many milliseconds that took.
-    fn millis_until(&mut self, holds: impl Fn(&Self) -> bool) -> u32 {
+    pub(super) fn millis_until(&mut self, holds: impl Fn(&Self) -> bool) -> u32 {
         let has_come = |_: &u32| {
             self.run_for(std::time::Duration::from_millis(1));
             holds(self)

@@ -1,0 +1,74 @@
+//! Rule B: a revision that has lost its traffic keeps its pods for the delay that the spec gives it.
+
+use std::time::Duration;
+
+use rollweir_api::{ReplicaSet, Rollout};
+
+use crate::world::World;
+
+const DEFAULT_DELAY_SECONDS: i32 = 30;
+
+impl World {
+    /// Judges a write that found the ReplicaSet as `earlier`.
+    pub(super) fn judge_delay(&mut self, earlier: &ReplicaSet, basis: &Rollout) {
+        let (name, delay) = (&earlier.metadata.name, self.delays_of(earlier, basis, true).into_iter().min().unwrap());
+        let set = self.cluster.revision(earlier.hash());
+        let (size, deadline) = set.map_or((0, None), |set| (set.spec.replicas, set.scale_down_deadline()));
+        if delay.is_zero() || earlier.spec.replicas == 0 {
+            return;
+        }
+        let stored = earlier.scale_down_deadline();
+        if deadline != stored && deadline.is_some_and(|deadline| deadline + self.referee.lateness < self.now + delay) {
+            self.fail("B", format!("{name} got a deadline before the end of its delay"));
+        }
+        if size == 0 && stored.is_none_or(|deadline| self.now < deadline) {
+            self.fail("B", format!("{name} shrank before the end of its delay"));
+        }
+    }
+
+    /// While the status has yet to follow an edit, a revision may count as either of what it was and what it is.
+    pub(super) fn delays_of(&self, set: &ReplicaSet, basis: &Rollout, heeds_limit: bool) -> [Duration; 2] {
+        let new = self.cluster.replica_sets().find(|it| it.runs(&basis.spec.template)).map_or("", |it| it.hash());
+        [new, &basis.status.current_pod_hash]
+            .map(|new| Duration::from_secs(self.delay_beside(new, set, basis, heeds_limit) as u64))
+    }
+
+    fn delay_beside(&self, new: &str, set: &ReplicaSet, basis: &Rollout, heeds_limit: bool) -> i32 {
+        let stable = basis.status.stable_rs.as_str();
+        let (after_update, after_abort, limit) = match (basis.spec.canary(), basis.spec.blue_green()) {
+            // A canary that a third revision has replaced is only drained.
+            (Some(it), _) if it.dynamic_stable_scale => (Some(0), it.abort_scale_down_delay_seconds.or(Some(0)), None),
+            (Some(it), _) if new != stable => (Some(0), it.abort_scale_down_delay_seconds, None),
+            (Some(it), _) => (it.scale_down_delay_seconds, None, it.scale_down_delay_revision_limit),
+            (_, Some(it)) => {
+                (it.scale_down_delay_seconds, it.abort_scale_down_delay_seconds, it.scale_down_delay_revision_limit)
+            }
+            _ => return 0,
+        };
+        let is_ahead = |it: &&std::sync::Arc<ReplicaSet>| {
+            it.spec.replicas > 0
+                && ![new, stable].contains(&it.hash())
+                && it.metadata.revision() >= set.metadata.revision()
+                && it.hash() != set.hash()
+        };
+        let is_over_limit =
+            limit.is_some_and(|limit| self.cluster.replica_sets().filter(is_ahead).count() as i32 >= limit);
+        // An edit of the steps, or a full promotion, ends an abort.
+        let is_aborted = self.is_aborting(basis)
+            && basis.spec.has_step_hash(&basis.status.current_step_hash)
+            && !basis.status.promote_full;
+        let delay = match set.hash() {
+            hash if hash == stable => Some(0),
+            hash if hash == new => {
+                if is_aborted {
+                    after_abort
+                } else {
+                    Some(0)
+                }
+            }
+            _ if heeds_limit && is_over_limit => Some(0),
+            _ => after_update,
+        };
+        delay.unwrap_or(DEFAULT_DELAY_SECONDS)
+    }
+}
