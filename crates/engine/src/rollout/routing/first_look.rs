@@ -93,21 +93,29 @@ pub fn learn(view: &View, pair: ServicePair, routes: &mut Routes, status: &Rollo
     }
     let mut traffic = assume(view, pair, status);
     let mut found: Vec<_> = routers(view).filter_map(|router| routes.link(router.name)?.observed()).collect();
-    let mut lower_states = Vec::new();
+    let mut other_states = Vec::new();
     if !found.is_empty() {
         // Routers may disagree, and no weight may rise on one of them just because another has it.
         found.sort_by_key(|observed| observed.canary_weight);
         for count in 1..found.len() {
             let mut lower = traffic.clone();
             correct(view, &mut lower, &found[..count]);
-            lower_states.push(lower);
+            other_states.push(lower);
         }
+        let stored_weight = traffic.canary.weight;
         correct(view, &mut traffic, &found);
+        // A router that has yet to look may still hold the weight that the status tells of.
+        if lookers < routers(view).count() && stored_weight > traffic.canary.weight {
+            let mut unseen = traffic.clone();
+            unseen.stable.weight = unseen.stable.weight.saturating_sub(stored_weight - unseen.canary.weight);
+            unseen.canary.weight = stored_weight;
+            other_states.push(unseen);
+        }
     } else if status.abort && view.spec.canary().is_some_and(|canary| !canary.dynamic_stable_scale) {
         // The status trails the routes, and repeating its weight could undo the abort.
         traffic.stable.weight += std::mem::take(&mut traffic.canary.weight);
     }
-    lower_states.into_iter().chain([traffic]).for_each(|state| routes.suppose(state));
+    other_states.into_iter().chain([traffic]).for_each(|state| routes.suppose(state));
 }
 
 fn correct(view: &View, traffic: &mut Traffic, found: &[&Observed]) {
