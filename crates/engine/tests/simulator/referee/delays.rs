@@ -53,8 +53,9 @@ impl World {
         };
         let is_over_limit =
             limit.is_some_and(|limit| self.cluster.replica_sets().filter(is_ahead).count() as i32 >= limit);
-        // An edit of the steps, or a full promotion, ends an abort.
+        // An edit, or a full promotion, ends an abort.
         let is_aborted = self.is_aborting(basis)
+            && new == basis.status.current_pod_hash
             && basis.spec.has_step_hash(&basis.status.current_step_hash)
             && !basis.status.promote_full;
         let delay = match set.hash() {

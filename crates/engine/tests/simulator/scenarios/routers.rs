@@ -178,3 +178,24 @@ fn an_abort_that_a_refusing_router_never_saw_moves_no_weight_after_its_retry() {
     world.run_seconds(60);
     assert_eq!((world.router.live.canary.weight, &world.violation), (20, &None), "{}", world.report());
 }
+
+#[test]
+fn an_abort_does_not_take_one_router_for_another_that_is_down() {
+    let steps = json!([{"setWeight": 20}, {"pause": {}}, {"setWeight": 0}, {"pause": {}}]);
+    let strategy = json!({"steps": steps, "dynamicStableScale": true, "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    world.router.outage = Some(Verdict::TimedOut);
+    world.promote();
+    world.run_seconds(10);
+    let stable = world.cluster.rollout().status.stable_rs.clone();
+    world.lose_pods(&stable, 2);
+    world.run_seconds(10);
+    world.patch_status(json!({"abort": true}));
+    world.restart_controller();
+    world.run_seconds(10);
+    world.end_outage();
+    world.run_seconds(60);
+    assert_eq!((world.router.live.canary.weight, &world.violation), (20, &None), "{}", world.report());
+}
