@@ -55,8 +55,12 @@ causes! {
         "Rollweir escapes a Secret's value for this place. A value that is encoded already would be encoded twice.";
     REPLY_NOT_JSON: Caution, "reply-not-json",
         "Argo 1.9 and older pass any 2xx reply that is not JSON. Rollweir puts it through the conditions.";
+    TOKEN_HEADERS: Caution, "token-headers",
+        "Argo also sends a Prometheus metric's headers to its OAuth2 tokenUrl. Rollweir sends them only to Prometheus.";
     AS_INT: Caution, "as-int", "asInt of NaN or Inf, which Prometheus gives for a division by 0, is an Error here.";
     SHORT_INTERVAL: Caution, "short-interval", "An interval under 1 s is taken as 1 s.";
+    EXPERIMENT_PORT: Caution, "experiment-port",
+        "In a VirtualService, Argo leaves an experiment's port to Istio. Rollweir names the `http` port, or else the first.";
     ABORT_KEEPS_PODS: Caution, "abort-keeps-pods",
         "With abortScaleDownDelaySeconds: 0, Argo removes an aborted canary's pods. Rollweir keeps them.";
     WORKLOAD_STAYS_DOWN: Caution, "workload-stays-down",

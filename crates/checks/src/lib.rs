@@ -25,7 +25,7 @@ pub use self::cause::{Cause, Harm};
 pub use self::metric::{of_run, of_template};
 pub use self::paste::paste_arguments;
 pub use self::rollout::of_rollout;
-pub use self::route_rules::{missing_backends, of_route};
+pub use self::route_rules::{missing_backends, of_route, steered_backends};
 pub use self::routes::{BUNDLED_ROUTERS, RouteKind, RouteReference, routes_of};
 
 /// Finds a template. What it does not find is not checked.

@@ -6,6 +6,7 @@ use rollweir_engine::analysis::{SpecProblem, check_metric, fill_metric, validate
 use serde_json::Value;
 
 use crate::paste::{arguments_in, paste_arguments};
+use crate::routes::items;
 use crate::{Cause, Concern, escaping};
 
 /// What an unknown argument may turn out to be. A field is at fault only if none of these mends it.
@@ -89,7 +90,16 @@ fn differences(metric: &Value) -> Vec<Concern> {
     let has_text = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
     let conditions = ["successCondition", "failureCondition"].into_iter().filter(|field| has_text(&metric[field]));
     let mut concerns = Vec::new();
-    if ["username", "password"].iter().any(|field| has_text(&web["authentication"]["basicAuth"][field])) {
+    let mut header_names = items(&web["headers"]).iter().filter_map(|header| header["key"].as_str());
+    let has_basic_auth =
+        ["username", "password"].iter().any(|field| has_text(&web["authentication"]["basicAuth"][field]));
+    let prometheus = &provider["prometheus"];
+    if has_text(&prometheus["authentication"]["oauth2"]["tokenUrl"]) && !items(&prometheus["headers"]).is_empty() {
+        concerns.push(
+            Cause::TOKEN_HEADERS.at("provider.prometheus.headers", "the token endpoint must answer without them"),
+        );
+    }
+    if has_basic_auth && !header_names.any(|name| name.eq_ignore_ascii_case("authorization")) {
         concerns.push(
             Cause::BASIC_AUTH_SENT
                 .at("provider.web.authentication.basicAuth", "remove it if the server must not get it"),

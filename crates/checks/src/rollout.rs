@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use rollweir_api::{CanaryStep, CanaryStrategy, Rollout, Workload, WorkloadScaleDown};
+use rollweir_api::{CanaryStep, CanaryStrategy, PodTemplate, Rollout, Workload, WorkloadScaleDown};
 
 use crate::analysis::of_analyses;
-use crate::routes::GATEWAY_API;
+use crate::routes::{GATEWAY_API, items};
 use crate::{Cause, Concern, Lookup};
 
 const CANARY: &str = "spec.strategy.canary";
@@ -28,11 +28,24 @@ pub fn of_rollout(rollout: &Rollout, workload: Option<&Workload>, lookup: Lookup
             Cause::ABORT_KEEPS_PODS.at(format!("{CANARY}.abortScaleDownDelaySeconds"), "set 1 to have them removed"),
         );
     }
+    let template = workload.map_or(&spec.template, Workload::pod_template);
+    let experiment = canary.steps.iter().position(has_weighted_experiment);
+    if let Some(index) = experiment.filter(|_| routing.istio().is_some() && has_no_obvious_port(template)) {
+        let field = format!("{CANARY}.steps[{index}].experiment");
+        concerns.push(Cause::EXPERIMENT_PORT.at(field, "the pod has several ports; name the right one http"));
+    }
     if routing.plugins.contains_key(GATEWAY_API) {
         concerns.extend(of_gateway_strategy(canary, spec.max_traffic_weight()));
         concerns.extend(of_gateway_steps(&canary.steps));
     }
     concerns
+}
+
+fn has_no_obvious_port(template: &PodTemplate) -> bool {
+    let pod = template.to_value();
+    let ports =
+        Vec::from_iter(items(&pod["spec"]["containers"]).iter().flat_map(|container| items(&container["ports"])));
+    ports.len() > 1 && ports.iter().all(|port| port["name"] != "http")
 }
 
 fn of_gateway_strategy(canary: &CanaryStrategy, total: i32) -> impl Iterator<Item = Concern> {

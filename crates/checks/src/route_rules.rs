@@ -49,6 +49,13 @@ pub fn missing_backends(rollout: &Rollout, route: &Value) -> Vec<String> {
     pair.names.iter().filter(|name| !is_present(name)).cloned().collect()
 }
 
+/// The Services or subsets that a Rollout steers in this route, and that no other Rollout may.
+pub fn steered_backends(rollout: &Rollout, route: &Value) -> Vec<String> {
+    // Subsets belong to their DestinationRule. In a VirtualService, those of different hosts can have the same name.
+    let pair = Pair::of(rollout, route).filter(|pair| pair.by_subset == (route["kind"] == "DestinationRule"));
+    pair.into_iter().flat_map(|pair| pair.names).map(|name| format!("{}/{name}", rollout.metadata.namespace)).collect()
+}
+
 /// The backends of each rule.
 fn rules(route: &Value) -> Vec<&[Value]> {
     let sections = [("rules", "backendRefs"), ("http", "route"), ("tls", "route"), ("tcp", "route")];

@@ -7,7 +7,7 @@ use rollweir_api::{ReplicaSet, Rollout};
 #[derive(Debug, PartialEq)]
 pub struct Weight {
     /// What the routes hold or, without routing, the canary's share of the available pods.
-    pub actual: i32,
+    actual: i32,
     /// What the steps so far ask for.
     set: i32,
     /// Whether the routes send traffic to a revision that has no available pod.
@@ -15,6 +15,11 @@ pub struct Weight {
 }
 
 impl Weight {
+    /// The part of it that pods are there to serve.
+    pub fn carried(&self) -> i32 {
+        if self.is_unserved { 0 } else { self.actual }
+    }
+
     /// None at rest, and where it would take ReplicaSets that could not be read.
     pub fn of(rollout: &Rollout, replica_sets: &[ReplicaSet]) -> Option<Self> {
         let Rollout { spec, status, .. } = rollout;

@@ -113,3 +113,23 @@ async fn a_dry_run_foresees_what_templates_and_routes_will_do_at_the_next_releas
     world.delete("AnalysisTemplate/broken").await;
     assert!(causes(&world, &["--accept", "argument-escaped,rule-left-alone"]).await.0);
 }
+
+#[tokio::test]
+async fn a_dry_run_finds_rivals_for_a_subset_and_what_argo_does_in_another_cluster() {
+    let world = World::new("dry-run-elsewhere").await;
+    let app = App::istio_subset("app");
+    world.create_app(&app).await;
+    world.create_app(&App::plain("rival").spec(json!({"strategy": app.rollout["spec"]["strategy"]}))).await;
+    let labels = json!({"istio.argoproj.io/primary-cluster": "true"});
+    world.create(json!({"kind": "Secret", "metadata": {"name": "primary", "labels": labels}})).await;
+    let job = json!({"spec": {"template": app.rollout["spec"]["template"]}});
+    let metrics = json!([{"name": "m", "provider": {"job": job}}]);
+    world.create(json!({"kind": "AnalysisTemplate", "metadata": {"name": "job"}, "spec": {"metrics": metrics}})).await;
+
+    let elsewhere = world.controller().env("ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG", "absent");
+    let run = elsewhere.args(&["--dry-run"]).spawn();
+    let (passed, printed) = (run.until_exit().await.success(), run.log());
+    for words in ["steers the same backends of DestinationRule", "problem istio-elsewhere", "problem jobs-elsewhere"] {
+        assert!(!passed && printed.contains(words), "no {words:?} in {printed}");
+    }
+}

@@ -29,6 +29,7 @@ fn prometheus(query: &str, condition: &str) -> Value {
 
 #[test]
 fn a_template_is_faulted_only_for_what_no_argument_could_mend() {
+    let with_token = json!({"authentication": {"oauth2": {"tokenUrl": "http://t"}}, "headers": [{"key": "Tenant"}]});
     for (fields, expected) in [
         (passes_if("result >= 0.95"), ""),
         (passes_if("result >= 0.95 and ("), "broken-analysis"),
@@ -45,6 +46,8 @@ fn a_template_is_faulted_only_for_what_no_argument_could_mend() {
         (json!({"provider": {"web": null, "datadog": {}}}), "lacking-provider"),
         (web(json!({"authentication": {"basicAuth": {"username": "u", "password": "p"}}})), "basic-auth-sent"),
         (web(json!({"authentication": {"basicAuth": {}}})), ""),
+        (web(json!({"authentication": {"basicAuth": {"username": "u"}}, "headers": [{"key": "Authorization"}]})), ""),
+        (json!({"provider": {"web": null, "prometheus": with_token}}), "token-headers"),
         (web(json!({"url": "http://a/?token={{args.key}}"})), "secret-escaped"),
         (web(json!({"headers": [{"key": "Token", "value": "{{args.key}}"}]})), ""),
         (json!({"successCondition": "result == 'ok'", "provider": {"web": {"jsonPath": null}}}), "reply-not-json"),

@@ -51,6 +51,16 @@ fn pods_that_argo_would_scale_otherwise_are_a_caution() {
 }
 
 #[test]
+fn an_istio_experiment_needs_a_port_that_cannot_be_mistaken() {
+    for (second_port, expected) in [("web", "experiment-port"), ("http", "")] {
+        let mut rollout = istio(json!({"steps": [experiment()]}));
+        let ports = json!([{"name": "metrics"}, {"name": second_port}]);
+        rollout.spec.template = (&json!({"spec": {"containers": [{"ports": ports}]}})).into();
+        assert_eq!(ids(&of_rollout(&rollout, None, &|_| None)), expected);
+    }
+}
+
+#[test]
 fn a_routes_rules_are_judged_by_their_backends() {
     let route = |rules: &[&[&str]]| {
         let rule =

@@ -33,7 +33,9 @@ impl Undo {
         let current = PodTemplate::from(holder.template());
         let is_current =
             |it: &ReplicaSet| current.has_hash(it.hash(), rollout.status.collision_count) || it.runs(&current);
-        let chosen = choose_revision(revisions(&cluster, &rollout).await?, self.to_revision.into(), is_current)?;
+        let all = revisions(&cluster, &rollout).await?;
+        let chosen = choose_revision(all.clone(), self.to_revision.into(), is_current)?;
+        let others_run = all.iter().any(|it| it.hash() != chosen.hash() && it.status.available_replicas > 0);
         let revision = chosen.metadata.revision().unwrap_or_default();
         let is_stable = chosen.hash() == rollout.status.stable_rs;
         let object = match is_current(&chosen) {
@@ -55,7 +57,9 @@ impl Undo {
         if !self.full && !is_stable {
             eprintln!("note: this is an update with steps and pauses; {} skips them", command("promote --full"));
         }
-        eprintln!("note: the other version has traffic until it is done; {} waits for that", command("status"));
+        if others_run {
+            eprintln!("note: the other version can get traffic until it is done; {} waits for that", command("status"));
+        }
         Ok(())
     }
 }

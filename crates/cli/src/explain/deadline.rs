@@ -21,8 +21,13 @@ impl Deadline {
             &status.blue_green.pre_promotion_analysis_run_status,
             &status.blue_green.post_promotion_analysis_run_status,
         ];
+        // A step that has yet to make its run or Experiment has a deadline, which is later if it began to fail later.
+        let is_measuring =
+            status.canary.current_step_analysis_run_status.is_some() || !status.canary.current_experiment.is_empty();
+        let is_gate = step.is_some_and(|step| step.analysis.is_some() || step.experiment.is_some());
         let is_suspended = status.phase != Some(Phase::Progressing)
-            || step.is_some_and(|step| step.pause.is_some() || step.analysis.is_some() || step.experiment.is_some())
+            || step.is_some_and(|step| step.pause.is_some())
+            || (is_gate && (is_measuring || status.condition(&ConditionType::Waiting).is_none()))
             || runs.into_iter().flatten().any(|run| !run.status.is_final())
             || replica_sets.iter().any(|it| it.spec.replicas > 0 && it.scale_down_deadline().is_some());
         let since = status.condition(&ConditionType::Progressing).filter(|_| !is_suspended)?.last_update_time;

@@ -55,7 +55,9 @@ impl Surroundings {
         if needs_pods {
             snapshot.pods = snapshot.replica_sets.iter().flat_map(|set| family.owned("Pod", &set.metadata)).collect();
         }
-        let is_whole = gaps.0.iter().all(|(kind, _)| *kind == "Pod" && !needs_pods);
+        // Which unknown pod fields make a revision is something that the controller learns from the API server.
+        let is_whole = gaps.0.iter().all(|(kind, _)| *kind == "Pod" && !needs_pods)
+            && !snapshot.written_template().has_unknown_fields();
         let unread = gaps.0.into_iter().map(|(kind, error)| format!("{kind}s: {error:#}")).collect();
         Ok(Self { snapshot, is_whole, objects, unread })
     }

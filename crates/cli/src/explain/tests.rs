@@ -60,6 +60,20 @@ fn the_deadline_runs_from_the_last_progress_and_not_in_a_pause() {
     assert!(at_step(1).deadline.is_none());
 }
 
+/// A controller's own memory would first have it check that its view is current, which no user waits for.
+#[test]
+fn the_replan_trusts_what_it_has_read_as_a_dry_run_does() {
+    let labels = json!({"app": "web"});
+    let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "web:1"}]}});
+    let spec = json!({"selector": {"matchLabels": labels}, "template": template, "strategy": {"canary": {}}});
+    let rollout = json!({"metadata": {"name": "web", "uid": "web"}, "spec": spec});
+    let orphan = json!({"metadata": {"name": "web-old", "uid": "old", "labels": {"app": "web", HASH_LABEL: "old"}}});
+    let (rollout, orphan) = (serde_json::from_value(rollout).unwrap(), serde_json::from_value(orphan).unwrap());
+    let snapshot = Snapshot { rollout, replica_sets: vec![orphan], ..Snapshot::default() };
+    let cause = replan::cause(&snapshot, NOON.parse().unwrap()).unwrap();
+    assert_eq!(cause, "the controller has yet to patch ReplicaSet web-old");
+}
+
 fn failed_run(name: &str, ended: &str) -> Value {
     let owners = json!([{"uid": "web", "controller": true}]);
     let metric = json!({"name": "errors", "successCondition": "result < {{args.most}} && '{{args.key}}' != ''"});

@@ -48,6 +48,7 @@ pub async fn rollout(context: &Context, host: &Host, key: &Key) -> Vec<Finding> 
     // Without its name, the same objection to many Rollouts reads the same.
     let unnamed = |message: String| message.replacen(&format!("The Rollout {:?} is invalid: ", key.name()), "", 1);
     findings.extend(takeover::invalidity(rollout, &effects).map(unnamed).map(cannot_serve));
+    findings.extend(takeover::missing_stable(&snapshot).map(cannot_serve));
     let disturbances = effects.iter().filter_map(|effect| takeover::disturbance(&snapshot, effect));
     findings.extend(disturbances.map(|reason| Finding::trouble(DISTURBS, &object, reason)));
     if validate(rollout, workload).is_empty() {

@@ -11,9 +11,10 @@ use rollweir_checks::{self as checks, RouteKind};
 use serde_json::{Value, json};
 
 use super::Finding;
-use super::finding::{ISTIO_ELSEWHERE, NOT_READ, OTHER_INSTANCE, UNCHECKED};
+use super::finding::{CANNOT_SERVE, ISTIO_ELSEWHERE, NOT_READ, OTHER_INSTANCE, UNCHECKED, address};
 use crate::cache::Resource;
 use crate::flags::{Flags, controller_namespace};
+use crate::key::Key;
 
 const ISTIO_PRIMARY_LABEL: &str = "istio.argoproj.io/primary-cluster=true";
 
@@ -73,7 +74,7 @@ impl<'a> Survey<'a> {
 
     /// One list for each kind of route in use. That a route is missing is for its plugin to say.
     pub async fn routes(&self, rollouts: &[Arc<Rollout>]) -> Vec<Finding> {
-        let (mut findings, mut listed) = (Vec::new(), BTreeMap::new());
+        let (mut findings, mut listed, mut steering) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
         for (rollout, reference) in
             rollouts.iter().flat_map(|it| checks::routes_of(it).into_iter().map(move |route| (it, route)))
         {
@@ -85,6 +86,19 @@ impl<'a> Survey<'a> {
             }
             let nearby = listed[&reference.kind].get(&reference.namespace).into_iter().flatten();
             for route in nearby.filter(|route| reference.matches(route)) {
+                let name = Key::new(&reference.namespace, route["metadata"]["name"].as_str().unwrap_or_default());
+                let (place, this) =
+                    (address(reference.kind.name, &name), address("Rollout", &Key::of(&rollout.metadata)));
+                for backend in checks::steered_backends(rollout, route) {
+                    let first = steering.entry((place.clone(), backend)).or_insert_with(|| this.clone());
+                    if *first != this {
+                        findings.push(Finding::trouble(
+                            CANNOT_SERVE,
+                            &this,
+                            format!("{first} steers the same backends of {place}"),
+                        ));
+                    }
+                }
                 findings.extend(Finding::concerns(
                     "Rollout",
                     &rollout.metadata,

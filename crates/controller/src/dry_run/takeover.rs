@@ -17,6 +17,15 @@ pub fn invalidity(rollout: &Rollout, effects: &[Effect]) -> Option<String> {
     }
 }
 
+/// The engine names this only after a wait, which a rehearsal does not sit out.
+pub fn missing_stable(Snapshot { rollout, replica_sets, .. }: &Snapshot) -> Option<String> {
+    let (status, stable) = (&rollout.status, &rollout.status.stable_rs);
+    let is_missing =
+        !status.is_fully_promoted() && !stable.is_empty() && replica_sets.iter().all(|it| it.hash() != stable);
+    is_missing
+        .then(|| "its stable ReplicaSet is gone, and the canary would not be promoted for that as in Argo".to_owned())
+}
+
 pub fn disturbance(snapshot: &Snapshot, effect: &Effect) -> Option<String> {
     if !has_been_acted_on(snapshot) {
         return None;
@@ -105,5 +114,19 @@ mod tests {
         let effects = [status(json!({"conditions": [{"type": "InvalidSpec", "message": "no plugin serves nginx"}]}))];
         assert_eq!(invalidity(&at_step_2("3").rollout, &effects).unwrap(), "no plugin serves nginx");
         assert_eq!(invalidity(&at_step_2("3").rollout, &[]), None);
+    }
+
+    #[test]
+    fn a_stable_replica_set_is_missed_only_during_an_update() {
+        let judged = |stable: &str, present: &str| {
+            let rollout = json!({"status": {"currentPodHash": "new", "stableRS": stable}});
+            let set = json!({"metadata": {"labels": {rollweir_api::names::HASH_LABEL: present}}});
+            let (rollout, set) = (serde_json::from_value(rollout).unwrap(), serde_json::from_value(set).unwrap());
+            missing_stable(&Snapshot { rollout, replica_sets: vec![set], ..Snapshot::default() }).is_some()
+        };
+        assert_eq!(
+            [judged("old", "new"), judged("old", "old"), judged("new", "old"), judged("", "new")],
+            [true, false, false, false]
+        );
     }
 }

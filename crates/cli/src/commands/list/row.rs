@@ -62,7 +62,7 @@ impl Row {
             Cell::new(strategy_of(rollout)),
             Cell::state(&health.phase),
             Cell::or_dash(step_of(rollout)),
-            Cell::or_dash(Weight::of(rollout, &replica_sets).map(|weight| weight.actual)),
+            Cell::or_dash(Weight::of(rollout, &replica_sets).map(|weight| weight.carried())),
             Cell::new(rollout.spec.replicas()),
             Cell::new(rollout.status.updated_replicas),
             Cell::new(rollout.status.available_replicas),
