@@ -9,6 +9,7 @@ use super::{abort, free_name, gated_update, is_failure, is_named_after, is_numbe
 use crate::experiment::destinations;
 use crate::plan::{Event, EventLevel, Kind};
 use crate::rollout::Memory;
+use crate::rollout::canary::is_halted;
 use crate::rollout::draft::{Cause, Draft};
 use crate::rollout::memory::{Feeding, after};
 use crate::rollout::status::PATIENCE;
@@ -89,7 +90,8 @@ pub fn note_starvation(view: &View, memory: &mut Memory, router_fails: bool, dra
 
 /// An Experiment that ran out its time without its traffic has shown nothing.
 pub fn repeat_if_starved(view: &View, memory: &Memory, draft: &mut Draft) {
-    let passed = weighted(view, &draft.status).filter(|it| it.passed() && !it.spec.terminate && !view.spec.paused);
+    let passed =
+        weighted(view, &draft.status).filter(|it| it.passed() && !it.spec.terminate && !is_halted(view, &draft.status));
     let Some(experiment) = passed else { return };
     let is_listed = view.stored.canary.weights.as_ref().is_some_and(|weights| !weights.additional.is_empty());
     let is_starved = match feeding(memory, experiment) {
