@@ -29,12 +29,14 @@ impl World {
         self.controller.memory.write_is_overdue(write);
         self.controller.overdue.push(Overdue { write: write.clone(), basis: basis.clone() });
         let (write, basis, sent) = (write.clone(), basis.clone(), self.now);
+        let cache = self.controller.cache.clone();
         self.within(millis, move |world| {
             let is_it = |open: &mut Overdue| open.write == write && Arc::ptr_eq(&open.basis, &basis);
             if world.controller.overdue.extract_if(.., is_it).count() > 0 {
                 world.referee.lateness = world.now.duration_since(sent).unsigned_abs();
+                world.referee.earlier_cache = Some(cache);
                 let outcome = world.send(&write, &basis);
-                world.referee.lateness = Duration::ZERO;
+                (world.referee.lateness, world.referee.earlier_cache) = (Duration::ZERO, None);
                 world.controller.memory.write_finished(&write, outcome, world.now);
                 world.wake_controller();
             }

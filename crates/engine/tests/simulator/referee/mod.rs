@@ -18,6 +18,7 @@ use rollweir_api::{ReplicaSet, Rollout};
 use rollweir_engine::plan::{Kind, Verb, Write};
 use rollweir_engine::traffic::Traffic;
 
+use crate::cluster::Store;
 use crate::controller::MAX_CACHE_LAG_MILLIS;
 use crate::router::MAX_CALL_MILLIS;
 use crate::story::Style;
@@ -30,6 +31,8 @@ const BLIND_TIME: Duration = Duration::from_millis(300 + MAX_CACHE_LAG_MILLIS + 
 pub struct Referee {
     /// How long a webhook has held the write that is being judged. It was decided on what was known then.
     pub lateness: Duration,
+    /// The controller's cache when it decided on that write.
+    pub earlier_cache: Option<Store>,
     broken_pods: Vec<(String, Timestamp)>,
     /// When each revision was last seen with each weight, on the route or in the data plane.
     carried: BTreeMap<(String, i32), Timestamp>,
@@ -131,6 +134,10 @@ impl World {
         let pods = self.cluster.pods().filter(|pod| pod.metadata.pod_template_hash() == Some(hash));
         let available = pods.filter(|pod| self.is_available(pod)).count() as i32;
         self.cluster.revision(hash).map_or(0, |set| set.spec.replicas.min(available))
+    }
+
+    fn known(&self) -> &Store {
+        self.referee.earlier_cache.as_ref().unwrap_or(&self.controller.cache)
     }
 
     fn all_just_broken(&self) -> i32 {

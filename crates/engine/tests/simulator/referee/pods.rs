@@ -22,7 +22,7 @@ impl World {
                 self.fail("B", format!("{total} pods are more than maxSurge allows"));
             }
             // As with evictions, pods that have only just turned ready were not counted on.
-            if self.controller.cache.replica_sets().find(named).is_some_and(|set| set.status.available_replicas > to) {
+            if self.known().replica_sets().find(named).is_some_and(|set| set.status.available_replicas > to) {
                 self.judge_availability(before, basis, 0);
             }
         } else if let Some(earlier) = earlier.filter(|_| basis.spec.replicas() > 0) {
@@ -48,7 +48,7 @@ impl World {
 
     pub(super) fn judge_eviction(&mut self, name: &str, before: &Before, basis: &Rollout) {
         // A pod that has only just turned ready was not counted on.
-        if self.controller.cache.pods().any(|pod| pod.metadata.name == name && self.is_available(pod)) {
+        if self.known().pods().any(|pod| pod.metadata.name == name && self.is_available(pod)) {
             // A restart may always take one pod, even where an update may take none.
             self.judge_availability(before, basis, 1);
         }
