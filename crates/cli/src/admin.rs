@@ -8,8 +8,8 @@ use rollweir_api::ObjectMeta;
 use rollweir_api::admin::{ADMIN_PORT_ANNOTATION, BUDGET_PATH, BudgetReport, DEFAULT_PORT, LEASE_NAME};
 use serde_json::Value;
 
-use crate::cli::Context;
 use crate::cluster::{Cluster, Query, decode};
+use crate::context::Context;
 use crate::subject::parse_name;
 
 const TIMEOUT: Duration = Duration::from_secs(10);

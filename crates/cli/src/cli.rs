@@ -3,14 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
-use rollweir_budget::ConnectionFlags;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::cluster::Cluster;
 use crate::commands::{
     complete, create, explain, get, history, lint, list, plan, promote, status, steer, template, top, undo, version,
 };
-use crate::output::Printer;
+use crate::context::Context;
 use crate::subject::Subjects;
 
 /// Shows and steers Rollouts, and checks their manifests offline
@@ -21,18 +19,6 @@ pub struct Cli {
     command: Command,
     #[command(flatten)]
     context: Context,
-}
-
-/// The flags that every command takes.
-#[derive(Args)]
-pub struct Context {
-    #[command(flatten)]
-    pub printer: Printer,
-    #[command(flatten)]
-    connection: ConnectionFlags,
-    /// Accepted for kubectl's sake: nothing is cached
-    #[arg(long = "cache-dir", global = true, hide = true, value_name = "FOLDER")]
-    _cache_dir: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -113,16 +99,10 @@ impl Cli {
             Command::Set(set) => set.run(context).await,
             Command::Create(create) => create.run(context).await,
             Command::Plan(plan) => plan.run(&context.printer),
-            Command::Completion(script) => script.print(&context.printer),
-            Command::Complete(candidates) => candidates.print(&context.printer).await,
+            Command::Completion(script) => script.print(Self::command(), &context.printer),
+            Command::Complete(candidates) => candidates.print(Self::command(), &context.printer).await,
         };
         done.map(|()| ExitCode::SUCCESS)
-    }
-}
-
-impl Context {
-    pub async fn connect(&self) -> Result<Cluster> {
-        Cluster::connect(&self.connection).await
     }
 }
 

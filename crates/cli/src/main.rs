@@ -4,6 +4,7 @@ mod admin;
 mod cli;
 mod cluster;
 mod commands;
+mod context;
 mod explain;
 mod health;
 mod lint;

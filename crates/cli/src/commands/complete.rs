@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::{Args, Command, CommandFactory, FromArgMatches};
+use clap::{Args, Command, FromArgMatches};
 use clap_complete::Shell;
 use rollweir_api::ResourceKind;
 use rollweir_budget::ConnectionFlags;
 
-use crate::cli::Cli;
 use crate::cluster::{Cluster, Query};
 use crate::output::Printer;
 use crate::subject::parse_kind;
@@ -26,9 +25,9 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn print(self, printer: &Printer) -> Result<()> {
+    pub fn print(self, mut root: Command, printer: &Printer) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+        clap_complete::generate(self.shell, &mut root, env!("CARGO_PKG_NAME"), &mut script);
         printer.print(&String::from_utf8(script)?)
     }
 }
@@ -40,9 +39,9 @@ pub struct Candidates {
 }
 
 impl Candidates {
-    pub async fn print(mut self, printer: &Printer) -> Result<()> {
+    pub async fn print(mut self, unbuilt: Command, printer: &Printer) -> Result<()> {
         let partial = self.words.pop().unwrap_or_default();
-        let mut root = Cli::command();
+        let mut root = unbuilt.clone();
         root.build();
         let command = self.words.iter().fold(&root, |command, word| command.find_subcommand(word).unwrap_or(command));
         let candidates = match self.flag_awaiting_value(command) {
@@ -51,7 +50,11 @@ impl Candidates {
             None if partial.starts_with('-') => flags(command),
             None if command.has_subcommands() => subcommands(command),
             None if command.get_positionals().any(|argument| argument.get_id() == "words") => {
-                tokio::time::timeout(PATIENCE, self.object_names()).await.ok().and_then(Result::ok).unwrap_or_default()
+                tokio::time::timeout(PATIENCE, self.object_names(unbuilt))
+                    .await
+                    .ok()
+                    .and_then(Result::ok)
+                    .unwrap_or_default()
             }
             None => Vec::new(),
         };
@@ -68,8 +71,8 @@ impl Candidates {
     }
 
     /// Asks the cluster that the words so far point at.
-    async fn object_names(&self) -> Result<Vec<String>> {
-        let typed = Cli::command().ignore_errors(true).no_binary_name(true).try_get_matches_from(&self.words)?;
+    async fn object_names(&self, root: Command) -> Result<Vec<String>> {
+        let typed = root.ignore_errors(true).no_binary_name(true).try_get_matches_from(&self.words)?;
         let cluster = Cluster::connect(&ConnectionFlags::from_arg_matches(&typed)?).await?;
         let kind = self.words.iter().find_map(|word| parse_kind(word).ok()).unwrap_or(ResourceKind::Rollout);
         let objects = cluster.list(&Query::all(kind.name())).await?;

@@ -10,7 +10,7 @@ use rollweir_engine::analysis::{TemplateError, Templates, validate_run};
 use serde_json::{Value, json};
 
 use super::get;
-use crate::cli::Context;
+use crate::context::Context;
 use crate::lint::Linter;
 use crate::manifest::read_file;
 use crate::subject::{Subject, parse_name};

@@ -10,7 +10,7 @@ use rollweir_api::{Rollout, names};
 
 use super::top::trouble;
 use crate::admin::AdminFlags;
-use crate::cli::Context;
+use crate::context::Context;
 use crate::explain::{Explanation, Surroundings};
 use crate::subject::Subjects;
 

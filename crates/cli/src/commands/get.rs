@@ -6,11 +6,12 @@ use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
 use rollweir_api::ResourceKind;
+use rollweir_duration::parse_setting;
 
-use crate::cli::Context;
 use crate::cluster::{Cluster, Query};
+use crate::context::Context;
 use crate::live::{Live, Objects};
-use crate::output::{Printer, parse_time_span};
+use crate::output::Printer;
 use crate::subject::{Subject, Subjects};
 use crate::tree;
 
@@ -27,7 +28,7 @@ pub struct Get {
     #[arg(long, short)]
     watch: bool,
     /// Stop watching after this long, such as 30s
-    #[arg(long, alias = "timeout-seconds", value_name = "TIME", value_parser = parse_time_span)]
+    #[arg(long, alias = "timeout-seconds", value_name = "TIME", value_parser = parse_setting)]
     timeout: Option<Duration>,
 }
 

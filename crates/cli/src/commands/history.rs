@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use rollweir_api::{ReplicaSet, Rollout, names};
 use serde::Serialize;
 
-use crate::cli::Context;
 use crate::cluster::{Cluster, Query};
+use crate::context::Context;
 use crate::health::{images_of, roles};
 use crate::live::Objects;
 use crate::output::{Cell, Table, age};

@@ -7,8 +7,8 @@ use clap::Args;
 use rollweir_api::{AnalysisPhase, Rollout};
 use serde_json::{Value, json};
 
-use crate::cli::Context;
 use crate::cluster::{Cluster, decode};
+use crate::context::Context;
 use crate::health::is_observed;
 use crate::subject::Subjects;
 

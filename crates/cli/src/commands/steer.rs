@@ -6,11 +6,11 @@ use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use jiff::Timestamp;
 use rollweir_api::ResourceKind::{self, AnalysisRun, Experiment, Rollout};
+use rollweir_duration::parse_setting;
 use serde_json::{Value, json};
 
-use crate::cli::Context;
 use crate::cluster::Cluster;
-use crate::output::parse_time_span;
+use crate::context::Context;
 use crate::subject::{Subject, Subjects};
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub struct Restart {
     #[command(flatten)]
     subjects: Subjects,
     /// Restart after this long, such as 30s or 1h
-    #[arg(long = "in", short = 'i', value_name = "TIME", default_value = "0", value_parser = parse_time_span)]
+    #[arg(long = "in", short = 'i', value_name = "TIME", default_value = "0", value_parser = parse_setting)]
     delay: Duration,
 }
 

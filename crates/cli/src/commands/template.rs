@@ -5,8 +5,8 @@ use clap::Subcommand;
 use rollweir_api::{Rollout, WorkloadKind};
 use serde_json::{Value, json};
 
-use crate::cli::Context;
 use crate::cluster::{Cluster, decode};
+use crate::context::Context;
 use crate::subject::{Subjects, parse_name};
 
 #[derive(Subcommand)]

@@ -5,10 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use rollweir_api::admin::{BudgetReport, ProcessReport};
+use rollweir_duration::parse_setting;
 
 use crate::admin::AdminFlags;
-use crate::cli::Context;
-use crate::output::{Cell, Table, parse_time_span};
+use crate::context::Context;
+use crate::output::{Cell, Table};
 
 #[derive(Args)]
 pub struct Top {
@@ -24,7 +25,7 @@ pub struct Top {
     #[arg(long, conflicts_with = "watch")]
     once: bool,
     /// The time between reports
-    #[arg(long, value_name = "TIME", default_value = "2s", value_parser = parse_time_span)]
+    #[arg(long, value_name = "TIME", default_value = "2s", value_parser = parse_setting)]
     interval: Duration,
 }
 

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::history::{earlier_revisions, revisions};
 use super::promote::{ATTEMPTS, RECHECK, promote};
 use super::template::Holder;
-use crate::cli::Context;
 use crate::cluster::Cluster;
+use crate::context::Context;
 use crate::health::is_observed;
 use crate::subject::Subjects;
 

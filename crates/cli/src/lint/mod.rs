@@ -1,6 +1,7 @@
 //! Checks a manifest in two rounds, as a cluster does: against the CRD's schema, then by the controller's rules.
 
 mod neighbours;
+mod problem;
 mod rules;
 mod schema;
 #[cfg(test)]
@@ -11,12 +12,14 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
-use clap::Args;
 use rollweir_api::{ResourceKind, SpecError, names};
 use serde::Serialize;
 use serde_json::Value;
 
 use self::neighbours::Neighbours;
+use self::problem::Problem;
+pub use self::problem::Severity;
+pub use self::rules::Options;
 use self::rules::Rules;
 use crate::manifest::{Document, Unreadable};
 use crate::output::{Cell, printable};
@@ -24,16 +27,6 @@ use crate::subject::parse_name;
 
 static SCHEMAS: LazyLock<HashMap<ResourceKind, Value>> =
     LazyLock::new(|| ResourceKind::ALL.map(|kind| (kind, kind.schema())).into());
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    /// It may be a mistake, but only a cluster can tell.
-    Warning,
-}
-
-type Problem = (Severity, SpecError);
 
 #[derive(Debug, Serialize)]
 pub struct Finding {
@@ -46,16 +39,6 @@ pub struct Finding {
     #[serde(skip_serializing_if = "String::is_empty")]
     field: String,
     message: String,
-}
-
-#[derive(Args, Clone, Copy, Default)]
-pub struct Options {
-    /// The files are a complete render: every Service, route, workload and template that is named must be in them
-    #[arg(long)]
-    pub strict: bool,
-    /// Also report what would behave otherwise than under Argo Rollouts
-    #[arg(long)]
-    pub from_argo: bool,
 }
 
 pub struct Linter<'a> {

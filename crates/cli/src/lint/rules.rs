@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use clap::Args;
 use rollweir_api::analysis::{AnalysisRun, AnalysisTemplate};
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{AnalysisTemplateRef, ResourceKind, Rollout, SpecError, Workload, validate};
@@ -11,8 +12,18 @@ use rollweir_engine::rollout::{Snapshot, references, validate_surroundings};
 use serde::de::DeserializeOwned;
 
 use super::neighbours::Neighbours;
-use super::{Options, Problem, Severity};
+use super::problem::{Problem, Severity};
 use crate::manifest::Document;
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Options {
+    /// The files are a complete render: every Service, route, workload and template that is named must be in them
+    #[arg(long)]
+    pub strict: bool,
+    /// Also report what would behave otherwise than under Argo Rollouts
+    #[arg(long)]
+    pub from_argo: bool,
+}
 
 pub(super) struct Rules<'a> {
     pub document: &'a Document,

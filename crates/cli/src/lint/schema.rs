@@ -3,7 +3,7 @@
 use rollweir_api::SpecError;
 use serde_json::{Map, Value, json};
 
-use super::{Problem, Severity};
+use super::problem::{Problem, Severity};
 use crate::manifest::is_spelt_like;
 
 pub(super) fn check(object: &Value, schema: &Value) -> Vec<Problem> {

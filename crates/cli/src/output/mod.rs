@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::table::{Cell, Table};
-pub use self::time::{age, parse_time_span, span};
+pub use self::time::{age, span};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]

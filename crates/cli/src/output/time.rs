@@ -1,7 +1,5 @@
 //! Lengths of time, as people type and read them.
 
-use std::time::Duration;
-
 use jiff::{SignedDuration, Timestamp};
 
 /// The two largest units, such as `45s`, `3m20s` or `2d4h`.
@@ -20,15 +18,6 @@ pub fn span(length: SignedDuration) -> String {
 
 pub fn age(since: Option<Timestamp>, now: Timestamp) -> String {
     since.map(|since| span(now.duration_since(since))).unwrap_or_default()
-}
-
-/// Seconds, or a duration such as `5m`.
-pub fn parse_time_span(text: &str) -> Result<Duration, String> {
-    if let Ok(seconds) = text.parse::<u32>() {
-        return Ok(Duration::from_secs(seconds.into()));
-    }
-    let length = rollweir_api::parse_duration(text).map_err(|error| error.to_string())?;
-    length.try_into().map_err(|_| "it must not be negative".to_owned())
 }
 
 #[cfg(test)]

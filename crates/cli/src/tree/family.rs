@@ -9,7 +9,7 @@ use rollweir_api::{ObjectMeta, Pod, ReplicaSet, Rollout, names};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Node;
+use super::node::Node;
 use crate::cluster::decode;
 use crate::health::{Health, roles};
 use crate::live::Objects;

@@ -12,8 +12,8 @@ use rollweir_api::{ResourceKind, names};
 use serde_json::{Value, json};
 
 use self::row::Row;
-use crate::cli::Context;
 use crate::cluster::{Cluster, Query, decode};
+use crate::context::Context;
 use crate::live::{Live, Objects};
 use crate::output::{Cell, Printer, Table, age};
 use crate::subject::{parse_kind, parse_name};

@@ -9,12 +9,13 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use clap::{ArgAction, ArgGroup, Args};
 use rollweir_api::{ResourceKind, Rollout, Workload};
+use rollweir_duration::parse_setting;
 
 use self::release::{Goal, Release, Standing, Until, Verdict};
-use crate::cli::Context;
 use crate::cluster::{Cluster, Query, decode};
+use crate::context::Context;
 use crate::live::Live;
-use crate::output::{Cell, Printer, parse_time_span, printable};
+use crate::output::{Cell, Printer, printable};
 use crate::subject::{Subjects, parse_name};
 
 /// 1 is a failed release or an error, and 2 a wrong command line.
@@ -43,7 +44,7 @@ pub struct Status {
     #[arg(default_value_t = true, default_missing_value = "true")]
     watch: bool,
     /// Give up after this long, such as 90s or 10m; 0 waits for ever
-    #[arg(long, short, value_name = "TIME", default_value = "0", value_parser = parse_time_span)]
+    #[arg(long, short, value_name = "TIME", default_value = "0", value_parser = parse_setting)]
     timeout: Duration,
 }
 

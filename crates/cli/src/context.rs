@@ -1,0 +1,26 @@
+//! What every command is given: where to print, and how to reach the cluster.
+
+use anyhow::Result;
+use clap::Args;
+use rollweir_budget::ConnectionFlags;
+
+use crate::cluster::Cluster;
+use crate::output::Printer;
+
+/// The flags that every command takes.
+#[derive(Args)]
+pub struct Context {
+    #[command(flatten)]
+    pub printer: Printer,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+    /// Accepted for kubectl's sake: nothing is cached
+    #[arg(long = "cache-dir", global = true, hide = true, value_name = "FOLDER")]
+    _cache_dir: Option<String>,
+}
+
+impl Context {
+    pub async fn connect(&self) -> Result<Cluster> {
+        Cluster::connect(&self.connection).await
+    }
+}
