@@ -5,3 +5,7 @@ pub mod experiment;
 pub mod plan;
 pub mod rollout;
 pub mod traffic;
+
+mod failures;
+mod time;
+mod write;

@@ -45,14 +45,26 @@ pub fn summarise(kind: &str, object: &Value) -> State {
         "AnalysisRun" => analysis_run(object),
         _ => without_blanks(json!({
             "rules": spec["rules"],
-            "http": spec["http"],
-            "tls": spec["tls"],
-            "tcp": spec["tcp"],
+            "http": without_experiment_ports(&spec["http"]),
+            "tls": without_experiment_ports(&spec["tls"]),
+            "tcp": without_experiment_ports(&spec["tcp"]),
             "subsets": spec["subsets"],
             "labels": metadata["labels"],
         })),
     };
     State::from([(format!("{kind}/{}", name_of(object)), summary)])
+}
+
+/// We name the port of an Experiment's destination, which follows the stable and the canary one. Argo does not.
+fn without_experiment_ports(routes: &Value) -> Value {
+    let mut routes = routes.clone();
+    for destinations in routes.as_array_mut().into_iter().flatten().filter_map(|it| it.get_mut("route")?.as_array_mut())
+    {
+        for added in destinations.iter_mut().skip(2).filter_map(|it| it.get_mut("destination")?.as_object_mut()) {
+            added.remove("port");
+        }
+    }
+    routes
 }
 
 fn rollout(rollout: &Value) -> State {

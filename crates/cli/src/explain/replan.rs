@@ -1,37 +1,34 @@
 //! Runs the engine without a controller. Routers are taken to hold what the status says that they hold.
 
 use jiff::Timestamp;
-use rollweir_engine::plan::{Action, Effect, Lane, Plan};
-use rollweir_engine::rollout::{Memory, Snapshot, plan};
+use rollweir_engine::plan::{Action, Effect, Lane};
+use rollweir_engine::rollout::{Memory, Snapshot, plan_up_to_a_write};
 use rollweir_engine::traffic::{RouteCall, Verdict};
 
 /// Enough for a few routers to be asked what they hold, and then told to keep it.
-const MOST_CALLS: usize = 16;
+const MOST_ROUNDS: usize = 16;
 
 pub(super) fn cause(snapshot: &Snapshot, now: Timestamp) -> Option<String> {
-    let Plan { actions, waiting, .. } = plan_past_routers(snapshot, now);
-    match actions.iter().find(|action| action.lane != Lane::Housekeeping) {
-        Some(action @ Action { effect: Effect::Route(_), .. }) => Some(describe(action)),
-        next => waiting.or(next.map(describe)),
-    }
-}
-
-fn plan_past_routers(snapshot: &Snapshot, now: Timestamp) -> Plan {
     let stored_weight = snapshot.rollout.status.canary.weights.as_ref().map_or(0, |weights| weights.canary.weight);
     let changes_nothing = |call: &RouteCall| call.dry_run || call.traffic.canary.weight.try_into() == Ok(stored_weight);
-    let mut memory = Memory::trusting();
-    let mut next = plan(snapshot, &mut memory, now);
-    for _ in 0..MOST_CALLS {
-        match next.actions.first() {
-            Some(action @ Action { effect: Effect::Route(call), .. }) if changes_nothing(call) => {
-                memory.started(action);
-                memory.answered(call, Verdict::Applied { verified: is_verified(snapshot) }.into(), now);
-            }
-            _ => break,
+    let (mut memory, mut undone) = (Memory::trusting(), Vec::new());
+    for _ in 0..MOST_ROUNDS {
+        let (started, next) = plan_up_to_a_write(snapshot, &mut memory, now);
+        if started.is_empty() {
+            let action = undone.iter().chain(&next.plan.actions).find(|action| action.lane != Lane::Housekeeping);
+            return next.plan.waiting.or(action.map(describe));
         }
-        next = plan(snapshot, &mut memory, now);
+        for action in started {
+            match &action.effect {
+                Effect::Route(call) if changes_nothing(call) => {
+                    memory.answered(call, Verdict::Applied { verified: is_verified(snapshot) }.into(), now);
+                }
+                Effect::Route(_) => return Some(describe(&action)),
+                _ => undone.push(action),
+            }
+        }
     }
-    next
+    None
 }
 
 fn is_verified(snapshot: &Snapshot) -> bool {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rollweir_api::validate;
 use rollweir_budget::Lane;
 use rollweir_engine::plan::Effect;
-use rollweir_engine::rollout::{Memory, Rules, Snapshot, plan};
+use rollweir_engine::rollout::{Memory, RolloutPlan, RouteRules, Snapshot, plan_up_to_a_write};
 use rollweir_engine::traffic::{Answer, RouteCall, Traffic, Verdict};
 use rollweir_plugin_host::Host;
 
@@ -18,7 +18,7 @@ use crate::key::Key;
 use crate::rollouts::{snapshot, wire};
 
 /// A plugin that is still listing its routes may need a second call; the engine never needs many.
-const MAX_CALLS: usize = 16;
+const MAX_ROUNDS: usize = 16;
 
 pub async fn rollout(context: &Context, host: &Host, key: &Key) -> Vec<Finding> {
     let object = address("Rollout", key);
@@ -39,7 +39,7 @@ pub async fn rollout(context: &Context, host: &Host, key: &Key) -> Vec<Finding> 
         changes: BTreeMap::new(),
         served: BTreeMap::new(),
     };
-    let effects = rehearsal.make_leading_calls().await;
+    let (effects, last) = rehearsal.make_leading_calls().await;
     rehearsal.ask_about_steps().await;
     let Rehearsal { mut findings, changes, .. } = rehearsal;
     findings.extend(changes.into_values().map(Finding::RouteChange));
@@ -47,9 +47,9 @@ pub async fn rollout(context: &Context, host: &Host, key: &Key) -> Vec<Finding> 
     let (rollout, workload) = (&snapshot.rollout, snapshot.workload.as_deref());
     // Without its name, the same objection to many Rollouts reads the same.
     let unnamed = |message: String| message.replacen(&format!("The Rollout {:?} is invalid: ", key.name()), "", 1);
-    findings.extend(takeover::invalidity(rollout, &effects).map(unnamed).map(cannot_serve));
-    findings.extend(takeover::missing_stable(&snapshot).map(cannot_serve));
+    findings.extend(takeover::hold(&last.state).map(unnamed).map(cannot_serve));
     let disturbances = effects.iter().filter_map(|effect| takeover::disturbance(&snapshot, effect));
+    let disturbances = disturbances.chain(takeover::setback(&snapshot, &last.status));
     findings.extend(disturbances.map(|reason| Finding::trouble(DISTURBS, &object, reason)));
     if validate(rollout, workload).is_empty() {
         let lookup = |reference: &_| context.caches.template(key.namespace(), reference);
@@ -81,34 +81,34 @@ struct Rehearsal<'a> {
 }
 
 impl Rehearsal<'_> {
-    /// Puts each of the engine's calls to its plugin as a dry run. Returns those calls and the rest of the plan.
-    async fn make_leading_calls(&mut self) -> Vec<Effect> {
-        let (mut effects, mut memory) = (Vec::new(), Memory::trusting());
-        for _ in 0..MAX_CALLS {
-            let actions = plan(self.snapshot, &mut memory, Timestamp::now()).actions;
-            let call = actions.iter().find_map(|action| match &action.effect {
-                Effect::Route(call) => Some((action, call)),
-                _ => None,
-            });
-            let Some((action, call)) = call else {
-                effects.extend(actions.into_iter().map(|action| action.effect));
-                break;
-            };
-            memory.started(action);
-            let answer = self.ask(call).await;
-            self.served.remove(&call.router);
-            match &answer.verdict {
-                Verdict::Blocked(reason) | Verdict::Unavailable(reason) => self.note(CANNOT_SERVE, reason.clone()),
-                Verdict::Applied { .. } | Verdict::Pending(_) => {
-                    self.served.extend([(call.router.clone(), call.clone())])
-                }
-                // The engine makes an invalid spec of the one, and `ask` has noted the other.
-                Verdict::Invalid { .. } | Verdict::TimedOut => {}
+    /// Puts each of the engine's calls to its plugin as a dry run. Returns all that would be done, and the last plan.
+    async fn make_leading_calls(&mut self) -> (Vec<Effect>, RolloutPlan) {
+        let (mut effects, mut memory, mut rounds) = (Vec::new(), Memory::trusting(), 0..MAX_ROUNDS);
+        loop {
+            let (started, next) = plan_up_to_a_write(self.snapshot, &mut memory, Timestamp::now());
+            if started.is_empty() || rounds.next().is_none() {
+                effects.extend(next.plan.actions.iter().map(|action| action.effect.clone()));
+                return (effects, next);
             }
-            memory.answered(call, answer, Timestamp::now());
-            effects.push(action.effect.clone());
+            for action in started {
+                if let Effect::Route(call) = &action.effect {
+                    let answer = self.ask(call).await;
+                    self.served.remove(&call.router);
+                    match &answer.verdict {
+                        Verdict::Blocked(reason) | Verdict::Unavailable(reason) => {
+                            self.note(CANNOT_SERVE, reason.clone())
+                        }
+                        Verdict::Applied { .. } | Verdict::Pending(_) => {
+                            self.served.extend([(call.router.clone(), call.clone())])
+                        }
+                        // The engine makes an invalid spec of the one, and `ask` has noted the other.
+                        Verdict::Invalid { .. } | Verdict::TimedOut => {}
+                    }
+                    memory.answered(call, answer, Timestamp::now());
+                }
+                effects.push(action.effect);
+            }
         }
-        effects
     }
 
     /// A route at rest can hide what stops a release: a canary backend that its gateway cannot use, or a rule that
@@ -122,7 +122,7 @@ impl Rehearsal<'_> {
                     continue;
                 }
                 let weight = steps[..=index].iter().rev().find_map(|it| it.set_weight).unwrap_or(0).unsigned_abs();
-                let traffic = traffic_at(&call.traffic, weight, Rules::at(steps, index));
+                let traffic = traffic_at(&call.traffic, weight, RouteRules::at(steps, index));
                 let answer = self.ask(&RouteCall { traffic, dry_run: true, ..call.clone() }).await;
                 if let Verdict::Blocked(reason) | Verdict::Unavailable(reason) | Verdict::Invalid { reason, .. } =
                     answer.verdict
@@ -154,7 +154,7 @@ impl Rehearsal<'_> {
     }
 }
 
-fn traffic_at(now: &Traffic, weight: u32, rules: Rules) -> Traffic {
+fn traffic_at(now: &Traffic, weight: u32, rules: RouteRules) -> Traffic {
     let mut traffic =
         Traffic { header_rules: rules.header, mirror_rules: rules.mirror, additional: Vec::new(), ..now.clone() };
     traffic.canary.weight = weight.min(now.total_weight);

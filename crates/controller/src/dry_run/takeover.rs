@@ -1,29 +1,19 @@
 //! Judges a plan by the promise of a takeover: no new ReplicaSet, no replayed step and no moved traffic, unless the
 //! previous controller would have done the same next.
 
-use rollweir_api::{ConditionType, Phase, Rollout};
+use rollweir_api::{ConditionType, Phase, RolloutStatus};
 use rollweir_engine::plan::{Effect, Kind, Verb, Write};
-use rollweir_engine::rollout::Snapshot;
-use serde_json::Value;
+use rollweir_engine::rollout::{Hold, Snapshot, UpdateState};
 
-/// The message of the `InvalidSpec` condition that the Rollout would have after these effects.
-pub fn invalidity(rollout: &Rollout, effects: &[Effect]) -> Option<String> {
-    match effects.iter().rev().find_map(|effect| status_patch(effect)?["conditions"].as_array()) {
-        Some(conditions) => {
-            let invalid = conditions.iter().find(|condition| condition["type"] == "InvalidSpec")?;
-            invalid["message"].as_str().map(str::to_owned)
+/// Why the Rollout would be held, unless a plugin that does not answer is the reason.
+pub fn hold(state: &UpdateState) -> Option<String> {
+    match state {
+        UpdateState::Held { why: Hold::Invalid(_, message) | Hold::Unreadable(message), .. } => Some(message.clone()),
+        UpdateState::Held { why: Hold::StableMissing, .. } => {
+            Some("its stable ReplicaSet is gone, and the canary would not be promoted for that as in Argo".to_owned())
         }
-        None => rollout.status.condition(&ConditionType::InvalidSpec).map(|condition| condition.message.clone()),
+        _ => None,
     }
-}
-
-/// The engine names this only after a wait, which a rehearsal does not sit out.
-pub fn missing_stable(Snapshot { rollout, replica_sets, .. }: &Snapshot) -> Option<String> {
-    let (status, stable) = (&rollout.status, &rollout.status.stable_rs);
-    let is_missing =
-        !status.is_fully_promoted() && !stable.is_empty() && replica_sets.iter().all(|it| it.hash() != stable);
-    is_missing
-        .then(|| "its stable ReplicaSet is gone, and the canary would not be promoted for that as in Argo".to_owned())
 }
 
 pub fn disturbance(snapshot: &Snapshot, effect: &Effect) -> Option<String> {
@@ -41,21 +31,19 @@ pub fn disturbance(snapshot: &Snapshot, effect: &Effect) -> Option<String> {
             (!commanded && i64::from(now) != i64::from(next))
                 .then(|| format!("its canary weight would move from {now} to {next} during a pause"))
         }
-        _ => {
-            let patch = status_patch(effect)?;
-            let step = patch["currentStepIndex"].as_i64().zip(status.current_step_index.map(i64::from));
-            match step {
-                // With no update under way there is nothing to abort, and Argo clears it too.
-                _ if status.abort && !status.is_fully_promoted() && patch.get("abort").is_some() => {
-                    Some("its abort would be undone".to_owned())
-                }
-                Some((next, now)) if next < now && !status.abort && patch["abort"] != true => {
-                    Some(format!("it would go back from step {now} to step {next}"))
-                }
-                _ => None,
-            }
-        }
+        _ => None,
     }
+}
+
+/// What the next status would take back.
+pub fn setback(snapshot: &Snapshot, next: &RolloutStatus) -> Option<String> {
+    let stored = Some(&snapshot.rollout.status).filter(|_| has_been_acted_on(snapshot) && !next.abort)?;
+    // With no update under way there is nothing to abort, and Argo clears it too.
+    if stored.abort {
+        return (!stored.is_fully_promoted()).then(|| "its abort would be undone".to_owned());
+    }
+    let (from, to) = stored.current_step_index.zip(next.current_step_index)?;
+    (to < from).then(|| format!("it would go back from step {from} to step {to}"))
 }
 
 /// Whether the previous controller has seen this spec. If not, it would have started an update as well.
@@ -65,13 +53,6 @@ fn has_been_acted_on(Snapshot { rollout, workload, .. }: &Snapshot) -> bool {
         && status.condition(&ConditionType::InvalidSpec).is_none()
         && status.observed_generation == rollout.metadata.generation.to_string()
         && workload.iter().all(|it| status.workload_observed_generation == it.metadata.generation.to_string())
-}
-
-fn status_patch(effect: &Effect) -> Option<&Value> {
-    match effect {
-        Effect::Write(Write { kind: Kind::Rollout, verb: Verb::PatchStatus(patch), .. }) => patch.get("status"),
-        _ => None,
-    }
 }
 
 #[cfg(test)]
@@ -90,10 +71,6 @@ mod tests {
         Effect::Write(Write { kind, namespace: "shop".to_owned(), name: "app".to_owned(), verb })
     }
 
-    fn status(status: Value) -> Effect {
-        write(Kind::Rollout, Verb::PatchStatus(json!({"status": status})))
-    }
-
     #[test]
     fn a_new_replica_set_disturbs_only_a_rollout_whose_spec_was_already_seen() {
         let create = write(Kind::ReplicaSet, Verb::Create(json!({})));
@@ -103,30 +80,18 @@ mod tests {
 
     #[test]
     fn going_back_a_step_disturbs_and_going_on_or_aborting_does_not() {
-        let judged = |patch| disturbance(&at_step_2("3"), &status(patch));
+        let judged = |status| setback(&at_step_2("3"), &serde_json::from_value(status).unwrap());
         assert_eq!(judged(json!({"currentStepIndex": 0})).unwrap(), "it would go back from step 2 to step 0");
         assert_eq!(judged(json!({"currentStepIndex": 3})), None);
         assert_eq!(judged(json!({"currentStepIndex": 0, "abort": true})), None);
     }
 
     #[test]
-    fn a_planned_invalid_spec_is_reported() {
-        let effects = [status(json!({"conditions": [{"type": "InvalidSpec", "message": "no plugin serves nginx"}]}))];
-        assert_eq!(invalidity(&at_step_2("3").rollout, &effects).unwrap(), "no plugin serves nginx");
-        assert_eq!(invalidity(&at_step_2("3").rollout, &[]), None);
-    }
-
-    #[test]
-    fn a_stable_replica_set_is_missed_only_during_an_update() {
-        let judged = |stable: &str, present: &str| {
-            let rollout = json!({"status": {"currentPodHash": "new", "stableRS": stable}});
-            let set = json!({"metadata": {"labels": {rollweir_api::names::HASH_LABEL: present}}});
-            let (rollout, set) = (serde_json::from_value(rollout).unwrap(), serde_json::from_value(set).unwrap());
-            missing_stable(&Snapshot { rollout, replica_sets: vec![set], ..Snapshot::default() }).is_some()
-        };
-        assert_eq!(
-            [judged("old", "new"), judged("old", "old"), judged("new", "old"), judged("", "new")],
-            [true, false, false, false]
-        );
+    fn an_invalid_spec_and_a_missing_stable_replica_set_are_reported() {
+        let judged = |why| hold(&UpdateState::Held { why, abort: None });
+        let refusal = Hold::Invalid(rollweir_engine::rollout::Objector::Router, "no plugin serves nginx".to_owned());
+        assert_eq!(judged(refusal).unwrap(), "no plugin serves nginx");
+        assert!(judged(Hold::StableMissing).unwrap().contains("stable ReplicaSet"));
+        assert_eq!(judged(Hold::AwaitsRouters), None);
     }
 }

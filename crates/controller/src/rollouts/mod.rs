@@ -19,7 +19,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use rollweir_api::Rollout;
 use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
-use rollweir_engine::rollout::{self, Snapshot};
+use rollweir_engine::rollout::{RolloutPlan, Snapshot, plan_up_to_a_write};
 use rollweir_plugin_host::{Event, Host};
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -33,9 +33,6 @@ use crate::executor::{Driver, Edition, NextWrite, Outcome, PassResult, Subject};
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::Queue;
-
-/// Far more than one for each router that a Rollout may have, or have had.
-const MAX_STARTS_PER_PASS: usize = 64;
 
 pub async fn serve(context: &Context, host: Host, plugin_events: UnboundedReceiver<Event>, relabelling: Relabelling) {
     let queue = Queue::new(context.executor.metrics.queue(Driven::Rollout));
@@ -68,39 +65,35 @@ impl Rollouts {
         }
         overdue::cancel_outdated(tracked, Edition::of(&self.context.caches, Self::KIND, key), now);
         snapshot.may_lag = !second_look::has_ended(tracked, snapshot.rollout.metadata.generation);
-        let pass = self.plan_up_to_a_write(key, &snapshot, tracked, now);
+        let pass = self.start_what_is_due(key, &snapshot, tracked, now);
         self.look_again_if_needed(key, &snapshot, tracked);
         self.routers.note_replayed(key, &tracked.running);
         pass
     }
 
-    /// Starts the plan's leading background actions, each of which changes what the engine wants next.
-    fn plan_up_to_a_write(
+    fn start_what_is_due(
         self: &Arc<Self>,
         key: &Key,
         snapshot: &Snapshot,
         tracked: &mut Tracked,
         now: Timestamp,
     ) -> PassResult {
-        for _ in 0..MAX_STARTS_PER_PASS {
-            let plan = rollout::plan(snapshot, &mut tracked.memory, now);
-            let Some(action) = plan.actions.into_iter().next() else {
-                let status = &snapshot.rollout.status;
-                let finished = status.abort || status.stable_rs == status.current_pod_hash;
-                tracked.turn.take_if(|_| finished && plan.wake_at.is_none() && tracked.running.is_idle());
-                return PassResult { next: None, wake_at: plan.wake_at };
-            };
-            let rank = self.rank(key, tracked, &action);
-            let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata);
-            let next = NextWrite { action, rank, subject };
-            if matches!(next.action.effect, Effect::Write(_)) {
-                return PassResult { next: Some(next), wake_at: plan.wake_at };
-            }
-            tracked.memory.started(&next.action);
+        let (started, RolloutPlan { plan, .. }) = plan_up_to_a_write(snapshot, &mut tracked.memory, now);
+        let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata);
+        let ranked = |tracked: &mut Tracked, action| NextWrite {
+            rank: self.rank(key, tracked, &action),
+            action,
+            subject: subject.clone(),
+        };
+        for action in started {
+            let next = ranked(tracked, action);
             self.start_in_background(key, tracked, next);
         }
-        // The executor sets aside an object whose passes panic.
-        panic!("the engine asks for background work without end");
+        let next = plan.actions.into_iter().next().map(|action| ranked(tracked, action));
+        let status = &snapshot.rollout.status;
+        let is_over = next.is_none() && plan.wake_at.is_none() && (status.abort || status.is_fully_promoted());
+        tracked.turn.take_if(|_| is_over && tracked.running.is_idle());
+        PassResult { next, wake_at: plan.wake_at }
     }
 
     /// Only the progress lane has turns; the others are first come, first served.

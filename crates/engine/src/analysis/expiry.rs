@@ -3,8 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use rollweir_api::analysis::CachedRun;
 
-use super::writes::{delete, later};
 use crate::plan::{Kind, Write};
+use crate::time::later;
+use crate::write::delete;
 
 /// `default_ttl` is for runs with neither an owner nor a `ttlStrategy`.
 pub fn expires_at(run: &CachedRun, default_ttl: Option<SignedDuration>) -> Option<Timestamp> {

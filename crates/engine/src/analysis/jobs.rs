@@ -8,8 +8,9 @@ use rollweir_api::{AnalysisPhase, ObjectMeta, OwnerReference, Pod, StringMap, na
 use serde_json::json;
 
 use super::tally::unfinished;
-use super::writes::{create, later, whole_seconds};
 use crate::plan::{Kind, Write};
+use crate::time::{later, whole_seconds};
+use crate::write::create;
 
 pub(super) const NAME_KEY: &str = "job-name";
 pub(super) const NAMESPACE_KEY: &str = "job-namespace";

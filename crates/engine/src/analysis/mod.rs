@@ -27,7 +27,6 @@ mod templates;
 mod tests;
 mod update;
 mod url_path;
-pub(crate) mod writes;
 
 pub use self::checks::{check_metric, fill_metric};
 pub use self::expiry::{expire, expires_at};
@@ -44,4 +43,4 @@ pub use self::spec::{SpecProblem, lacking_feature, validate_run, validate_templa
 pub(crate) use self::templates::CHECKED_BYTES;
 pub use self::templates::{TemplateError, Templates};
 pub use self::update::{RunPurpose, Update};
-pub use self::writes::cut_short;
+pub use crate::write::cut_short;

@@ -11,8 +11,8 @@ use super::jobs::JobSlot;
 use super::masking::{LOOKAHEAD_BYTES, Masker};
 use super::secrets::{MAX_SECRET_BYTES, Secrets};
 use super::spec::{SpecProblem, read_metric};
-use super::writes::whole_seconds;
 use crate::plan::Write;
+use crate::time::whole_seconds;
 
 const MAX_VALUE_BYTES: usize = 4096;
 const MAX_MESSAGE_BYTES: usize = 1024;

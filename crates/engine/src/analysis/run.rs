@@ -14,8 +14,9 @@ use super::run_status;
 use super::size::fit_result;
 use super::spec::SpecProblem;
 use super::tally::{self, Tally};
-use super::writes::{action, delete, later, whole_seconds};
 use crate::plan::{Effect, EventLevel, Kind, Lane, Plan};
+use crate::time::{later, whole_seconds};
+use crate::write::{action, delete};
 
 /// How often the deletion of a Job may fail before the run ends without it. The Job then goes with the run.
 const DELETION_TRIES: u32 = 5;

@@ -8,8 +8,9 @@ use rollweir_api::analysis::AnalysisRunStatus;
 
 use super::setbacks::Setbacks;
 use super::size::brief;
-use super::writes::{action, event, patch_status, whole_seconds};
 use crate::plan::{Action, Event, EventLevel, Kind, Lane};
+use crate::time::whole_seconds;
+use crate::write::{action, event, patch_status};
 
 /// None if nothing has changed. `level` is that of the event for the run's end.
 pub(super) fn save(

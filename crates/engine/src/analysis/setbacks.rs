@@ -7,8 +7,8 @@ use rollweir_api::AnalysisPhase;
 use serde_json::Value;
 
 use super::size::brief;
-use super::writes::later;
 use crate::plan::{Effect, Kind, Plan, Verb, Write, WriteError};
+use crate::time::later;
 
 const FIRST_REST: SignedDuration = SignedDuration::from_millis(200);
 /// A name that is taken may be on its way out.

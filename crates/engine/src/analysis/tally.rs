@@ -7,7 +7,7 @@ use rollweir_api::AnalysisPhase;
 use rollweir_api::analysis::{Measurement, MetricResult, RunSummary};
 
 use super::metric_spec::MetricSpec;
-use super::writes::later;
+use crate::time::later;
 
 const ERROR_RETRY: SignedDuration = SignedDuration::from_secs(10);
 const QUERY_KEY: &str = "ResolvedPrometheusQuery";

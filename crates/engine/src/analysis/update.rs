@@ -9,8 +9,8 @@ use rollweir_api::{
 
 use super::field_ref::Fields;
 use super::templates::{TemplateError, Templates};
-use super::writes::create;
 use crate::plan::{Kind, Write};
+use crate::write::create;
 
 /// A Rollout on its way from one revision to another.
 #[derive(Clone, Copy)]

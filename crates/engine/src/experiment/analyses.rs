@@ -11,9 +11,10 @@ use serde_json::json;
 use super::objects::owned_by;
 use super::pass::ExperimentPlanner;
 use crate::analysis::size::brief;
-use crate::analysis::writes::{create, event, later};
 use crate::analysis::{CHECKED_BYTES, TemplateError, cut_short, fill_text};
 use crate::plan::{EventLevel, Kind};
+use crate::time::later;
+use crate::write::{create, event};
 
 /// How long after the Experiment a template may arrive, as when one file holds both.
 const TEMPLATE_GRACE: SignedDuration = SignedDuration::from_secs(2);

@@ -6,8 +6,8 @@ use rollweir_api::experiment::{Experiment, ExperimentTemplate};
 use rollweir_api::{ObjectMeta, OwnerReference, PodTemplate, ReplicaSet, ReplicaSetSpec, StringMap, names};
 use serde_json::{Value, json};
 
-use crate::analysis::writes::create;
 use crate::plan::{Kind, Write};
+use crate::write::create;
 
 pub(super) fn is_of_template(metadata: &ObjectMeta, experiment: &Experiment, template: &str) -> bool {
     metadata.is_controlled_by(&experiment.metadata)

@@ -12,8 +12,9 @@ use super::validate::{MAX_NAME_BYTES, MAX_PARTS, validate_experiment};
 use super::verdict;
 use crate::analysis::Templates;
 use crate::analysis::size::brief;
-use crate::analysis::writes::{action, later, patch_status};
 use crate::plan::{Action, Event, Kind, Lane, Plan, Verb, Write, WriteError};
+use crate::time::later;
+use crate::write::{action, patch_status};
 
 /// How often a write may fail before that ends the Experiment, unless it is a creation that is refused for certain.
 const TRIES: u32 = 4;

@@ -7,9 +7,9 @@ use rollweir_api::{
 };
 use serde_json::json;
 
-use crate::analysis::writes::create;
 use crate::analysis::{RunPurpose, TemplateError, Update};
 use crate::plan::{Kind, Write};
+use crate::write::create;
 
 impl Update<'_> {
     /// The name of the first Experiment for this step.

@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::objects::{is_of_template, new_replica_set, new_service};
 use super::pass::ExperimentPlanner;
-use crate::analysis::writes::{delete, event, later, patch, whole_seconds};
 use crate::plan::{Event, EventLevel, Kind, Write};
+use crate::time::{later, whole_seconds};
+use crate::write::{delete, event, patch};
 
 /// One template and what exists of it.
 #[derive(Clone, Copy)]

@@ -6,8 +6,9 @@ use rollweir_api::{AnalysisPhase, Condition, ConditionType, SpecError, parse_dur
 
 use super::pass::ExperimentPlanner;
 use crate::analysis::size::brief;
-use crate::analysis::writes::{event, later, whole_seconds};
 use crate::plan::{Event, EventLevel};
+use crate::time::{later, whole_seconds};
+use crate::write::event;
 
 impl ExperimentPlanner<'_> {
     pub fn is_ending(&self) -> bool {

@@ -3,7 +3,7 @@
 use rollweir_api::{CanaryStrategy, IntOrString, RolloutSpec, Round, ThresholdUnit};
 
 /// The pods of the canary and of the stable revision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Split {
     pub canary: i32,
     pub stable: i32,
@@ -87,6 +87,11 @@ pub fn is_enough(strategy: &CanaryStrategy, available: i32, wanted: i32) -> bool
             ThresholdUnit::Percent => i64::from(available) * 100 >= i64::from(threshold.value) * i64::from(wanted),
             _ => available >= threshold.value,
         })
+}
+
+/// A weight as the spec and the status write it.
+pub fn signed(weight: u32) -> i32 {
+    weight.try_into().unwrap_or(i32::MAX)
 }
 
 pub fn narrow(count: i64) -> i32 {

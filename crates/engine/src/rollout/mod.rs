@@ -1,42 +1,43 @@
-//! Decides what to do next for one Rollout.
+//! Decides what to do next for one Rollout, in seven stages. Each imports only from those before it.
 //!
-//! A pass reads a `View` and fills a `Draft`, in this order:
+//! | Stage | Gives | May not touch |
+//! |---|---|---|
+//! | `observe` | The `Observation` that all others read | The new status, actions |
+//! | `classify` | The `UpdateState`, and the decisions that can be derived again after a crash | Routes, sizes, actions |
+//! | `locate` | Where the traffic is, as far as we can be sure | Decisions, actions |
+//! | `target` | The weight, pods and rules wanted at rest | Where the traffic is, actions |
+//! | `moves` | The safe next actions | Decisions, the status |
+//! | `conclude` | The decisions that must be stored before anything acts on them | Actions |
+//! | `report` | The status, and the write of it | Decisions, any other action |
 //!
-//! 1. `commands` and `gates` fold what has happened (a new template, an abort, a failed analysis) into the status.
-//!    All of that can be derived again after a crash, so writes may act on it before it is stored.
-//! 2. `canary` or `blue_green` moves traffic and sizes ReplicaSets for that status. It may then complete a step or
-//!    promote, which only a later pass acts on, once the API server has accepted it.
-//! 3. `status` reports, and decides whether the report is worth a request yet.
+//! Only `observe` and `locate` change the `Memory`. Every stage may add to the `Waits`, which only `report` reads.
 
-mod abort_order;
 mod arithmetic;
-mod blue_green;
-mod canary;
-mod commands;
-mod draft;
-mod gates;
-mod holds;
+mod cause;
+mod classify;
+mod conclude;
+mod decisions;
+mod locate;
 mod memory;
+mod moves;
+mod observe;
 mod pass;
 mod preview;
-mod retirement;
-mod revisions;
-mod routing;
+mod report;
 mod snapshot;
-mod stable;
-mod status;
 mod steps;
-mod validity;
-mod view;
-mod writes;
+mod target;
+mod waits;
 
+pub use self::classify::{AbortReach, Halt, Position, Skip, UpdateState};
+pub use self::decisions::Transition;
 pub use self::memory::Memory;
-pub use self::pass::plan;
+pub use self::moves::release_service;
+pub use self::observe::{Hold, Objector, validate_surroundings};
+pub use self::pass::{RolloutPlan, plan, plan_up_to_a_write};
 pub use self::preview::{StepPreview, preview};
+pub use self::report::set_aside;
 pub use self::snapshot::{
     DRAIN_ANNOTATION, References, SETTLE_ANNOTATION, Settings, Snapshot, StoredTemplate, needs_pods, references,
 };
-pub use self::status::set_aside;
-pub use self::steps::Rules;
-pub use self::validity::validate_surroundings;
-pub use self::writes::services::release_service;
+pub use self::steps::RouteRules;

@@ -1,9 +1,10 @@
 //! The pods and weights that each step of an update comes to rest at, worked out from the spec alone.
 
-use rollweir_api::{BlueGreenStrategy, CanaryStrategy, RolloutSpec};
+use rollweir_api::RolloutSpec;
 
-use super::arithmetic::{Scale, Split, leeway, split_pods};
+use super::classify::Position;
 use super::steps;
+use super::target::at_position;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StepPreview {
@@ -17,44 +18,33 @@ pub struct StepPreview {
 }
 
 pub fn preview(spec: &RolloutSpec) -> Vec<StepPreview> {
-    let mut stages = match (spec.canary(), spec.blue_green()) {
-        (Some(strategy), _) => (0..strategy.steps.len()).map(|index| canary_step(spec, strategy, index)).collect(),
-        (None, Some(strategy)) => blue_green_stages(spec, strategy),
+    let stage = |at, description: String| {
+        let target = at_position(spec, at);
+        let step = if let Position::Step(index) = at { Some(index) } else { None };
+        StepPreview {
+            step,
+            description,
+            weight: Some(target.weight),
+            canary_pods: target.pods.canary,
+            stable_pods: target.pods.stable,
+        }
+    };
+    let mut stages: Vec<_> = match (spec.canary(), spec.blue_green()) {
+        (Some(it), _) => it
+            .steps
+            .iter()
+            .enumerate()
+            .map(|(index, step)| stage(Position::Step(index), steps::describe(step)))
+            .collect(),
+        (None, Some(_)) => vec![
+            stage(Position::Preview, "preview".into()),
+            stage(Position::ClearedToSwitch, "switch the active Service".into()),
+        ],
         (None, None) => return Vec::new(),
     };
-    stages.push(stage("promoted", spec.max_traffic_weight(), Split { canary: spec.replicas(), stable: 0 }));
+    let (weight, canary_pods) = (Some(spec.max_traffic_weight()), spec.replicas());
+    stages.push(StepPreview { step: None, description: "promoted".into(), weight, canary_pods, stable_pods: 0 });
     stages
-}
-
-fn canary_step(spec: &RolloutSpec, strategy: &CanaryStrategy, index: usize) -> StepPreview {
-    let scale = Scale::of(spec);
-    let mut weight = steps::weight_at(&strategy.steps, index, scale.total);
-    let pods = if strategy.traffic_routing.is_none() {
-        split_pods(scale.replicas, weight, leeway(spec).surge > 0)
-    } else {
-        let canary = steps::fixed_size_at(strategy, index, scale).unwrap_or(scale.pods_for(weight));
-        weight = if canary > 0 { weight } else { 0 };
-        let stable_weight = if strategy.dynamic_stable_scale {
-            scale.total.saturating_sub(steps::room_at(&strategy.steps, index, weight))
-        } else {
-            scale.total
-        };
-        Split { canary, stable: scale.pods_for(stable_weight) }
-    };
-    StepPreview { step: Some(index), ..stage(&steps::describe(&strategy.steps[index]), weight, pods) }
-}
-
-fn blue_green_stages(spec: &RolloutSpec, strategy: &BlueGreenStrategy) -> Vec<StepPreview> {
-    let stable = spec.replicas();
-    vec![
-        stage("preview", 0, Split { canary: strategy.preview_replica_count.unwrap_or(stable), stable }),
-        stage("switch the active Service", 100, Split { canary: stable, stable }),
-    ]
-}
-
-fn stage(description: &str, weight: i32, pods: Split) -> StepPreview {
-    let description = description.to_owned();
-    StepPreview { step: None, description, weight: Some(weight), canary_pods: pods.canary, stable_pods: pods.stable }
 }
 
 #[cfg(test)]

@@ -6,11 +6,10 @@ use std::time::Duration;
 use rollweir_api::analysis::CachedRun;
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{
-    AnalysisTemplateRef, Pod, PodTemplate, ReplicaSet, Rollout, RolloutSpec, Service, SpecError, Workload,
-    WorkloadKind, names, parse_duration,
+    AnalysisTemplateRef, ConditionType, LabelSelector, Pod, PodMetadata, PodTemplate, ReplicaSet, Rollout, RolloutSpec,
+    Service, SpecError, Workload, WorkloadKind, names, parse_duration,
 };
 
-use super::writes::pod_metadata;
 use crate::analysis::Templates;
 
 pub const SETTLE_ANNOTATION: &str = "rollweir.io/settle";
@@ -50,6 +49,43 @@ pub struct StoredTemplate {
 }
 
 impl Snapshot {
+    pub(super) fn template(&self) -> &PodTemplate {
+        self.stored_template.as_ref().map_or(self.written_template(), |stored| &stored.template)
+    }
+
+    pub(super) fn selector(&self) -> Option<&LabelSelector> {
+        self.rollout.spec.selector.as_ref().or_else(|| self.workload.as_ref()?.spec.selector.as_ref())
+    }
+
+    pub(super) fn service(&self, name: &str) -> Option<&Service> {
+        self.services.iter().find(|service| service.metadata.name == name).map(AsRef::as_ref)
+    }
+
+    pub(super) fn selected_by(&self, service: &str) -> Option<&str> {
+        self.service(service)?.selected_hash()
+    }
+
+    /// How many edits of the spec the status has yet to describe.
+    pub(super) fn unobserved_edits(&self) -> Option<i64> {
+        self.rollout.metadata.generation.checked_sub(self.rollout.status.observed_generation.parse().ok()?)
+    }
+
+    /// Whether the status describes a valid spec as it is now.
+    pub(super) fn is_observed(&self) -> bool {
+        let (status, workload) = (&self.rollout.status, self.workload.as_ref());
+        self.unobserved_edits() == Some(0)
+            && status.workload_observed_generation.parse().ok() == workload.map(|it| it.metadata.generation)
+            && status.condition(&ConditionType::InvalidSpec).is_none()
+    }
+
+    pub(super) fn run(&self, name: &str) -> Option<&CachedRun> {
+        self.runs.iter().find(|run| run.metadata.name == name).map(AsRef::as_ref)
+    }
+
+    pub(super) fn experiment(&self, name: &str) -> Option<&Experiment> {
+        self.experiments.iter().find(|experiment| experiment.metadata.name == name).map(AsRef::as_ref)
+    }
+
     /// The Rollout's pod template, or else its workload's, as the user wrote it.
     pub fn written_template(&self) -> &PodTemplate {
         self.workload.as_ref().map_or(&self.rollout.spec.template, |workload| workload.pod_template())
@@ -121,12 +157,21 @@ pub(super) fn is_named(spec: &RolloutSpec, service: &str) -> bool {
     named_services(spec).any(|(_, name)| name == service)
 }
 
+/// The metadata of the stable revision, then that of the new one.
+pub(super) fn ephemeral_metadata(spec: &RolloutSpec) -> [Option<&PodMetadata>; 2] {
+    match (spec.canary(), spec.blue_green()) {
+        (Some(canary), _) => [canary.stable_metadata.as_ref(), canary.canary_metadata.as_ref()],
+        (None, Some(blue_green)) => [blue_green.active_metadata.as_ref(), blue_green.preview_metadata.as_ref()],
+        (None, None) => [None, None],
+    }
+}
+
 /// Whether a pass reads pods: for a restart, or for ephemeral metadata.
 pub fn needs_pods(rollout: &Rollout, replica_sets: &[Arc<ReplicaSet>]) -> bool {
     let relabelled =
         |set: &Arc<ReplicaSet>| set.metadata.annotations.contains_key(names::EPHEMERAL_METADATA_ANNOTATION);
     is_restarting(rollout)
-        || pod_metadata::configured(&rollout.spec).iter().any(Option::is_some)
+        || ephemeral_metadata(&rollout.spec).iter().any(Option::is_some)
         || replica_sets.iter().any(relabelled)
 }
 

@@ -39,12 +39,12 @@ pub fn fixed_size_at(strategy: &CanaryStrategy, index: usize, scale: Scale) -> O
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Rules {
+pub struct RouteRules {
     pub header: Vec<HeaderRule>,
     pub mirror: Vec<MirrorRule>,
 }
 
-impl Rules {
+impl RouteRules {
     /// The latest step with a name decides that rule; one without `match` removes it.
     pub fn at(steps: &[CanaryStep], index: usize) -> Self {
         let mut rules = Self::default();

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use rollweir_api::Rollout;
-use rollweir_engine::plan::{Effect, Kind, Plan, Verb, Write, WriteError};
-use rollweir_engine::rollout::{Memory, Snapshot, needs_pods, plan};
+use rollweir_engine::plan::{Effect, Kind, Verb, Write, WriteError};
+use rollweir_engine::rollout::{Memory, RolloutPlan, Snapshot, needs_pods, plan_up_to_a_write};
 use serde_json::{Value, json};
 
 use crate::cluster::{Change, Store};
@@ -103,16 +103,11 @@ impl World {
         snapshot
     }
 
-    /// The simulator's only call of the engine.
-    pub fn plan(&mut self, snapshot: &Snapshot) -> Plan {
-        plan(snapshot, &mut self.controller.memory, self.now)
-    }
-
-    /// Carries out the first action of a fresh plan.
+    /// Starts the background actions of a fresh plan, and sends its first write.
     pub fn run_controller(&mut self, has_permit: bool) {
         self.cancel_outdated_writes();
-        let snapshot = self.snapshot();
-        let plan = self.plan(&snapshot);
+        let (started, RolloutPlan { plan, .. }) =
+            plan_up_to_a_write(&self.snapshot(), &mut self.controller.memory, self.now);
         let (cache, cluster) = (&self.controller.cache, &self.cluster);
         let generations =
             |it: &Store| (it.rollout().metadata.generation, it.workloads().next().map(|it| it.metadata.generation));
@@ -123,24 +118,27 @@ impl World {
             self.fail("G", "a plan asks to be woken in the past");
         }
         self.controller.wake_at = plan.wake_at;
-        let Some(action) = plan.actions.into_iter().next() else { return };
-        if matches!(action.effect, Effect::Write(_))
-            && !has_permit
-            && (self.controller.awaits_permit || self.goes_wrong(5))
-        {
-            return self.wait_for_permit();
+        let (basis, has_started) = (self.basis(), !started.is_empty());
+        for action in started {
+            match action.effect {
+                Effect::Batch(writes) => self.continue_batch(writes, Vec::new(), basis.clone()),
+                Effect::Route(call) => self.call_router(call, basis.clone()),
+                Effect::Release { router } => self.release_router(router),
+                Effect::Write(_) => unreachable!("a write does not run in the background"),
+            }
         }
-        self.controller.memory.started(&action);
-        let basis = self.basis();
-        match action.effect {
-            Effect::Write(write) if self.holds_back(&write, &basis) => {}
-            Effect::Write(write) => {
+        match plan.actions.into_iter().next().map(|action| action.effect) {
+            // The process may die between a call and the write after it.
+            _ if has_started => {}
+            Some(_) if !has_permit && (self.controller.awaits_permit || self.goes_wrong(5)) => {
+                return self.wait_for_permit();
+            }
+            Some(Effect::Write(write)) if self.holds_back(&write, &basis) => {}
+            Some(Effect::Write(write)) => {
                 let outcome = self.send(&write, &basis);
                 self.controller.memory.write_finished(&write, outcome, self.now);
             }
-            Effect::Batch(writes) => self.continue_batch(writes, Vec::new(), basis),
-            Effect::Route(call) => self.call_router(call, basis),
-            Effect::Release { router } => self.release_router(router),
+            _ => return,
         }
         if self.goes_wrong(25) {
             self.crash()

@@ -1,13 +1,14 @@
 //! What a Rollout's routes may hold, given the calls that were made and the answers that came.
 
 use jiff::Timestamp;
+use rollweir_api::Router;
 
-use super::Link;
-use crate::traffic::{RouteCall, Traffic};
+use super::router_calls::RouterCalls;
+use crate::traffic::{RouteCall, Traffic, Verdict};
 
 #[derive(Clone, Debug, Default)]
 pub struct Routes {
-    links: Vec<Link>,
+    routers: Vec<RouterCalls>,
     /// The last state that every router confirmed, then each one sent since. Empty until the routes have been read.
     possible: Vec<Traffic>,
     /// Whether any state has been confirmed yet.
@@ -15,26 +16,31 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub fn links(&self) -> &[Link] {
-        &self.links
+    pub fn routers(&self) -> &[RouterCalls] {
+        &self.routers
     }
 
-    pub fn link(&self, router: &str) -> Option<&Link> {
-        self.links.iter().find(|link| link.router() == router)
+    pub fn router(&self, router: &str) -> Option<&RouterCalls> {
+        self.routers.iter().find(|calls| calls.router() == router)
     }
 
-    pub fn on_link(&mut self, router: &str, change: impl FnOnce(&mut Link)) {
-        if let Some(link) = self.links.iter_mut().find(|link| link.router() == router) {
-            change(link);
+    /// What a router has said of its present config.
+    pub fn finding(&self, router: Router) -> Option<&Verdict> {
+        self.router(router.name)?.finding(router.config.as_str())
+    }
+
+    pub fn on_router(&mut self, router: &str, change: impl FnOnce(&mut RouterCalls)) {
+        if let Some(calls) = self.routers.iter_mut().find(|calls| calls.router() == router) {
+            change(calls);
         }
     }
 
     pub fn called(&mut self, call: &RouteCall) {
-        match self.links.iter_mut().find(|link| link.router() == call.router) {
-            Some(link) => link.called(call),
+        match self.routers.iter_mut().find(|calls| calls.router() == call.router) {
+            Some(calls) => calls.called(call),
             None => {
-                self.links.reserve_exact(1);
-                self.links.push(Link::new(call.clone()));
+                self.routers.reserve_exact(1);
+                self.routers.push(RouterCalls::new(call.clone()));
             }
         }
         if !call.dry_run {
@@ -43,13 +49,13 @@ impl Routes {
     }
 
     pub fn released(&mut self, router: &str, succeeded: bool, now: Timestamp) {
-        if !self.link(router).is_some_and(Link::is_releasing) {
+        if !self.router(router).is_some_and(RouterCalls::is_releasing) {
             return;
         }
         if succeeded {
-            self.links.retain(|link| link.router() != router);
+            self.routers.retain(|calls| calls.router() != router);
         } else {
-            self.on_link(router, |link| link.failed(now));
+            self.on_router(router, |calls| calls.failed(now));
         }
     }
 
@@ -65,13 +71,14 @@ impl Routes {
     }
 
     /// Narrows the possibilities to one that these routers all hold, and says whether they applied the last one sent.
-    pub fn confirm(&mut self, routers: &[&str]) -> bool {
-        let all = |test: &dyn Fn(&Link) -> bool| routers.iter().all(|router| self.link(router).is_some_and(test));
-        let is_applied = self.possible.last().is_some_and(|sent| all(&|link| link.holds(sent)));
+    pub fn confirm(&mut self, names: &[&str]) -> bool {
+        let all =
+            |test: &dyn Fn(&RouterCalls) -> bool| names.iter().all(|router| self.router(router).is_some_and(test));
+        let is_applied = self.possible.last().is_some_and(|sent| all(&|calls| calls.holds(sent)));
         let held = match self.possible.len() {
             count if is_applied => Some(count - 1),
             1 => None,
-            _ => self.possible.iter().rposition(|state| all(&|link| link.has_found(state))),
+            _ => self.possible.iter().rposition(|state| all(&|calls| calls.has_found(state))),
         };
         if let Some(held) = held {
             self.possible.swap(0, held);
@@ -84,7 +91,7 @@ impl Routes {
 
     /// While nothing is safe to write, only dry runs can end the doubt. They try each possibility, the newest first.
     pub fn next_probe(&self) -> Option<&Traffic> {
-        let unrefuted = self.links.iter().filter_map(Link::probed).filter_map(|(probed, is_refuted)| {
+        let unrefuted = self.routers.iter().filter_map(RouterCalls::probed).filter_map(|(probed, is_refuted)| {
             let index = self.possible.iter().rposition(|state| state == probed)?;
             Some(index.saturating_sub(is_refuted.into()))
         });

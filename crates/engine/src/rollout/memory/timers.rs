@@ -1,46 +1,43 @@
 //! How long something has been so, as seen by consecutive passes.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::Duration;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use jiff::Timestamp;
 
-#[derive(Clone, Debug, Default)]
-pub struct Timers(Vec<Timer>);
+use crate::rollout::cause::Cause;
 
-#[derive(Clone, Debug)]
-struct Timer {
-    fact: u64,
-    since: Timestamp,
-    restated: bool,
+#[derive(Clone, Copy, Debug, Hash)]
+pub enum Fact<'a> {
+    Waits(Cause),
+    /// A slot, known by its Service or else by its role, leads to this hash.
+    Points {
+        slot: &'a str,
+        hash: &'a str,
+    },
+    Idle {
+        slot: &'a str,
+    },
+    ExperimentServes {
+        service: &'a str,
+    },
+    ExperimentStarves {
+        uid: &'a str,
+    },
+    Orphaned {
+        uid: &'a str,
+    },
+    StatusDiffers,
 }
+
+/// By each fact's hash, as a Rollout at rest keeps a few of them for ever.
+#[derive(Clone, Debug, Default)]
+pub struct Timers(Vec<(u64, Timestamp)>);
 
 impl Timers {
-    /// When an unbroken run of passes first stated this fact.
-    pub fn since(&mut self, fact: impl Hash, now: Timestamp) -> Timestamp {
-        let mut hasher = DefaultHasher::new();
-        fact.hash(&mut hasher);
-        let fact = hasher.finish();
-        if let Some(timer) = self.0.iter_mut().find(|timer| timer.fact == fact) {
-            timer.restated = true;
-            return timer.since;
-        }
-        self.0.push(Timer { fact, since: now, restated: true });
-        now
+    /// Carries a fact's timer over from the last pass, or starts one.
+    pub fn restate(&mut self, fact: Fact, last_pass: &Self, now: Timestamp) -> Timestamp {
+        let fact = BuildHasherDefault::<DefaultHasher>::default().hash_one(fact);
+        let find = |timers: &Self| timers.0.iter().find(|(other, _)| *other == fact).map(|(_, since)| *since);
+        find(self).unwrap_or_else(|| self.0.push_mut((fact, find(last_pass).unwrap_or(now))).1)
     }
-
-    /// Forgets the facts that this pass did not state.
-    pub fn end_pass(&mut self) {
-        self.0.retain_mut(|timer| std::mem::take(&mut timer.restated));
-    }
-}
-
-/// Saturates, as a user may ask for any duration.
-pub fn after(start: Timestamp, wait: Duration) -> Timestamp {
-    start.checked_add(wait).unwrap_or(Timestamp::MAX)
-}
-
-/// The wait after this many failures in a row.
-pub(super) fn back_off(failures: u32, limit: Duration) -> Duration {
-    Duration::from_millis(125).saturating_mul(2u32.saturating_pow(failures)).min(limit)
 }

@@ -77,7 +77,8 @@ fn a_pod_that_cannot_be_relabelled_stays_named_while_it_is_tried_again() {
     world.run_seconds(10);
     world.now = world.controller.wake_at.unwrap();
     let snapshot = world.snapshot();
-    let plan = |world: &mut World| world.plan(&snapshot);
+    let plan =
+        |world: &mut World| rollweir_engine::rollout::plan(&snapshot, &mut world.controller.memory, world.now).plan;
     let retry = plan(&mut world).actions.remove(0);
     world.controller.memory.started(&retry);
     let during = plan(&mut world);

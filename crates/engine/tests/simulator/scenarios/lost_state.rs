@@ -127,7 +127,7 @@ fn a_pause_whose_start_cannot_be_read_starts_again() {
     let mut stored = json!(world.cluster.rollout());
     json_patch::merge(&mut stored["status"], &status);
     let snapshot = rollweir_engine::rollout::Snapshot { rollout: crate::cluster::decode(stored), ..world.snapshot() };
-    let plan = world.plan(&snapshot);
+    let plan = rollweir_engine::rollout::plan(&snapshot, &mut world.controller.memory, world.now).plan;
     assert_eq!((plan.waiting.as_deref(), plan.actions.len()), (Some("a timed pause"), 1));
     assert_eq!(plan.actions[0].events[0].reason, "StatusMended");
 }

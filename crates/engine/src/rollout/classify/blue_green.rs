@@ -1,0 +1,62 @@
+//! Whether the analysis and the pause before a blue-green switch are behind us.
+
+use rollweir_api::{BlueGreenStrategy, PauseReason};
+
+use super::state::{Position, halt, skips_gates};
+use crate::analysis::RunPurpose;
+use crate::rollout::cause::Cause;
+use crate::rollout::decisions::Decisions;
+use crate::rollout::observe::Observation;
+use crate::rollout::observe::gates::has_passed;
+use crate::rollout::waits::Waits;
+use crate::time::seconds;
+
+pub fn position(
+    view: &Observation,
+    strategy: &BlueGreenStrategy,
+    decisions: &mut Decisions,
+    waits: &mut Waits,
+) -> Position {
+    if skips_gates(view, decisions) || decisions.preview_passed || decisions.active_hash == view.revisions.hash {
+        decisions.end_pause(&PauseReason::BlueGreenPause);
+        return Position::ClearedToSwitch;
+    }
+    let has_begun = decisions.is_resumed() || decisions.paused_at(&PauseReason::BlueGreenPause).is_some();
+    // A switch that the status does not show yet is not undone for one pod that has since failed.
+    let is_selected = view.snapshot.selected_by(&strategy.active_service) == Some(&view.revisions.hash);
+    let is_cleared = (has_begun || (is_selected && view.new_available() > 0) || has_preview_pods(view))
+        && has_passed(view.snapshot, decisions, RunPurpose::PrePromotion)
+        && has_paused_enough(view, strategy, decisions, waits)
+        && halt(view, decisions).is_none();
+    if is_cleared && strategy.preview_replica_count.is_some() {
+        // Store the checkpoint before scaling up, so that a restart still knows that the preview passed.
+        decisions.preview_passed = true;
+        decisions.end_pause(&PauseReason::BlueGreenPause);
+        return Position::Preview;
+    }
+    if is_cleared { Position::ClearedToSwitch } else { Position::Preview }
+}
+
+pub fn has_preview_pods(view: &Observation) -> bool {
+    let wanted = view.spec.blue_green().map(|strategy| strategy.preview_replica_count.unwrap_or(view.replicas()));
+    view.revisions.new.zip(wanted).is_some_and(|(new, wanted)| new.available >= wanted)
+}
+
+fn has_paused_enough(
+    view: &Observation,
+    strategy: &BlueGreenStrategy,
+    decisions: &mut Decisions,
+    waits: &mut Waits,
+) -> bool {
+    let is_automatic = strategy.auto_promotion_enabled != Some(false);
+    // A resume stays in the status until the switch, which may have to wait for pods.
+    if !decisions.is_resumed() && (!is_automatic || strategy.auto_promotion_seconds > 0) {
+        let start = decisions.pause(PauseReason::BlueGreenPause, view.stamp());
+        if !is_automatic || waits.during(seconds(strategy.auto_promotion_seconds), start) {
+            waits.on(Cause::Planned, if is_automatic { "a timed pause" } else { "paused until promoted" });
+            return false;
+        }
+    }
+    decisions.pauses.retain(|pause| pause.reason != PauseReason::BlueGreenPause);
+    true
+}

@@ -1,0 +1,98 @@
+//! Stage 2: folds what has happened (a new template, a command, a finished analysis) into the decisions, and names the
+//! state of the update. All of it can be derived again after a crash, so this pass may act on it before it is stored.
+
+mod blue_green;
+mod commands;
+pub mod gates;
+mod state;
+
+pub use self::state::{AbortReach, Halt, Position, Skip, UpdateState, halt, is_back_within_delay, skips_gates};
+use crate::plan::Lane;
+use crate::rollout::cause::{Cause, PATIENCE};
+use crate::rollout::decisions::{Decisions, Transition};
+use crate::rollout::memory::Fact;
+use crate::rollout::observe::gates::stored_failure;
+use crate::rollout::observe::{Hold, Observation};
+use crate::rollout::waits::Waits;
+
+pub struct Class {
+    pub state: UpdateState,
+    pub decisions: Decisions,
+    /// For this Rollout's ordinary writes.
+    pub lane: Lane,
+    /// Why we aborted, if it was not the user.
+    pub abort_cause: Option<String>,
+    pub transitions: Vec<Transition>,
+}
+
+pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
+    let (mut decisions, mut transitions) = (view.decided.clone(), Vec::new());
+    let (state, abort_cause) = match view.hold.clone().or_else(|| awaits_routers(view, waits)) {
+        Some(why) => hold(view, why, &mut decisions),
+        None => {
+            commands::accept(view, &mut decisions, &mut transitions, waits);
+            let resumed = decisions.is_resumed();
+            let abort_cause = gates::judge(view, &mut decisions, &mut transitions, waits);
+            (state(view, &mut decisions, resumed, waits), abort_cause)
+        }
+    };
+    if state.steers() {
+        decisions.keep_to_strategy(view.spec);
+    }
+    let lane = match state {
+        UpdateState::Held { abort: None, .. } => Lane::Progress,
+        _ if decisions.abort || state::is_rolling_back(view) => Lane::Recovery,
+        _ => Lane::Progress,
+    };
+    Class { state, decisions, lane, abort_cause, transitions }
+}
+
+fn state(view: &Observation, decisions: &mut Decisions, resumed: bool, waits: &mut Waits) -> UpdateState {
+    if decisions.abort {
+        return UpdateState::Aborted;
+    }
+    let at = match view.spec.blue_green() {
+        Some(strategy) => blue_green::position(view, strategy, decisions, waits),
+        None if decisions.step_index() < view.spec.steps().len() => Position::Step(decisions.step_index()),
+        None => Position::AfterLastStep,
+    };
+    let halt = halt(view, decisions);
+    if view.revisions.is_promoted() {
+        return UpdateState::Promoted { halt };
+    }
+    UpdateState::Updating { at, skip: state::skip(view, decisions), halt, resumed }
+}
+
+/// A new ReplicaSet is not made for routes that may yet be refused. An abort waits for nothing.
+fn awaits_routers(view: &Observation, waits: &mut Waits) -> Option<Hold> {
+    let has_weight = view.stored.canary.weights.as_ref().is_some_and(|weights| weights.canary.weight > 0);
+    let has_abort_to_finish = (view.decided.abort && (view.decided.aborted_at.is_none() || has_weight))
+        || stored_failure(view.snapshot, &view.decided).is_some();
+    if view.revisions.new.is_some() || view.routers_have_judged || has_abort_to_finish {
+        return None;
+    }
+    let since = waits.since(Fact::Waits(Cause::Router));
+    waits.during(PATIENCE, since).then_some(Hold::AwaitsRouters)
+}
+
+/// Whatever holds a Rollout, an abort still acts, by a user or by a failed analysis (rule C).
+fn hold(view: &Observation, why: Hold, decisions: &mut Decisions) -> (UpdateState, Option<String>) {
+    let failure = stored_failure(view.snapshot, decisions);
+    let is_updating = view.revisions.new.is_some() && !view.revisions.is_promoted() && why != Hold::Deleting;
+    if !is_updating || !(decisions.abort || failure.is_some()) {
+        return (UpdateState::Held { why, abort: None }, None);
+    }
+    // A full promotion ends the abort before it, and waits for the hold to end. A later abort can then be told apart.
+    if decisions.promote_full && decisions.aborted_at.is_some() {
+        (decisions.abort, decisions.aborted_at) = (false, None);
+        return (UpdateState::Held { why, abort: None }, None);
+    }
+    decisions.abort(view.spec, view.stamp());
+    let has_one_strategy = view.spec.canary().is_some() != view.spec.blue_green().is_some();
+    // Routes that the spec no longer tells of may still lead to the canary's pods, which must then stay.
+    let has_lost_routes = view.stored.canary.weights.is_some() && view.spec.traffic_routing().is_none();
+    let makes_sense =
+        has_one_strategy && !has_lost_routes && view.replicas() >= 0 && view.spec.max_traffic_weight() > 0;
+    let reach = if makes_sense { AbortReach::Everything } else { AbortReach::ServicesOnly };
+    (UpdateState::Held { why, abort: Some(reach) }, failure)
+}

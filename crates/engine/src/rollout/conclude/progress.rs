@@ -1,0 +1,161 @@
+//! Whether the update is getting anywhere, and the deadline by which it must.
+
+use rollweir_api::{ConditionType, RolloutStatus};
+
+use crate::plan::{Kind, WriteError};
+use crate::rollout::cause::Cause;
+use crate::rollout::decisions::Decisions;
+use crate::rollout::moves::Moves;
+use crate::rollout::observe::gates::is_yet_to_be_created;
+use crate::rollout::observe::{Observation, Revision};
+use crate::rollout::waits::Waits;
+use crate::time::seconds;
+
+/// Reasons of the `Progressing` condition, which is where a pass finds what the last one concluded.
+pub const ABORTED: &str = "RolloutAborted";
+pub const TIMED_OUT: &str = "ProgressDeadlineExceeded";
+pub const FINISHED: &str = "NewReplicaSetAvailable";
+pub const PAUSED: &str = "RolloutPaused";
+pub const CREATE_ERROR: &str = "ReplicaSetCreateError";
+
+pub fn reason(status: &RolloutStatus) -> &str {
+    status.condition(&ConditionType::Progressing).map_or("", |condition| &condition.reason)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Advanced,
+    Paused,
+    Resumed,
+    Aborted,
+    Retried,
+    Finished,
+    NoLongerAvailable,
+    TimedOut { aborts: bool },
+    CreationRefused(String),
+    Created,
+}
+
+/// Pods, as the status counts them. The last three are those of the active revision, if there is one.
+pub struct Counts {
+    pub all: i32,
+    pub updated: i32,
+    pub scaled: i32,
+    pub ready: i32,
+    pub available: i32,
+    pub selector: Option<String>,
+}
+
+impl Counts {
+    pub(super) fn of(view: &Observation, decisions: &Decisions) -> Self {
+        let revisions = &view.revisions;
+        let active = view.spec.blue_green().and_then(|_| revisions.with_hash(&decisions.active_hash));
+        let serving = if active.is_some() { active.as_slice() } else { &revisions.all };
+        let sum = |revisions: &[Revision], count: fn(&Revision) -> i32| {
+            revisions.iter().map(count).fold(0, i32::saturating_add)
+        };
+        Self {
+            all: sum(&revisions.all, |revision| revision.set.status.replicas),
+            updated: revisions.new.map_or(0, |new| new.set.status.replicas),
+            scaled: sum(serving, |revision| revision.set.status.replicas),
+            ready: sum(serving, |revision| revision.set.status.ready_replicas),
+            available: sum(serving, |revision| revision.set.status.available_replicas),
+            selector: active
+                .map(|active| &active.set.spec.selector)
+                .or(view.snapshot.selector())
+                .map(ToString::to_string),
+        }
+    }
+
+    /// Blue-green leaves old pods out of account.
+    pub(super) fn are_complete(&self, view: &Observation) -> bool {
+        let all = if view.spec.blue_green().is_some() { self.updated } else { self.all };
+        [self.updated, self.available, all] == [view.replicas(); 3]
+    }
+}
+
+pub fn judge(
+    view: &Observation,
+    moves: &Moves,
+    counts: &Counts,
+    is_finished: bool,
+    decisions: &mut Decisions,
+    waits: &mut Waits,
+) -> Option<Progress> {
+    let earlier = reason(view.stored);
+    let is_paused = view.spec.paused || !decisions.pauses.is_empty();
+    Some(if decisions.abort {
+        Progress::Aborted
+    } else if is_paused && !decisions.is_fully_promoted() {
+        Progress::Paused
+    } else if is_finished {
+        Progress::Finished
+    } else if earlier == FINISHED && decisions.pod_hash == view.decided.pod_hash {
+        Progress::NoLongerAvailable
+    } else if earlier.is_empty() || has_advanced(view, moves, counts, decisions) {
+        Progress::Advanced
+    } else if earlier == PAUSED {
+        Progress::Resumed
+    } else if earlier == ABORTED {
+        Progress::Retried
+    } else if !is_paused && is_overdue(view, decisions, waits) {
+        let aborts =
+            view.spec.progress_deadline_abort && !decisions.is_fully_promoted() && !view.revisions.is_promoted();
+        if aborts {
+            decisions.abort(view.spec, view.stamp());
+        }
+        Progress::TimedOut { aborts }
+    } else if let Some(WriteError::Refused(why)) = view.notes.failures.to_create(Kind::ReplicaSet, &view.revisions.name)
+    {
+        Progress::CreationRefused(why.clone())
+    } else if earlier == CREATE_ERROR && view.revisions.new.is_some() {
+        Progress::Created
+    } else {
+        return None;
+    })
+}
+
+fn has_advanced(view: &Observation, moves: &Moves, counts: &Counts, decisions: &Decisions) -> bool {
+    fn position(it: &Decisions) -> impl PartialEq + '_ {
+        (
+            &it.pod_hash,
+            &it.stable_hash,
+            it.step,
+            &it.active_hash,
+            it.named_runs().map(|run| run.status).collect::<Vec<_>>(),
+        )
+    }
+    let stored = view.stored;
+    let [earlier_weight, weight] =
+        [&stored.canary.weights, &moves.weights].map(|it| it.as_ref().map_or(0, |it| it.canary.weight));
+    position(&view.decided) != position(decisions)
+        || (earlier_weight, &stored.blue_green.preview_selector) != (weight, &moves.preview_hash)
+        // The time spent invalid does not count.
+        || stored.condition(&ConditionType::InvalidSpec).is_some()
+        || counts.updated > stored.updated_replicas
+        || counts.ready > stored.ready_replicas
+        || counts.available > stored.available_replicas
+        || counts.all.saturating_sub(counts.updated) < stored.replicas.saturating_sub(stored.updated_replicas)
+}
+
+fn is_overdue(view: &Observation, decisions: &Decisions, waits: &mut Waits) -> bool {
+    let step = view.spec.steps().get(decisions.step_index());
+    let is_gate = step.is_some_and(|step| step.analysis.is_some() || step.experiment.is_some())
+        || (view.spec.blue_green().is_some() && decisions.named_runs().any(|run| !run.status.is_final()));
+    // A gate takes as long as it takes, but one that cannot even begin has a deadline, from when that was so.
+    let stall = Cause::Write.named_in(view.stored).or(Cause::Router.named_in(view.stored));
+    let stalled_since =
+        stall.filter(|_| is_gate && is_yet_to_be_created(view.snapshot, decisions)).map(|it| it.last_transition_time);
+    let is_retiring = |old: Revision| old.is_shrinking() || (old.size() > 0 && old.set.scale_down_deadline().is_some());
+    let has_no_deadline = step.is_some_and(|step| step.pause.is_some())
+        || (is_gate && stalled_since.is_none())
+        || view.revisions.old().any(is_retiring);
+    let Some(progressing) = view.stored.condition(&ConditionType::Progressing).filter(|_| !has_no_deadline) else {
+        return false;
+    };
+    let since =
+        [view.notes.first_pass_at, stalled_since].into_iter().flatten().fold(progressing.last_update_time, Ord::max);
+    // The extra second makes up for the stored time being cut to whole seconds.
+    let allowed = seconds(view.spec.progress_deadline_seconds()) + seconds(1) + view.notes.budget_wait;
+    progressing.reason == TIMED_OUT || !waits.during(allowed, since)
+}

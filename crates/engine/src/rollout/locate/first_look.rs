@@ -1,0 +1,143 @@
+//! What the routes hold when we first meet a Rollout, as its routers tell us or else as its status does (rule K).
+
+use rollweir_api::{RolloutStatus, TrafficWeights, WeightDestination};
+
+use super::slot::ServicePair;
+use crate::rollout::classify::halt;
+use crate::rollout::decisions::Decisions;
+use crate::rollout::memory::Routes;
+use crate::rollout::observe::{Observation, gates};
+use crate::rollout::steps::{RouteRules, weight_at};
+use crate::traffic::{Backend, HeaderRule, Observed, Traffic, Verdict};
+
+/// The traffic that the status and the Services describe.
+pub fn assume(view: &Observation, pair: ServicePair, decisions: &Decisions) -> Traffic {
+    let last_completed = step_under_way(view.stored).and_then(|index| index.checked_sub(1));
+    let weights = view.stored.canary.weights.clone().unwrap_or_else(|| implied_weights(view, last_completed));
+    let total_weight = view.spec.max_traffic_weight().unsigned_abs();
+    let backend = |name: &str, stored: WeightDestination, weight: u32| {
+        let selected = view.service(name).map(|service| service.selected_hash().unwrap_or_default().to_owned());
+        Backend {
+            service: name.to_owned(),
+            pod_template_hash: selected.unwrap_or(stored.pod_template_hash),
+            weight,
+            port: 0,
+        }
+    };
+    let mut additional = gates::experiment_backends(view.snapshot, decisions);
+    additional.retain(|backend| weights.additional.iter().any(|listed| listed.service_name == backend.service));
+    let canary_weight = weights.canary.weight.max(0).unsigned_abs().min(total_weight);
+    let left =
+        additional.iter().fold(total_weight - canary_weight, |left, backend| left.saturating_sub(backend.weight));
+
+    // A step that a pause holds open has had time to set its rule.
+    let last_routed = if halt(view, &view.decided).is_some() { step_under_way(view.stored) } else { last_completed };
+    let rules = last_routed.map(|index| RouteRules::at(view.spec.steps(), index)).unwrap_or_default();
+    let managed_routes = view.spec.traffic_routing().into_iter().flat_map(|routing| &routing.managed_routes);
+    Traffic {
+        stable: backend(pair.stable, weights.stable, left),
+        canary: backend(pair.canary, weights.canary, canary_weight),
+        additional,
+        total_weight,
+        managed_routes: managed_routes.map(|route| route.name.clone()).collect(),
+        header_rules: rules.header,
+        mirror_rules: rules.mirror,
+        retired_services: Vec::new(),
+    }
+}
+
+/// Adds the rules and the Experiment's backends that the step under way asks for, and moves no weight.
+pub fn add_current_step(view: &Observation, traffic: &mut Traffic) {
+    let Some(index) = step_under_way(view.stored) else { return };
+    let rules = RouteRules::at(view.spec.steps(), index);
+    (traffic.header_rules, traffic.mirror_rules) = (rules.header, rules.mirror);
+    let has_experiment = view.spec.steps().get(index).is_some_and(|step| step.experiment.is_some());
+    if has_experiment && traffic.additional.is_empty() {
+        let listed = view.stored.canary.weights.iter().flat_map(|weights| &weights.additional);
+        traffic.additional.extend(listed.map(|it| Backend { service: it.service_name.clone(), ..Backend::default() }));
+    }
+}
+
+/// None unless an update is taking its steps.
+fn step_under_way(status: &RolloutStatus) -> Option<usize> {
+    let is_updating = !status.abort && !status.promote_full && !status.is_fully_promoted();
+    usize::try_from(status.current_step_index.filter(|_| is_updating)?).ok()
+}
+
+/// With no router, nothing but the steps tells what the weights are.
+fn implied_weights(view: &Observation, last_completed: Option<usize>) -> TrafficWeights {
+    let mut weights = TrafficWeights::default();
+    if view.routers().next().is_none() {
+        weights.stable.pod_template_hash.clone_from(&view.stored.stable_rs);
+        weights.canary.pod_template_hash.clone_from(&view.stored.current_pod_hash);
+        weights.canary.weight = last_completed.map_or(0, |index| weight_at(view.spec.steps(), index, 0));
+    }
+    weights
+}
+
+/// Once every router has looked at its routes, takes what they found as the place to start from.
+pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisions: &Decisions) {
+    let has_looked = |name: &str, config: &str| {
+        // A router that is blocked or refuses, and has read nothing, has yet to look.
+        routes.router(name).is_some_and(|calls| {
+            calls.finding(config).is_some_and(|verdict| {
+                calls.observed().is_some() || !matches!(verdict, Verdict::Blocked(_) | Verdict::Invalid { .. })
+            })
+        })
+    };
+    let lookers = view.routers().filter(|router| has_looked(router.name, router.config.as_str())).count();
+    // One router that is down must not keep an abort from the others.
+    let are_enough = lookers == view.routers().count() || (decisions.abort && lookers > 0);
+    if !routes.possible().is_empty() || !are_enough {
+        return;
+    }
+    let mut traffic = assume(view, pair, decisions);
+    let mut found: Vec<_> = view.routers().filter_map(|router| routes.router(router.name)?.observed()).collect();
+    let mut other_states = Vec::new();
+    if !found.is_empty() {
+        // Routers may disagree, and no weight may rise on one of them just because another has it.
+        found.sort_by_key(|observed| observed.canary_weight);
+        for count in 1..found.len() {
+            let mut lower = traffic.clone();
+            correct(view, &mut lower, &found[..count]);
+            other_states.push(lower);
+        }
+        let stored_weight = traffic.canary.weight;
+        correct(view, &mut traffic, &found);
+        // A router that has yet to look may still hold the weight that the status tells of.
+        if lookers < view.routers().count() && stored_weight > traffic.canary.weight {
+            let mut unconfirmed = traffic.clone();
+            unconfirmed.stable.weight =
+                unconfirmed.stable.weight.saturating_sub(stored_weight - unconfirmed.canary.weight);
+            unconfirmed.canary.weight = stored_weight;
+            other_states.push(unconfirmed);
+        }
+    } else if decisions.abort && view.spec.canary().is_some_and(|canary| !canary.dynamic_stable_scale) {
+        // The status trails the routes, and repeating its weight could undo the abort.
+        traffic.stable.weight += std::mem::take(&mut traffic.canary.weight);
+    }
+    other_states.into_iter().chain([traffic]).for_each(|state| routes.suppose(state));
+}
+
+fn correct(view: &Observation, traffic: &mut Traffic, found: &[&Observed]) {
+    let is_wiped = view.stored.stable_rs.is_empty() && !view.revisions.is_promoted();
+    // The weights of a route that no controller has written yet mean nothing.
+    let is_ours = view.stored.canary.weights.is_some() || !view.stored.is_fully_promoted() || is_wiped;
+    let highest = found.iter().map(|observed| observed.canary_weight).max().filter(|_| is_ours);
+    traffic.canary.weight = highest.unwrap_or(0).min(traffic.total_weight);
+    let left = traffic.total_weight - traffic.canary.weight;
+    traffic.stable.weight = traffic.additional.iter().fold(left, |left, backend| left.saturating_sub(backend.weight));
+
+    let stable_hash = found.iter().rev().map(|observed| &observed.stable_hash).find(|hash| !hash.is_empty());
+    let canary_hash = found.iter().rev().map(|observed| &observed.canary_hash).find(|hash| !hash.is_empty());
+    for (backend, hash) in [(&mut traffic.stable, stable_hash), (&mut traffic.canary, canary_hash)] {
+        if let Some(hash) = hash {
+            backend.pod_template_hash.clone_from(hash);
+        }
+    }
+
+    // Only the names matter: rules are always sent as the steps define them.
+    let names = found.iter().flat_map(|observed| &observed.managed_rules);
+    traffic.header_rules = names.map(|name| HeaderRule { name: name.clone(), matches: Vec::new() }).collect();
+    traffic.mirror_rules.clear();
+}

@@ -1,0 +1,98 @@
+//! What our writes did, or may have done, that the caches do not show yet.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rollweir_api::Pod;
+
+use crate::failures::OVERDUE;
+use crate::plan::{Kind, Verb, Write, WriteError};
+use crate::time::after;
+
+/// How long a watch is given to show whether a write that got no answer has happened.
+const WATCH_LAG: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug, Default)]
+pub struct UnconfirmedWrites {
+    /// The UIDs of evicted pods.
+    evicted: Vec<String>,
+    doubts: Vec<Doubt>,
+}
+
+/// A write that got no answer.
+#[derive(Clone, Debug)]
+struct Doubt {
+    change: Change,
+    complaint: String,
+    /// None while the write is open.
+    until: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Change {
+    Eviction { pod_uid: String },
+    Size { replica_set: String, replicas: i32 },
+}
+
+impl UnconfirmedWrites {
+    pub fn record(&mut self, write: &Write, outcome: &Result<(), WriteError>, now: Timestamp) {
+        let change = Change::of(write);
+        self.doubts.retain(|doubt| doubt.until.is_some() || Some(&doubt.change) != change.as_ref());
+        match (change, outcome) {
+            (Some(Change::Eviction { pod_uid }), Ok(()) | Err(WriteError::NotFound)) => self.evicted.push(pod_uid),
+            (Some(change), Err(WriteError::Unavailable(why))) => {
+                let complaint = format!("cannot {write}: {why}");
+                self.doubts.push(Doubt { change, complaint, until: Some(after(now, WATCH_LAG)) });
+            }
+            _ => {}
+        }
+    }
+
+    pub fn note_overdue(&mut self, write: &Write) {
+        let complaint = format!("cannot {write}: {OVERDUE}");
+        self.doubts.extend(Change::of(write).map(|change| Doubt { change, complaint, until: None }));
+    }
+
+    /// Forgets what the caches show by now.
+    pub fn catch_up(&mut self, pods: &[Arc<Pod>], now: Timestamp) {
+        self.evicted.retain(|uid| pods.iter().any(|pod| pod.metadata.uid == *uid));
+        self.doubts.retain(|doubt| doubt.until.is_none_or(|until| now < until));
+    }
+
+    pub fn may_be_evicted(&self, pod: &Pod) -> bool {
+        let uid = &pod.metadata.uid;
+        self.evicted.contains(uid)
+            || self.doubts.iter().any(|doubt| matches!(&doubt.change, Change::Eviction { pod_uid } if pod_uid == uid))
+    }
+
+    /// Each size that a ReplicaSet may have been given, after its name.
+    pub fn sizes(&self) -> impl Iterator<Item = (&str, i32)> {
+        self.doubts.iter().filter_map(|doubt| match &doubt.change {
+            Change::Size { replica_set, replicas } => Some((replica_set.as_str(), *replicas)),
+            Change::Eviction { .. } => None,
+        })
+    }
+
+    /// Why the oldest doubt arose.
+    pub fn doubt(&self) -> Option<&str> {
+        self.doubts.first().map(|doubt| doubt.complaint.as_str())
+    }
+
+    pub fn next_doubt_ends_at(&self) -> Option<Timestamp> {
+        self.doubts.iter().filter_map(|doubt| doubt.until).min()
+    }
+}
+
+impl Change {
+    fn of(write: &Write) -> Option<Self> {
+        match &write.verb {
+            Verb::Evict { uid } => Some(Self::Eviction { pod_uid: uid.clone() }),
+            Verb::Create(body) | Verb::Patch(body) if write.kind == Kind::ReplicaSet => {
+                let replicas = body["spec"]["replicas"].as_i64()?.try_into().ok()?;
+                Some(Self::Size { replica_set: write.name.clone(), replicas })
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The blue-green strategy: preview the new revision in full, then switch the active Service.
+
+use rollweir_api::BlueGreenStrategy;
+
+use super::Moves;
+use super::agenda::Agenda;
+use super::retirement::{Retirement, Size, Sizes, delay, recent_weight};
+use super::writes::services;
+use crate::rollout::classify::{Class, Position, UpdateState, is_back_within_delay};
+use crate::rollout::locate::TrafficNow;
+use crate::rollout::memory::{ANY_REVISION, RecentWeights};
+use crate::rollout::observe::{Observation, Revision};
+use crate::rollout::target::Target;
+
+pub fn steer(
+    view: &Observation,
+    strategy: &BlueGreenStrategy,
+    class: &Class,
+    target: &Target,
+    traffic: &TrafficNow,
+    agenda: &mut Agenda,
+) -> (Sizes, Moves) {
+    let (active, preview) = (view.service(&strategy.active_service), view.service(&strategy.preview_service));
+    let selected = active.and_then(|service| service.selected_hash()).unwrap_or(ANY_REVISION);
+    let mut select = |service, revision: Option<Revision>| {
+        revision.is_some_and(|it| services::select(view, service, it.hash(), agenda))
+    };
+    let is_active = active.is_some_and(|active| select(active, active_target(view, class, selected)));
+    let is_previewed = preview.is_none_or(|preview| select(preview, view.revisions.new));
+    let has_switched = is_active && selected == view.revisions.hash;
+    let moves = Moves {
+        reached: has_switched,
+        traffic_at_rest: has_switched && is_previewed,
+        active_hash: is_active.then(|| selected.to_owned()),
+        preview_hash: preview.and_then(|service| service.selected_hash()).unwrap_or_default().to_owned(),
+        ..Moves::default()
+    };
+    (sizes(view, strategy, &class.state, target, traffic.recent_weights, agenda), moves)
+}
+
+fn is_cleared(state: &UpdateState) -> bool {
+    matches!(state, UpdateState::Promoted { .. } | UpdateState::Updating { at: Position::ClearedToSwitch, .. })
+}
+
+/// The revision that the active Service should select now; none to leave it alone.
+fn active_target<'a>(view: &Observation<'a>, class: &Class, selected: &str) -> Option<Revision<'a>> {
+    let revisions = &view.revisions;
+    let has_pods = |revision: &Revision| revision.available > 0 || view.replicas() == 0;
+    let is_selected = |revision: &Revision| revision.hash() == selected;
+    if class.state.is_aborted() {
+        return revisions.stable.filter(|stable| is_selected(stable) || has_pods(stable));
+    }
+    let is_dead = selected != ANY_REVISION && revisions.with_hash(selected).is_none_or(|active| active.available == 0);
+    let may_switch = |new: &Revision| {
+        let is_ready = new.available >= view.replicas() || (is_dead && revisions.is_promoted() && has_pods(new));
+        is_ready && !class.state.is_halted()
+    };
+    let new = revisions.new.filter(|new| is_cleared(&class.state) && (is_selected(new) || may_switch(new)));
+    // Otherwise it belongs where we last put it, whoever has edited it since.
+    let last = revisions.with_hash(&class.decisions.active_hash);
+    let last = last.or(revisions.stable.filter(|_| !revisions.is_promoted()));
+    new.or(last.filter(|last| is_selected(last) || (last.is_full() && last.available >= view.replicas())))
+}
+
+fn sizes(
+    view: &Observation,
+    strategy: &BlueGreenStrategy,
+    state: &UpdateState,
+    target: &Target,
+    recent_weights: &RecentWeights,
+    agenda: &mut Agenda,
+) -> Sizes {
+    let (revisions, replicas) = (&view.revisions, view.replicas());
+    let mut sizes = Sizes::default();
+    let retirement =
+        Retirement { view, recent_weights, delay: delay(strategy.scale_down_delay_seconds), may_begin: true };
+    retirement.retire_old(strategy.scale_down_delay_revision_limit, &mut sizes, agenda);
+    // Revisions that could be switched back to follow a change of replicas too.
+    for old in revisions.old().filter(|old| old.was_sized_for_other_than(replicas)) {
+        if let Some(size) = sizes.get(old.name()).filter(|size| size.replicas > 0) {
+            sizes.set(old.name(), Size { replicas, ..size });
+        }
+    }
+    if let Some(stable) = revisions.stable {
+        sizes.set(stable.name(), replicas);
+    }
+    let size = match revisions.new {
+        _ if revisions.is_promoted() => replicas.into(),
+        None if state.is_aborted() => 0.into(),
+        Some(new) if state.is_aborted() => {
+            let delay = delay(strategy.abort_scale_down_delay_seconds);
+            let may_begin = revisions.stable.is_some_and(|stable| stable.available >= replicas);
+            let retirement = Retirement { view, recent_weights, delay, may_begin };
+            if delay.is_zero() { Size::unchanged(new) } else { retirement.retire(new, true, agenda) }
+        }
+        // The deadline is the only record that this is a fast rollback.
+        Some(new) if is_back_within_delay(view) => Size { replicas, ..Size::unchanged(new) },
+        Some(new) if !is_cleared(state) && recent_weight(view, recent_weights, new, agenda) > 0 => {
+            target.pods.canary.max(new.size().min(replicas)).into()
+        }
+        _ => target.pods.canary.into(),
+    };
+    sizes.set(&revisions.name, size);
+    sizes
+}

@@ -1,0 +1,108 @@
+//! Stage 5: the actions that bring traffic, pods and gates a safe step closer to the target. Traffic comes first, and
+//! sizes follow from it.
+
+mod agenda;
+mod blue_green;
+mod gates;
+mod plain;
+mod retirement;
+mod routed;
+mod routing;
+mod writes;
+
+use rollweir_api::TrafficWeights;
+
+use self::agenda::Agenda;
+use self::retirement::Sizes;
+pub use self::retirement::delay;
+use self::routing::calls;
+pub use self::writes::services::release_service;
+use self::writes::{adoption, history, pod_metadata, replica_sets, restart, rollout_metadata, services, workload};
+use crate::plan::{Action, Kind, Lane};
+use crate::rollout::classify::{AbortReach, Class, UpdateState};
+use crate::rollout::locate::TrafficNow;
+use crate::rollout::observe::{Hold, Objector, Observation};
+use crate::rollout::snapshot::is_named;
+use crate::rollout::target::Target;
+use crate::rollout::waits::Waits;
+use crate::traffic::Traffic;
+
+#[derive(Default)]
+pub struct Moves {
+    pub actions: Vec<Action>,
+    /// Whether pods and traffic are where the current step wants them. For blue-green, whether it has switched.
+    pub reached: bool,
+    /// Whether Services and routes have come to rest.
+    pub traffic_at_rest: bool,
+    /// What the active Service selects, if that is where it belongs.
+    pub active_hash: Option<String>,
+    /// For the status: the preview Service's hash, and the weights that the routers have confirmed.
+    pub preview_hash: String,
+    pub weights: Option<TrafficWeights>,
+    /// Whether the status cannot be held back although only its weights may have changed.
+    pub weights_matter: bool,
+    /// `trafficRouting: {}` sizes pods as a router would, and whatever it asks holds at once.
+    pub supposed: Option<Traffic>,
+}
+
+pub fn moves(view: &Observation, class: &Class, target: &Target, traffic: &TrafficNow, waits: &mut Waits) -> Moves {
+    let agenda = &mut Agenda { lane: Lane::Progress, waits, actions: Vec::new() };
+    if let UpdateState::Held { why, abort } = &class.state {
+        try_to_end(why, view, traffic, abort.is_some(), agenda);
+    }
+    agenda.lane = class.lane;
+    let (sizes, moves) = match (view.spec.canary(), view.spec.blue_green(), &traffic.slots) {
+        _ if !class.state.steers() => {
+            let (preview_hash, weights) =
+                (view.stored.blue_green.preview_selector.clone(), view.stored.canary.weights.clone());
+            (Sizes::default(), Moves { preview_hash, weights, ..Moves::default() })
+        }
+        (Some(strategy), _, Some(slots)) => routed::steer(view, strategy, class, target, traffic, slots, agenda),
+        (Some(strategy), _, None) => plain::steer(view, strategy, class, target, agenda),
+        (None, Some(strategy), _) => blue_green::steer(view, strategy, class, target, traffic, agenda),
+        (None, None, _) => Default::default(),
+    };
+    match class.state {
+        UpdateState::Held { abort: None, .. } => {}
+        UpdateState::Held { abort: Some(reach), .. } => {
+            replica_sets::resize(view, &sizes, agenda);
+            services::return_to_stable(
+                view,
+                |name| reach == AbortReach::ServicesOnly || !is_named(view.spec, name),
+                agenda,
+            );
+            gates::stop_unnamed(view, agenda);
+        }
+        _ => {
+            let sizes = if class.state.is_halted() && view.spec.canary().is_some() { Sizes::default() } else { sizes };
+            calls::release_dropped(view, traffic.routes, agenda);
+            adoption::reconcile(view, agenda);
+            replica_sets::reconcile(view, &sizes, agenda);
+            let changes_replica_set = agenda.writes_to(Kind::ReplicaSet);
+            rollout_metadata::reconcile(view, agenda);
+            services::release_unnamed(view, agenda);
+            gates::create_named(view, &class.decisions, moves.traffic_at_rest, agenda);
+            gates::stop_unnamed(view, agenda);
+            restart::evict(view, class, target, traffic, changes_replica_set, agenda);
+            workload::scale_down(view, moves.traffic_at_rest, agenda);
+            pod_metadata::relabel(view, changes_replica_set, agenda);
+            history::prune(view, agenda);
+        }
+    }
+    Moves { actions: std::mem::take(&mut agenda.actions), ..moves }
+}
+
+/// The little that a held Rollout does to be let go.
+fn try_to_end(hold: &Hold, view: &Observation, traffic: &TrafficNow, is_aborted: bool, agenda: &mut Agenda) {
+    match hold {
+        Hold::Invalid(Objector::Spec | Objector::Surroundings, _) => services::release_for_exchange(view, agenda),
+        Hold::Invalid(Objector::Router, _) if !is_aborted => calls::probe(view, traffic.routes, true, agenda),
+        Hold::Invalid(Objector::ApiServer, _) => {
+            let intended = view.intended.clone().map(|revisions| Observation { revisions, ..view.clone() });
+            intended.iter().for_each(|view| replica_sets::create(view, 0, agenda));
+        }
+        Hold::StableMissing => view.notes.last_stable.iter().for_each(|set| replica_sets::restore(set, agenda)),
+        Hold::AwaitsRouters => calls::probe(view, traffic.routes, false, agenda),
+        Hold::Deleting | Hold::Unreadable(_) | Hold::Invalid(Objector::Router, _) => {}
+    }
+}

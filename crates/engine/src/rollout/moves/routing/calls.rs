@@ -1,0 +1,55 @@
+//! Decides which routers to call, and says what is being waited for.
+
+use crate::plan::{Effect, Event, EventLevel, Lane};
+use crate::rollout::cause::Cause;
+use crate::rollout::locate::{ServicePair, first_look};
+use crate::rollout::memory::{Fact, RouterCalls, Routes};
+use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::observe::Observation;
+use crate::traffic::{RouteCall, Traffic};
+
+pub fn send(view: &Observation, routes: &Routes, traffic: &Traffic, dry_run: bool, agenda: &mut Agenda) {
+    for router in view.routers() {
+        let config = router.config.as_str().to_owned();
+        let call = RouteCall { router: router.name.to_owned(), config, traffic: traffic.clone(), dry_run };
+        let calls = routes.router(router.name);
+        let repeat = calls.filter(|calls| calls.last_call_was(&call));
+        if repeat.is_some_and(|calls| calls.holds(traffic)) {
+            continue;
+        }
+        let (cause, message) = calls.map_or_else(|| RouterCalls::new(call.clone()).wait(), RouterCalls::wait);
+        agenda.waits.on(cause, message);
+        if repeat.is_none_or(|calls| calls.repeat_at().is_some_and(|time| !agenda.waits.until(time))) {
+            let events = weight_event(routes, traffic).filter(|_| repeat.is_none()).into_iter().collect();
+            agenda.act(agenda.lane, Effect::Route(call), events);
+        }
+    }
+}
+
+fn weight_event(routes: &Routes, traffic: &Traffic) -> Option<Event> {
+    let (from, to) = (routes.confirmed()?.canary.weight, traffic.canary.weight);
+    let message = format!("Traffic weight updated from {from} to {to}");
+    (from != to).then(|| Event::new(EventLevel::Detail, "TrafficWeightUpdated", message))
+}
+
+/// Asks the routers whether the routes are valid, and changes nothing. After a refusal it asks with what the current
+/// step adds, which may be what was refused.
+pub fn probe(view: &Observation, routes: &Routes, was_refused: bool, agenda: &mut Agenda) {
+    let Some(strategy) = view.spec.canary() else { return };
+    let mut traffic = first_look::assume(view, ServicePair::routed(strategy, &view.decided), &view.decided);
+    if was_refused {
+        first_look::add_current_step(view, &mut traffic);
+    }
+    send(view, routes, &traffic, true, agenda);
+    // The `Waiting` condition counts from here.
+    agenda.waits.since(Fact::Waits(Cause::Router));
+}
+
+/// Lets go of the routers that the Rollout no longer names.
+pub fn release_dropped(view: &Observation, routes: &Routes, agenda: &mut Agenda) {
+    for calls in routes.routers().iter().filter(|calls| view.routers().all(|router| router.name != calls.router())) {
+        if !calls.is_releasing() || calls.repeat_at().is_some_and(|time| !agenda.waits.until(time)) {
+            agenda.act(Lane::Progress, Effect::Release { router: calls.router().to_owned() }, Vec::new());
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! The next safe state of the routes.
+
+use rollweir_api::CanaryStrategy;
+
+use crate::rollout::arithmetic::{Scale, is_enough, signed};
+use crate::rollout::cause::Cause;
+use crate::rollout::classify::UpdateState;
+use crate::rollout::locate::{Slot, Slots};
+use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::observe::{Observation, Revision};
+use crate::rollout::steps::RouteRules;
+use crate::rollout::target::Target;
+use crate::traffic::{Backend, Traffic};
+
+pub struct RoutePlanner<'a> {
+    pub view: &'a Observation<'a>,
+    pub strategy: &'a CanaryStrategy,
+    pub scale: Scale,
+    pub state: &'a UpdateState,
+    pub target: &'a Target,
+    pub slots: &'a Slots<'a>,
+}
+
+impl<'a> RoutePlanner<'a> {
+    fn sent_weight(&self) -> i32 {
+        self.slots.possible.last().map_or(0, |sent| signed(sent.canary.weight).min(self.scale.total))
+    }
+
+    /// The canary weight to move towards.
+    pub fn target_weight(&self) -> i32 {
+        let (target, sent) = (self.target, self.sent_weight());
+        if self.state.is_updating() && self.view.revisions.new.is_none() {
+            sent
+        } else if target.is_vacating || !self.canary_serves() {
+            0
+        } else if self.state.is_updating() {
+            target.halted_at.map_or(target.weight, |reached| target.weight.min(reached.max(sent)))
+        } else {
+            target.weight.min(sent)
+        }
+    }
+
+    /// Whether the canary slot leads to pods of the new revision, or only needs its Service repaired.
+    fn canary_serves(&self) -> bool {
+        self.view.revisions.new.is_some_and(|new| {
+            let selects = self.slots.canary.selected().is_none_or(|selected| selected == new.hash());
+            new.available > 0
+                && self.slots.canary.routed == new.hash()
+                && (selects || self.canary_can_carry(self.slots.canary.load))
+        })
+    }
+
+    pub fn can_carry(&self, revision: Option<Revision>, pods: i32) -> bool {
+        revision.is_some_and(|revision| revision.available > 0 && is_enough(self.strategy, revision.available, pods))
+    }
+
+    pub fn canary_can_carry(&self, weight: i32) -> bool {
+        let pods = if self.target.has_fixed_size { self.target.pods.canary } else { self.scale.pods_for(weight) };
+        self.state.is_updating() && self.can_carry(self.view.revisions.new, pods)
+    }
+
+    /// An abort does not wait for the last pods of a stable revision that kept its size.
+    pub fn is_aborting_to_unscaled_stable(&self) -> bool {
+        !self.state.is_updating() && !self.view.revisions.is_promoted() && !self.strategy.dynamic_stable_scale
+    }
+
+    pub fn stable_can_carry(&self, weight: i32) -> bool {
+        self.can_carry(
+            self.view.revisions.stable,
+            if self.is_aborting_to_unscaled_stable() { 1 } else { self.scale.pods_for(weight) },
+        )
+    }
+
+    fn has_settled(&self, slot: &Slot, agenda: &mut Agenda) -> bool {
+        let Some(since) = slot.points_since else { return false };
+        let settled = !agenda.waits.during(self.view.settings.settle, since);
+        if !settled {
+            agenda.waits.on(Cause::Planned, "a selector that has moved is settling");
+        }
+        settled
+    }
+
+    fn canary_is_open(&self, agenda: &mut Agenda) -> bool {
+        self.slots.canary.target() == Some(&self.view.revisions.hash) && self.has_settled(&self.slots.canary, agenda)
+    }
+
+    /// Whether this canary weight asks no more of either revision than it has now or can carry.
+    fn is_safe(&self, weight: i32, agenda: &mut Agenda) -> bool {
+        let stable_takes = |agenda: &mut Agenda| {
+            let same_pods = self.slots.stable.target() == self.slots.canary.target();
+            let points_right = self.slots.stable.target() == self.view.revisions.stable.map(Revision::hash);
+            let has_pods = same_pods || (points_right && self.stable_can_carry(self.scale.total - weight));
+            self.scale.replicas == 0 || (has_pods && self.has_settled(&self.slots.stable, agenda))
+        };
+        (weight <= self.slots.canary.lowest || (self.canary_can_carry(weight) && self.canary_is_open(agenda)))
+            && (weight >= self.slots.canary.highest || stable_takes(agenda))
+    }
+
+    fn next_weight(&self, target_weight: i32, agenda: &mut Agenda) -> Option<i32> {
+        let sent = self.sent_weight();
+        let mut choices = vec![target_weight];
+        if target_weight < sent {
+            let of_steps = self.strategy.steps.iter().filter_map(|step| step.set_weight);
+            choices.extend(of_steps.filter(|weight| (target_weight..sent).contains(weight)));
+            choices.sort_unstable();
+        } else if self.state.is_skipping() && self.strategy.dynamic_stable_scale {
+            // The stable revision makes room as the canary's pods come up.
+            choices.push(self.scale.weight_for(self.view.new_available()).clamp(sent, target_weight));
+        }
+        // What was sent may not have been written, and may no longer be safe to write.
+        choices.extend([sent, self.slots.canary.lowest, self.slots.canary.highest]);
+        choices.into_iter().find(|weight| self.is_safe(*weight, agenda))
+    }
+
+    fn next_rules(&self, agenda: &mut Agenda) -> RouteRules {
+        let mut rules = self.target.rules.clone();
+        let is_present = |name: &str| {
+            let sent = self.slots.possible.last();
+            let header = sent.iter().flat_map(|sent| &sent.header_rules).map(|rule| &rule.name);
+            header.chain(sent.iter().flat_map(|sent| &sent.mirror_rules).map(|rule| &rule.name)).any(|it| it == name)
+        };
+        if rules == RouteRules::default() || self.target.is_vacating || !self.canary_serves() {
+            return RouteRules::default();
+        }
+        if !self.canary_is_open(agenda) {
+            rules.retain(is_present);
+        }
+        rules
+    }
+
+    /// None while we cannot tell which of two states the routes hold, and the pods for neither are there.
+    pub fn next(&self, target_weight: i32, agenda: &mut Agenda) -> Option<Traffic> {
+        let revisions = &self.view.revisions;
+        let canary_target = revisions.new.filter(|_| self.state.is_updating() || !self.slots.pair.is_ping_pong);
+        let stable_hash = self.next_hash(&self.slots.stable, revisions.stable, agenda)?;
+        let canary_hash = self.next_hash(&self.slots.canary, canary_target, agenda)?;
+        let moves_hash = stable_hash != self.slots.stable.routed || canary_hash != self.slots.canary.routed;
+        let weight =
+            if moves_hash { self.sent_weight() } else { self.next_weight(target_weight, agenda)? }.unsigned_abs();
+
+        let rules = self.next_rules(agenda);
+        let additional = self.next_additional();
+        let total_weight = self.scale.total.unsigned_abs();
+        let left =
+            additional.iter().fold(total_weight.saturating_sub(weight), |left, it| left.saturating_sub(it.weight));
+        let backend = |service: &str, pod_template_hash, weight| Backend {
+            service: service.to_owned(),
+            pod_template_hash,
+            weight,
+            port: 0,
+        };
+        let managed_routes = self.strategy.traffic_routing.iter().flat_map(|routing| &routing.managed_routes);
+        Some(Traffic {
+            stable: backend(self.slots.pair.stable, stable_hash, left),
+            canary: backend(self.slots.pair.canary, canary_hash, weight),
+            retired_services: self.retired_services(&additional),
+            additional,
+            total_weight,
+            managed_routes: managed_routes.map(|route| route.name.clone()).collect(),
+            header_rules: rules.header,
+            mirror_rules: rules.mirror,
+        })
+    }
+
+    fn listed_services(&self) -> impl Iterator<Item = &'a String> + use<'a> {
+        let listed = self.view.stored.canary.weights.iter().flat_map(|weights| &weights.additional);
+        listed.map(|destination| &destination.service_name)
+    }
+
+    /// An Experiment keeps its pods while our status lists its Service, so that is stored before traffic goes there.
+    fn next_additional(&self) -> Vec<Backend> {
+        let is_listed = |backend: &&Backend| self.listed_services().any(|listed| *listed == backend.service);
+        self.target.additional.iter().filter(is_listed).cloned().collect()
+    }
+
+    fn retired_services(&self, wanted: &[Backend]) -> Vec<String> {
+        self.listed_services().filter(|listed| wanted.iter().all(|it| it.service != **listed)).cloned().collect()
+    }
+
+    pub fn is_target(&self, traffic: &Traffic, target_weight: i32) -> bool {
+        let (target, revisions) = (self.target, &self.view.revisions);
+        // A stable revision without pods must not keep its replacement from going ahead.
+        let stable_is_placed =
+            !revisions.is_promoted() || self.scale.replicas == 0 || self.slots.stable.target() == Some(&revisions.hash);
+        stable_is_placed
+            && (target_weight, signed(traffic.canary.weight)) == (target.weight, target.weight)
+            && (&traffic.header_rules, &traffic.mirror_rules) == (&target.rules.header, &target.rules.mirror)
+            && traffic.additional == target.additional
+    }
+}

@@ -1,0 +1,27 @@
+//! What we keep on the Rollout outside its status.
+
+use rollweir_api::names;
+
+use super::Patch;
+use crate::plan::{Kind, Verb};
+use crate::rollout::memory::ALIASES_ANNOTATION;
+use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::observe::Observation;
+
+pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
+    let mut patch = Patch::default();
+    if view.revisions.new.is_some() {
+        patch.annotate(view.metadata, names::REVISION_ANNOTATION, Some(&view.revisions.number.to_string()));
+    }
+    let workload_generation = view.snapshot.workload.as_ref().map(|workload| workload.metadata.generation.to_string());
+    patch.annotate(view.metadata, names::WORKLOAD_GENERATION_ANNOTATION, workload_generation.as_deref());
+    patch.annotate(view.metadata, ALIASES_ANNOTATION, view.notes.aliases.annotation().as_deref());
+    if view.spec.replicas.is_none() {
+        // The scale subresource needs the field.
+        patch.set(&["spec", "replicas"], view.replicas());
+    }
+    if !patch.is_empty() {
+        patch.set(&["metadata", "resourceVersion"], view.metadata.resource_version.as_str());
+        agenda.write(view.write(Kind::Rollout, &view.metadata.name, Verb::Patch(patch.0)), Vec::new());
+    }
+}

@@ -1,0 +1,70 @@
+//! The Event that tells of each transition.
+
+use crate::plan::Event;
+use crate::plan::EventLevel::{Detail, Milestone, Warning};
+use crate::rollout::classify::gates::title;
+use crate::rollout::conclude::{ABORTED, CREATE_ERROR};
+use crate::rollout::decisions::Transition;
+use crate::rollout::observe::Observation;
+use crate::rollout::observe::gates::is_failure;
+use crate::rollout::steps::describe;
+
+pub fn event(view: &Observation, transition: &Transition) -> Event {
+    let (number, hash, steps) = (view.revisions.number, &view.revisions.hash, view.spec.steps());
+    let (level, reason, message) = match transition.clone() {
+        Transition::StatusMended => {
+            let fields: Vec<_> = view
+                .snapshot
+                .rollout
+                .status
+                .unreadable
+                .iter()
+                .map(|it| format!("status{}", it.replace('/', ".")))
+                .collect();
+            (Warning, "StatusMended", format!("Replaced what could not be read: {}", fields.join(", ")))
+        }
+        Transition::Updated => (Milestone, "RolloutUpdated", format!("Rollout updated to revision {number}")),
+        Transition::StepsSkipped => {
+            (Milestone, "SkipSteps", "Skipping the steps of a revision that has been stable".into())
+        }
+        Transition::StableRecognised => {
+            let name = view.revisions.stable.map_or("", |stable| stable.name());
+            (Warning, "StableRecognised", format!("The status named no stable revision; taking {name}, which serves"))
+        }
+        Transition::AbortCleared => {
+            (Warning, "NothingToAbort", "The abort is cleared, as no update is under way".into())
+        }
+        Transition::RunChanged { purpose, name, phase } => {
+            let level = if is_failure(phase) { Warning } else { Detail };
+            return Event::new(level, format!("AnalysisRun{phase}"), format!("{} {name} is {phase}", title(purpose)));
+        }
+        Transition::ExperimentStarved(name) => {
+            let message =
+                format!("Experiment {name} did not get its traffic; another starts once the routes are in order");
+            (Warning, "ExperimentWithoutTraffic", message)
+        }
+        Transition::StepCompleted(index) => {
+            let step = steps.get(index).map(describe).unwrap_or_default();
+            (
+                Milestone,
+                "RolloutStepCompleted",
+                format!("Rollout step {}/{} completed ({step})", index + 1, steps.len()),
+            )
+        }
+        Transition::Promoted(why) => {
+            (Milestone, "RolloutCompleted", format!("Rollout completed update to revision {number} ({hash}): {why}"))
+        }
+        Transition::Aborted(message) => (Warning, ABORTED, message),
+        Transition::CreationRefused(message) => (Warning, CREATE_ERROR, message),
+        Transition::NoLongerCompleted => (
+            Detail,
+            "RolloutNotCompleted",
+            format!("Rollout not completed, started update to revision {number} ({hash})"),
+        ),
+        Transition::Stalled { is_for_router: true, message } => (Warning, "TrafficRoutingError", message),
+        Transition::Stalled { message, .. } => (Warning, "ReconciliationError", message),
+        Transition::Paused(reason) => (Milestone, "RolloutPaused", format!("Rollout is paused ({reason})")),
+        Transition::Resumed => (Milestone, "RolloutResumed", "Rollout is resumed".into()),
+    };
+    Event::new(level, reason, message)
+}

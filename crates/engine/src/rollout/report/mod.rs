@@ -1,0 +1,157 @@
+//! Stage 7: puts the decisions, counts and waits into a status, and decides whether that is worth a request yet.
+
+mod aside;
+mod conditions;
+mod duration;
+mod events;
+mod phase;
+mod urgency;
+mod waiting;
+
+use std::time::Duration;
+
+use rollweir_api::{ConditionType, RolloutStatus};
+use serde_json::json;
+
+pub use self::aside::set_aside;
+use crate::plan::{Action, Effect, Kind, Lane, Verb};
+use crate::rollout::cause::Cause;
+use crate::rollout::classify::{Class, UpdateState};
+use crate::rollout::conclude::{Conclusion, Counts, Progress};
+use crate::rollout::decisions::Transition;
+use crate::rollout::locate::TrafficNow;
+use crate::rollout::moves::Moves;
+use crate::rollout::observe::{Hold, Observation};
+use crate::rollout::waits::Waits;
+use crate::time::after;
+
+/// No event tells that a cache has become readable.
+const UNREADABLE_RECHECK: Duration = Duration::from_secs(5);
+
+pub struct Report {
+    pub status: RolloutStatus,
+    pub transitions: Vec<Transition>,
+    pub write: Option<Action>,
+}
+
+pub fn report(
+    view: &Observation,
+    class: &Class,
+    traffic: &TrafficNow,
+    moves: &Moves,
+    conclusion: Conclusion,
+    waits: &mut Waits,
+) -> Report {
+    let Conclusion { decisions, mut transitions, counts, progress, traffic_at_rest, is_finished } = conclusion;
+    let mut status = view.stored.clone();
+    let hold = if let UpdateState::Held { why, .. } = &class.state { Some(why) } else { None };
+    if matches!(hold, Some(Hold::Deleting | Hold::AwaitsRouters)) {
+        return Report { status, transitions, write: None };
+    }
+    (status.canary.weights, status.blue_green.preview_selector) = (moves.weights.clone(), moves.preview_hash.clone());
+    // The Services have traded roles, and their weights go with them.
+    if let Some(weights) =
+        status.canary.weights.as_mut().filter(|_| decisions.stable_side != class.decisions.stable_side)
+    {
+        std::mem::swap(&mut weights.stable.weight, &mut weights.canary.weight);
+    }
+    decisions.write_into(&mut status);
+    let lane = if progress == Some(Progress::TimedOut { aborts: true }) { Lane::Recovery } else { class.lane };
+    let standstill = hold.and_then(|hold| standstill(view, hold, waits));
+    let is_stalled = standstill.as_ref().is_some_and(|(cause, message)| {
+        waiting::stand_still(view, *cause, message, &mut status, &mut transitions, waits)
+    });
+    transitions.extend(
+        progress.as_ref().and_then(|it| conditions::progressing(view, it, class.abort_cause.as_deref(), &mut status)),
+    );
+
+    match (hold, &standstill) {
+        // `observedGeneration` stays behind, as the spec has not been acted on.
+        (_, Some((cause, _))) if progress.is_some() || (is_stalled && *cause == Cause::Stable) => {
+            phase::update(view, false, &mut status)
+        }
+        (_, Some(_)) => {}
+        (Some(Hold::Invalid(_, message)), None) => {
+            waits.on(Cause::Write, message);
+            view.revisions.new.inspect(|_| count(counts, &mut status));
+            status.conditions.retain(|condition| condition.kind != ConditionType::Waiting);
+            conditions::state(view, &mut status, ConditionType::InvalidSpec, "InvalidSpec", message);
+            phase::update(view, false, &mut status);
+        }
+        (_, None) => {
+            count(counts, &mut status);
+            transitions.extend(conditions::update(view, is_finished, &mut status));
+            transitions.extend(waiting::update(view, traffic.routes, &mut status, waits));
+            duration::update(view, &mut status);
+            phase::update(view, traffic_at_rest, &mut status);
+            transitions.extend(pause_change(view.stored, &status));
+        }
+    }
+    if !view.snapshot.rollout.status.unreadable.is_empty() {
+        transitions.insert(0, Transition::StatusMended);
+    }
+    let lane = if standstill.is_some() {
+        Some(lane)
+    } else {
+        let workload_generation =
+            view.snapshot.workload.as_ref().map(|workload| workload.metadata.generation.to_string());
+        status.observed_generation = view.metadata.generation.to_string();
+        status.workload_observed_generation = workload_generation.unwrap_or_default();
+        urgency::lane(view, &status, lane, moves.weights_matter, waits)
+    };
+    let write = lane.and_then(|lane| write(view, &status, &transitions, lane, waits));
+    Report { status, transitions, write }
+}
+
+/// Why a held Rollout lacks something to go by. None if it is simply invalid.
+fn standstill(view: &Observation, hold: &Hold, waits: &mut Waits) -> Option<(Cause, String)> {
+    let cannot_read = match hold {
+        Hold::Unreadable(cause) => cause.clone(),
+        Hold::Invalid(_, message) if view.notes.suspects_lag && view.snapshot.may_lag => {
+            format!("reading the objects that it names, as it seems invalid: {message}")
+        }
+        Hold::StableMissing => {
+            let refusal = waits.causes().first().map(|(_, message)| format!(" ({message})")).unwrap_or_default();
+            let (name, remedy) = (
+                format!("{}-{}", view.metadata.name, view.stored.stable_rs),
+                "put its pod template back, or promote in full",
+            );
+            return Some((
+                Cause::Stable,
+                format!("the stable ReplicaSet {name} was deleted during this update{refusal}; {remedy}"),
+            ));
+        }
+        _ => return None,
+    };
+    waits.wake_at(after(view.now, UNREADABLE_RECHECK));
+    Some((Cause::Read, cannot_read))
+}
+
+fn count(counts: Counts, status: &mut RolloutStatus) {
+    (status.replicas, status.updated_replicas, status.hpa_replicas) = (counts.all, counts.updated, counts.scaled);
+    (status.ready_replicas, status.available_replicas) = (counts.ready, counts.available);
+    counts.selector.into_iter().for_each(|selector| status.selector = selector);
+}
+
+fn pause_change(stored: &RolloutStatus, status: &RolloutStatus) -> Option<Transition> {
+    let was_paused = stored.controller_pause || !stored.pause_conditions.is_empty();
+    match status.pause_conditions.first() {
+        Some(pause) => stored.pause_conditions.is_empty().then(|| Transition::Paused(pause.reason.clone())),
+        None => (was_paused && !status.controller_pause && !status.abort).then_some(Transition::Resumed),
+    }
+}
+
+fn write(
+    view: &Observation,
+    status: &RolloutStatus,
+    transitions: &[Transition],
+    lane: Lane,
+    waits: &mut Waits,
+) -> Option<Action> {
+    let changes = view.snapshot.rollout.status.patch_to(status)?;
+    // Users write their commands into the status too, and the version keeps us from overwriting one (rule D).
+    let patch = json!({"metadata": {"resourceVersion": view.metadata.resource_version}, "status": changes});
+    let write = view.write(Kind::Rollout, &view.metadata.name, Verb::PatchStatus(patch));
+    let events = transitions.iter().map(|transition| events::event(view, transition)).collect();
+    (!waits.for_write(lane, &write)).then_some(Action { lane, effect: Effect::Write(write), events })
+}
