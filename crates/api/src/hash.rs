@@ -31,6 +31,11 @@ impl Fnv32 {
     }
 }
 
+/// Up to ten characters that stand for a text in an object's name.
+pub fn short_hash(text: &str) -> String {
+    Fnv32::of(text.as_bytes()).label(None)
+}
+
 impl RolloutSpec {
     /// `status.currentStepHash` as Argo v1.9 and later compute it; empty for blue-green.
     pub fn step_hash(&self) -> String {

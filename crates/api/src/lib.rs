@@ -31,7 +31,7 @@ pub use rollweir_duration::{DurationError, parse_go as parse_duration};
 pub use crate::abort_order::AbortOrder;
 pub use crate::analysis::AnalysisPhase;
 pub use crate::crd::{ResourceKind, crds};
-pub use crate::hash::ArgoVersion;
+pub use crate::hash::{ArgoVersion, short_hash};
 pub use crate::int_or_string::{IntOrString, Round};
 pub use crate::meta::{ObjectMeta, OwnerReference};
 pub use crate::raw_json::RawJson;

@@ -19,10 +19,25 @@ pub fn of_rollout(rollout: &Rollout, workload: Option<&Workload>, lookup: Lookup
     let scale_down = spec.workload_ref.as_ref().and_then(|reference| reference.scale_down.as_ref());
     if scale_down == Some(&WorkloadScaleDown::Progressively) && rollout.metadata.revision() <= Some(1) {
         concerns.push(
-            Cause::WORKLOAD_STAYS_DOWN.at("spec.workloadRef.scaleDown", "this applies to the first revision only"),
+            Cause::WORKLOAD_STAYS_DOWN
+                .at("spec.workloadRef.scaleDown", "this applies until the Deployment has no pods"),
         );
     }
+    let scales_down = matches!(scale_down, Some(WorkloadScaleDown::OnSuccess | WorkloadScaleDown::Progressively));
+    let has_pods = workload.is_some_and(|workload| workload.spec.replicas != Some(0));
+    let was_drained = rollout.metadata.annotations.contains_key(rollweir_engine::rollout::DRAINED_ANNOTATION);
+    if scales_down && has_pods && !was_drained && rollout.metadata.revision() > Some(1) {
+        concerns.push(Cause::WORKLOAD_DRAINED_LATE.at("spec.workloadRef.scaleDown", "set never to keep its pods"));
+    }
     let Some((canary, routing)) = spec.canary().zip(spec.traffic_routing()) else { return concerns };
+    if routing.routers().next().is_none() {
+        concerns.push(
+            Cause::NO_ROUTER.at(
+                format!("{CANARY}.trafficRouting"),
+                "names no router, so no step sets a weight; is a key misplaced?",
+            ),
+        );
+    }
     if canary.abort_scale_down_delay_seconds == Some(0) && !canary.dynamic_stable_scale {
         concerns.push(
             Cause::ABORT_KEEPS_PODS.at(format!("{CANARY}.abortScaleDownDelaySeconds"), "set 1 to have them removed"),

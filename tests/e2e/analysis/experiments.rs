@@ -84,3 +84,29 @@ async fn a_weighted_experiment_is_added_to_a_virtual_service_and_removed_again()
     assert_eq!(weights(&world.get("VirtualService/app").await), [100, 0]);
     world.until("DestinationRule/app", "to have two subsets", |rule| items(&rule["spec"]["subsets"]).len() == 2).await;
 }
+
+#[tokio::test]
+async fn an_experiment_waits_for_its_services_name_and_shortens_one_that_is_too_long() {
+    let world = World::new("experiment-names").await;
+    let _controller = full_controller(&world).await;
+    let templates = json!([
+        {"name": "baseline", "specRef": "stable", "weight": 20},
+        {"name": "candidate", "specRef": "canary", "weight": 30, "service": {"name": "trial"}},
+    ]);
+    let name = "a".repeat(42);
+    let step = json!({"experiment": {"templates": templates, "scaleDownDelaySeconds": 2}});
+    world.deploy(&App::istio_host(&name).replicas(1).steps(json!([step]))).await;
+
+    let mut owners = Vec::new();
+    for image in ["app:v2", "app:v3"] {
+        world.set_image(&name, image).await;
+        let owner = |service: &Value| service["metadata"]["ownerReferences"][0]["name"].as_str().map(str::to_owned);
+        let is_new = |service: &Value| owner(service).is_some_and(|it| !owners.contains(&it));
+        let experiment = owner(&world.until("Service/trial", "to be a new Experiment's", is_new).await).unwrap();
+        world.until(&format!("Experiment/{experiment}"), "to run", |it| it["status"]["phase"] == "Running").await;
+        let has_both = |it: &Value| items(&it["spec"]["http"][0]["route"]).len() == 4;
+        world.until(&format!("VirtualService/{name}"), "to lead to both templates", has_both).await;
+        owners.push(experiment);
+    }
+    assert_ne!(world.get(&format!("Rollout/{name}")).await["status"]["abort"], true);
+}

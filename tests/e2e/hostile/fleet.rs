@@ -66,16 +66,20 @@ async fn fifty_canaries_finish_within_the_bound_beside_odd_objects_a_slow_webhoo
     join_all(gateways.iter().map(|gateway| gateway.until_share("v1", 1.0))).await;
     let traffic: Vec<_> = gateways.iter().map(|gateway| gateway.steady()).collect();
 
+    let odd = OddObjects::start().await;
+    create_for(&instance, &odd_world, odd.objects(&odd_world.namespace)).await;
     // More writes than may be unanswered at once, and all in the recovery lane.
     hold_replica_set_updates(&slow_world, name_of(&slow_world.list("ReplicaSet").await[0]), Duration::from_secs(25))
         .await;
     join_all(stuck.iter().map(|app| slow_world.scale(&app.name, 1))).await;
-    let odd = OddObjects::start().await;
-    let update = join_all(apps.iter().map(|app| world.set_image(&app.name, "app:v2")));
-    tokio::join!(create_for(&instance, &odd_world, odd.objects(&odd_world.namespace)), update);
 
-    let is_under_way = |it: &&&Value| it["status"]["currentStepIndex"] == 2 && !is_promoted(it);
-    world.until_list("Rollout", "some to be half way", |all| all.iter().any(|it| is_under_way(&it))).await;
+    let is_under_way = |it: &&Value| it["status"]["currentStepIndex"].as_u64() >= Some(2) && !is_promoted(it);
+    let is_updated = |it: &&Value| it["status"]["currentPodHash"] != it["status"]["stableRS"];
+    tokio::join!(
+        world
+            .until_list("Rollout", "one to be half way", |all| all.iter().any(|it| is_updated(it) && is_under_way(it))),
+        join_all(apps.iter().map(|app| world.set_image(&app.name, "app:v2")))
+    );
     assert!(!standby.log().contains("leading as"), "the leader lost its Lease");
     leader.signal(Signal::SIGKILL);
     standby.until_logged("leading as").await;

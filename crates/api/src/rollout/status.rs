@@ -134,6 +134,7 @@ open_enum!(ConditionType {
     Progressing = "Progressing",
     ReplicaFailure = "ReplicaFailure",
     Waiting = "Waiting",
+    WorkloadNotDrained = "WorkloadNotDrained",
 });
 
 open_enum!(ConditionStatus { True = "True", False = "False", Unknown = "Unknown" });

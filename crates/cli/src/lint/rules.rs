@@ -63,6 +63,7 @@ impl Rules<'_> {
             match cause.harm {
                 Harm::Fault => Some((Severity::Error, SpecError::new(&field, &detail))),
                 Harm::Difference => self.options.from_argo.then(|| (Severity::Error, difference())),
+                Harm::Oversight => Some((Severity::Warning, SpecError::new(&field, &detail))),
                 Harm::Caution => self.options.from_argo.then(|| (Severity::Warning, difference())),
             }
         };

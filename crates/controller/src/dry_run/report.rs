@@ -91,7 +91,7 @@ impl Severity {
         match cause.harm {
             _ if accepted.iter().any(|id| id == cause.id) => Self::Accepted,
             Harm::Fault | Harm::Difference => Self::Problem,
-            Harm::Caution => Self::Warning,
+            Harm::Oversight | Harm::Caution => Self::Warning,
         }
     }
 }

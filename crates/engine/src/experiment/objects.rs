@@ -41,8 +41,22 @@ pub(super) fn new_replica_set(
 pub(super) fn new_service(experiment: &Experiment, template: &ExperimentTemplate, pods: &ReplicaSet) -> Option<Write> {
     let ports = Some(service_ports(&pods.spec.template.to_value())).filter(|ports| !ports.is_empty())?;
     let chosen = template.service.as_ref().map(|service| &service.name).filter(|name| !name.is_empty());
-    let metadata = metadata(experiment, template, chosen.unwrap_or(&pods.metadata.name).clone());
+    let metadata = metadata(experiment, template, chosen.cloned().unwrap_or_else(|| service_name(pods)));
     Some(create(Kind::Service, metadata, json!({"selector": pods.metadata.labels, "ports": ports})))
+}
+
+/// The ReplicaSet's name, if a Service may have it: one has at most 63 characters and no dot, and begins with a letter.
+fn service_name(pods: &ReplicaSet) -> String {
+    const MAX_LENGTH: usize = 63;
+    let name = &pods.metadata.name;
+    if name.len() <= MAX_LENGTH && !name.contains('.') && name.starts_with(|first: char| first.is_ascii_lowercase()) {
+        return name.clone();
+    }
+    // The whole name decides the ending, so that two which begin alike stay apart.
+    let ending = rollweir_api::short_hash(name);
+    let letter = if name.starts_with(|first: char| first.is_ascii_digit()) { "x" } else { "" };
+    let beginning = format!("{letter}{}", name.replace('.', "-"));
+    format!("{}-{ending}", &beginning[..beginning.len().min(MAX_LENGTH - 1 - ending.len())])
 }
 
 fn service_ports(pod: &Value) -> Vec<Value> {
@@ -75,5 +89,23 @@ pub(super) fn owned_by(experiment: &Experiment, name: String) -> ObjectMeta {
         namespace: experiment.metadata.namespace.clone(),
         owner_references: vec![OwnerReference::controlled_by("Experiment", &experiment.metadata)],
         ..ObjectMeta::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_service_gets_its_replica_set_s_name_or_else_one_that_it_may_have() {
+        let named = |name: &str| service_name(&serde_json::from_value(json!({"metadata": {"name": name}})).unwrap());
+        assert_eq!(named(&"a".repeat(63)), "a".repeat(63));
+        let long = "a".repeat(63);
+        let names =
+            [format!("{long}-1"), format!("{long}-2"), "a.b".into(), "a-b".into(), "1a".into()].map(|it| named(&it));
+        assert_eq!(BTreeSet::from_iter(&names).len(), names.len());
+        for name in names {
+            assert!(name.len() <= 63 && !name.contains('.') && name.starts_with(char::is_alphabetic), "{name}");
+        }
     }
 }

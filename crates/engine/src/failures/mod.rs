@@ -98,6 +98,10 @@ impl Failures {
         self.overdue.push(write.clone());
     }
 
+    pub fn has_overdue(&self) -> bool {
+        !self.overdue.is_empty()
+    }
+
     /// Forgets old failures. An edit of the Rollout may also have mended what the API server found invalid.
     pub fn follow(&mut self, generation: i64, now: Timestamp) {
         let is_edited = std::mem::replace(&mut self.generation, generation) != generation;

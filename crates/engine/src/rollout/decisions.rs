@@ -35,6 +35,7 @@ pub struct Decisions {
 pub enum Transition {
     StatusMended,
     Updated,
+    UpdatedWithoutRouter,
     StepsSkipped,
     StableRecognised,
     AbortCleared,
@@ -50,6 +51,7 @@ pub enum Transition {
     /// With the message of the `Progressing` condition, as has the next.
     Aborted(String),
     CreationRefused(String),
+    WorkloadNotDrained(String),
     NoLongerCompleted,
     Stalled {
         is_for_router: bool,

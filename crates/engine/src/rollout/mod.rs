@@ -33,7 +33,7 @@ pub use self::classify::{AbortReach, Halt, Position, Skip, UpdateState};
 pub use self::decisions::Transition;
 pub use self::memory::Memory;
 pub use self::moves::release_service;
-pub use self::observe::{Hold, Objector, validate_surroundings};
+pub use self::observe::{DRAINED_ANNOTATION, Hold, Objector, validate_surroundings};
 pub use self::pass::{RolloutPlan, plan, plan_up_to_a_write};
 pub use self::preview::{StepPreview, preview};
 pub use self::report::set_aside;

@@ -7,13 +7,14 @@ use rollweir_api::analysis::CachedRun;
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{
     AnalysisTemplateRef, ConditionType, LabelSelector, Pod, PodMetadata, PodTemplate, ReplicaSet, Rollout, RolloutSpec,
-    Service, SpecError, Workload, WorkloadKind, names, parse_duration,
+    Service, SpecError, Workload, WorkloadKind, names,
 };
 
 use crate::analysis::Templates;
 
 pub const SETTLE_ANNOTATION: &str = "rollweir.io/settle";
 pub const DRAIN_ANNOTATION: &str = "rollweir.io/drain";
+const AUTOSCALE_ANNOTATION: &str = "rollweir.io/autoscale";
 
 /// One Rollout and the objects around it. None may be older than our own last write to it.
 #[derive(Clone, Debug, Default)]
@@ -110,11 +111,8 @@ impl Settings {
     /// These settings under a Rollout's annotations.
     pub(super) fn for_rollout(self, rollout: &Rollout) -> Result<Self, SpecError> {
         let read = |key: &str, default: Duration| {
-            let Some(text) = rollout.metadata.annotations.get(key).map(str::trim) else { return Ok(default) };
-            let seconds = text.parse::<u32>().ok().map(|seconds| Duration::from_secs(seconds.into()));
-            seconds.or_else(|| parse_duration(text).ok()?.try_into().ok()).ok_or_else(|| {
-                SpecError::new(format!("metadata.annotations[{key}]"), format!("{text:?} is not a duration such as 2s"))
-            })
+            let given = rollout.metadata.annotations.get(key).map_or(Ok(default), rollweir_duration::parse_setting);
+            given.map_err(|why| SpecError::new(format!("metadata.annotations[{key}]"), why))
         };
         Ok(Self { settle: read(SETTLE_ANNOTATION, self.settle)?, drain: read(DRAIN_ANNOTATION, self.drain)? })
     }
@@ -177,4 +175,17 @@ pub fn needs_pods(rollout: &Rollout, replica_sets: &[Arc<ReplicaSet>]) -> bool {
 
 pub(super) fn is_restarting(rollout: &Rollout) -> bool {
     rollout.spec.restart_at.is_some() && rollout.spec.restart_at != rollout.status.restarted_at
+}
+
+/// Whether the scale subresource counts and selects only the stable revision's pods.
+pub(super) fn autoscales_by_stable(rollout: &Rollout) -> Result<bool, SpecError> {
+    // An autoscaler would take a stable revision that shrinks for a fall in demand.
+    let shrinks = rollout.spec.canary().is_some_and(|it| it.traffic_routing.is_none() || it.dynamic_stable_scale);
+    let why = match rollout.metadata.annotations.get(AUTOSCALE_ANNOTATION).map(str::trim) {
+        None | Some("all") => return Ok(false),
+        Some("stable") if !shrinks => return Ok(true),
+        Some("stable") => "needs trafficRouting without dynamicStableScale, so that the stable revision keeps its size",
+        Some(_) => "must be stable or all",
+    };
+    Err(SpecError::new(format!("metadata.annotations[{AUTOSCALE_ANNOTATION}]"), why))
 }

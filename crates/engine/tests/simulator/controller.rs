@@ -127,7 +127,8 @@ impl World {
                 Effect::Write(_) => unreachable!("a write does not run in the background"),
             }
         }
-        match plan.actions.into_iter().next().map(|action| action.effect) {
+        let (effect, events) = plan.actions.into_iter().next().map(|action| (action.effect, action.events)).unzip();
+        match effect {
             // The process may die between a call and the write after it.
             _ if has_started => {}
             Some(_) if !has_permit && (self.controller.awaits_permit || self.goes_wrong(5)) => {
@@ -135,6 +136,7 @@ impl World {
             }
             Some(Effect::Write(write)) if self.holds_back(&write, &basis) => {}
             Some(Effect::Write(write)) => {
+                self.events.extend(events.into_iter().flatten());
                 let outcome = self.send(&write, &basis);
                 self.controller.memory.write_finished(&write, outcome, self.now);
             }

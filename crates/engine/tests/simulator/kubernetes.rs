@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollweir_api::{ConditionStatus, ObjectMeta, OwnerReference, Pod, PodCondition, ReplicaSet, ReplicaSetStatus};
+use rollweir_api::{
+    ConditionStatus, ObjectMeta, OwnerReference, Pod, PodCondition, ReplicaSet, ReplicaSetCondition, ReplicaSetStatus,
+};
 use rollweir_engine::plan::Kind;
 
 use crate::cluster::Object;
@@ -40,7 +42,10 @@ impl World {
             ready_replicas: ready,
             available_replicas: available,
             observed_generation: set.metadata.generation,
-            conditions: Vec::new(),
+            conditions: Vec::from_iter(
+                self.cannot_create_pods(set)
+                    .then(|| ReplicaSetCondition { kind: "ReplicaFailure".into(), ..Default::default() }),
+            ),
         };
         if status != set.status {
             self.note(|| format!("    {}: {count} pods, {ready} ready, {available} available", set.metadata.name));
@@ -55,10 +60,15 @@ impl World {
         for surplus in pods.iter().skip(set.spec.replicas as usize) {
             self.store(Kind::Pod, &surplus.metadata.name, None);
         }
-        (count..set.spec.replicas).for_each(|_| self.start_pod(set));
-        if count != set.spec.replicas {
+        let wanted = if self.cannot_create_pods(set) { count.min(set.spec.replicas) } else { set.spec.replicas };
+        (count..wanted).for_each(|_| self.start_pod(set));
+        if count != wanted {
             self.wake_replica_set_controller();
         }
+    }
+
+    fn cannot_create_pods(&self, set: &ReplicaSet) -> bool {
+        self.barren_revision.as_deref() == Some(set.hash())
     }
 
     fn start_pod(&mut self, set: &ReplicaSet) {
@@ -77,7 +87,7 @@ impl World {
         }
     }
 
-    fn set_ready(&mut self, name: &str, is_ready: bool) {
+    pub fn set_ready(&mut self, name: &str, is_ready: bool) {
         let Some(mut pod) = self.cluster.pods().find(|pod| pod.metadata.name == name).cloned() else { return };
         let ready = PodCondition {
             kind: "Ready".into(),

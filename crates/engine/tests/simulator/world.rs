@@ -52,8 +52,12 @@ pub struct World {
     pub protected_pod: Option<String>,
     /// Whether a webhook takes the owner off new ReplicaSets, and gives them another.
     pub disowns: bool,
+    /// The hash of a revision whose pods the API server refuses.
+    pub barren_revision: Option<String>,
     /// Every write request of the controller and the router.
     pub requests: Vec<String>,
+    /// Those of the writes that the controller has sent at once.
+    pub events: Vec<rollweir_engine::plan::Event>,
     pub violation: Option<String>,
     pub log: Option<Vec<String>>,
     agenda: BTreeMap<(Timestamp, u64), Event>,
@@ -82,7 +86,9 @@ impl World {
             undone: None,
             protected_pod: None,
             disowns: false,
+            barren_revision: None,
             requests: Vec::new(),
+            events: Vec::new(),
             violation: None,
             log: None,
             agenda: BTreeMap::new(),

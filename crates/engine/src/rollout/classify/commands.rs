@@ -59,6 +59,9 @@ fn begin_update(
             decisions.restarted_at = view.spec.restart_at;
         }
         transitions.push(Transition::Updated);
+        if view.spec.traffic_routing().is_some() && view.routers().next().is_none() {
+            transitions.push(Transition::UpdatedWithoutRouter);
+        }
     }
     if is_stable_or_fast_rollback(view) && !decisions.stable_hash.is_empty() && !view.spec.steps().is_empty() {
         transitions.push(Transition::StepsSkipped);

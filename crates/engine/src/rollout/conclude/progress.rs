@@ -8,6 +8,7 @@ use crate::rollout::decisions::Decisions;
 use crate::rollout::moves::Moves;
 use crate::rollout::observe::gates::is_yet_to_be_created;
 use crate::rollout::observe::{Observation, Revision};
+use crate::rollout::snapshot::autoscales_by_stable;
 use crate::rollout::waits::Waits;
 use crate::time::seconds;
 
@@ -36,10 +37,11 @@ pub enum Progress {
     Created,
 }
 
-/// Pods, as the status counts them. The last three are those of the active revision, if there is one.
+/// Pods, as the status counts them. Those that are ready or available are the active revision's, if there is one.
 pub struct Counts {
     pub all: i32,
     pub updated: i32,
+    /// What an autoscaler sees, by `selector`.
     pub scaled: i32,
     pub ready: i32,
     pub available: i32,
@@ -51,19 +53,19 @@ impl Counts {
         let revisions = &view.revisions;
         let active = view.spec.blue_green().and_then(|_| revisions.with_hash(&decisions.active_hash));
         let serving = if active.is_some() { active.as_slice() } else { &revisions.all };
+        let scaled = active.or(revisions.stable.filter(|_| autoscales_by_stable(&view.snapshot.rollout) == Ok(true)));
         let sum = |revisions: &[Revision], count: fn(&Revision) -> i32| {
             revisions.iter().map(count).fold(0, i32::saturating_add)
         };
         Self {
             all: sum(&revisions.all, |revision| revision.set.status.replicas),
             updated: revisions.new.map_or(0, |new| new.set.status.replicas),
-            scaled: sum(serving, |revision| revision.set.status.replicas),
+            scaled: sum(if scaled.is_some() { scaled.as_slice() } else { &revisions.all }, |revision| {
+                revision.set.status.replicas
+            }),
             ready: sum(serving, |revision| revision.set.status.ready_replicas),
             available: sum(serving, |revision| revision.set.status.available_replicas),
-            selector: active
-                .map(|active| &active.set.spec.selector)
-                .or(view.snapshot.selector())
-                .map(ToString::to_string),
+            selector: scaled.map(|it| &it.set.spec.selector).or(view.snapshot.selector()).map(ToString::to_string),
         }
     }
 
@@ -128,13 +130,14 @@ fn has_advanced(view: &Observation, moves: &Moves, counts: &Counts, decisions: &
     let stored = view.stored;
     let [earlier_weight, weight] =
         [&stored.canary.weights, &moves.weights].map(|it| it.as_ref().map_or(0, |it| it.canary.weight));
+    let has_more = counts.updated > stored.updated_replicas
+        || counts.ready > stored.ready_replicas
+        || counts.available > stored.available_replicas;
     position(&view.decided) != position(decisions)
         || (earlier_weight, &stored.blue_green.preview_selector) != (weight, &moves.preview_hash)
         // The time spent invalid does not count.
         || stored.condition(&ConditionType::InvalidSpec).is_some()
-        || counts.updated > stored.updated_replicas
-        || counts.ready > stored.ready_replicas
-        || counts.available > stored.available_replicas
+        || (has_more && view.notes.best_counts.has_new_best())
         || counts.all.saturating_sub(counts.updated) < stored.replicas.saturating_sub(stored.updated_replicas)
 }
 

@@ -1,6 +1,7 @@
 //! What the controller knows of one Rollout beyond the cluster. Losing it costs a short wait, and never safety.
 
 mod aliases;
+mod best_counts;
 mod recent_weights;
 mod router_calls;
 mod routes;
@@ -15,6 +16,7 @@ use jiff::Timestamp;
 use rollweir_api::ReplicaSet;
 
 pub(super) use self::aliases::{ALIASES_ANNOTATION, Aliases};
+use self::best_counts::BestCounts;
 pub(super) use self::recent_weights::{ANY_REVISION, RecentWeights};
 pub(super) use self::router_calls::RouterCalls;
 pub(super) use self::routes::Routes;
@@ -58,8 +60,7 @@ pub(super) struct Notes {
     pub commands_at_start: Option<CommandsAtStart>,
     /// Whether an abort stood when the stored update was last the current one.
     pub has_seen_abort: bool,
-    /// The template and step hashes of an edit that was seen, before its update began, with no abort beside it.
-    pub unaborted_edit: Option<(String, String)>,
+    pub waiting_edit: Option<Box<WaitingEdit>>,
     /// The writes of the batch that is open.
     pub batch: Option<Vec<Write>>,
     /// The stable ReplicaSet as it last was during an update, from which to make it again if it is deleted.
@@ -73,6 +74,18 @@ pub(super) struct Notes {
     /// The time spent waiting for budget since `last_progress`, which the deadline leaves out.
     pub budget_wait: Duration,
     pub last_progress: Option<Timestamp>,
+    pub best_counts: BestCounts,
+}
+
+/// An edit that was seen before its update began. A command that is given from then on is meant for it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct WaitingEdit {
+    /// Of its template and its steps.
+    pub hashes: (String, String),
+    /// `abortedAt` when last no abort stood. A user's abort leaves it so, where one of ours changes it.
+    pub stamp_before_abort: Option<Option<Timestamp>>,
+    pub is_aborted: bool,
+    pub was_unpromoted: bool,
 }
 
 /// The commands, meant for an earlier update, that stood when this one was first seen. Any given later is meant for it.

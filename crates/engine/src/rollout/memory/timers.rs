@@ -23,6 +23,9 @@ pub enum Fact<'a> {
     ExperimentStarves {
         uid: &'a str,
     },
+    LacksPods {
+        hash: &'a str,
+    },
     Orphaned {
         uid: &'a str,
     },

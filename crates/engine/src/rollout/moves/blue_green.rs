@@ -59,7 +59,10 @@ fn active_target<'a>(view: &Observation<'a>, class: &Class, selected: &str) -> O
     // Otherwise it belongs where we last put it, whoever has edited it since.
     let last = revisions.with_hash(&class.decisions.active_hash);
     let last = last.or(revisions.stable.filter(|_| !revisions.is_promoted()));
-    new.or(last.filter(|last| is_selected(last) || (last.is_full() && last.available >= view.replicas())))
+    // A Service that selects every revision would send traffic to the new one before its gates.
+    let must_narrow = |last: &Revision| selected == ANY_REVISION && class.state.is_updating() && has_pods(last);
+    new.or(last
+        .filter(|last| is_selected(last) || must_narrow(last) || (last.is_full() && last.available >= view.replicas())))
 }
 
 fn sizes(

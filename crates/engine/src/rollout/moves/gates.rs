@@ -1,5 +1,7 @@
 //! Creates the AnalysisRuns and Experiments that the decisions name, and stops those that the status does not.
 
+use rollweir_api::Service;
+
 use super::agenda::Agenda;
 use crate::analysis::{RunPurpose, cut_short};
 use crate::plan::{Event, EventLevel, Kind};
@@ -29,6 +31,15 @@ pub fn create_named(view: &Observation, decisions: &Decisions, traffic_at_rest: 
     let name = &decisions.experiment;
     let is_due = !name.is_empty() && view.snapshot.experiment(name).is_none() && is_experiment_due(view, decisions);
     let Some(step) = experiment_step(view.spec, decisions).filter(|_| is_due) else { return };
+    let mut chosen =
+        step.templates.iter().filter_map(|template| view.snapshot.service(&template.service.as_ref()?.name));
+    let is_an_experiment_s =
+        |it: &&Service| view.snapshot.experiments.iter().any(|owner| it.metadata.is_controlled_by(&owner.metadata));
+    if let Some(taken) = chosen.find(is_an_experiment_s) {
+        return agenda
+            .waits
+            .on(Cause::Planned, format!("an earlier Experiment has yet to give up Service {}", taken.metadata.name));
+    }
     // While the routers do not answer, it would run out its time with no traffic, and pass.
     if !traffic_at_rest && step.templates.iter().any(|template| template.weight.is_some()) {
         return;

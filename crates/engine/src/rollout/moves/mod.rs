@@ -74,7 +74,11 @@ pub fn moves(view: &Observation, class: &Class, target: &Target, traffic: &Traff
             gates::stop_unnamed(view, agenda);
         }
         _ => {
-            let sizes = if class.state.is_halted() && view.spec.canary().is_some() { Sizes::default() } else { sizes };
+            let sizes = if class.state.is_halted() && view.spec.canary().is_some() {
+                while_halted(view, &sizes)
+            } else {
+                sizes
+            };
             calls::release_dropped(view, traffic.routes, agenda);
             adoption::reconcile(view, agenda);
             replica_sets::reconcile(view, &sizes, agenda);
@@ -90,6 +94,17 @@ pub fn moves(view: &Observation, class: &Class, target: &Target, traffic: &Traff
         }
     }
     Moves { actions: std::mem::take(&mut agenda.actions), ..moves }
+}
+
+/// A halted canary is not scaled, unless it is at rest: then it follows `replicas`, as a paused Deployment does.
+fn while_halted(view: &Observation, wanted: &Sizes) -> Sizes {
+    let is_at_rest = view.revisions.old().all(|old| old.size() == 0 || old.set.scale_down_deadline().is_some());
+    let (mut sizes, stable) =
+        (Sizes::default(), view.revisions.new.filter(|_| view.revisions.is_promoted() && is_at_rest));
+    if let Some((stable, size)) = stable.and_then(|stable| Some((stable, wanted.get(stable.name())?))) {
+        sizes.set(stable.name(), size);
+    }
+    sizes
 }
 
 /// The little that a held Rollout does to be let go.

@@ -27,10 +27,13 @@ pub fn steer(
         traffic_at_rest &= follow(view, &class.state, pair, is_finishing, &mut sizes, agenda);
     }
     let has_canary = view.new_size() == target.canary && is_enough(strategy, view.new_available(), target.canary);
+    // A stable revision that cannot make its pods must not hold up the update that mends it.
+    let is_done = |stable: Revision| match stable.set.replica_failure() {
+        Some(_) => stable.set.status.replicas <= target.stable,
+        None => stable.set.status.replicas == target.stable,
+    };
     let others_are_done = revisions.old().all(|old| old.set.status.available_replicas == 0)
-        && revisions
-            .stable
-            .is_some_and(|stable| stable.size() == target.stable && stable.set.status.replicas == target.stable);
+        && revisions.stable.is_some_and(|stable| stable.size() == target.stable && is_done(stable));
     // The last pods of the stable revision may go after the promotion.
     let reached = if is_finishing {
         is_enough(strategy, view.new_available(), target.canary)

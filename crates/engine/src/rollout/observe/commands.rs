@@ -4,11 +4,9 @@ use std::cmp::Ordering;
 
 use rollweir_api::ConditionType;
 
-use super::gates::stored_failure;
 use super::revisions::Revisions;
 use crate::rollout::cause::Cause;
-use crate::rollout::decisions::Decisions;
-use crate::rollout::memory::{Aliases, CommandsAtStart, Notes};
+use crate::rollout::memory::{Aliases, CommandsAtStart, Notes, WaitingEdit};
 use crate::rollout::snapshot::Snapshot;
 
 /// Adopts a step hash of an unknown make, if the last controller stored it for these very steps.
@@ -26,10 +24,10 @@ pub fn has_new_steps(snapshot: &Snapshot, aliases: &mut Aliases) -> bool {
 pub fn note(snapshot: &Snapshot, revisions: &Revisions, has_new_steps: bool, notes: &mut Notes) {
     let stored = &snapshot.rollout.status;
     if !has_new_steps && stored.current_pod_hash == revisions.hash {
-        (notes.commands_at_start, notes.unaborted_edit, notes.has_seen_abort) = (None, None, stored.abort);
+        (notes.commands_at_start, notes.waiting_edit, notes.has_seen_abort) = (None, None, stored.abort);
         return;
     }
-    note_edit(snapshot, notes);
+    let was_unpromoted = note_edit(snapshot, notes).was_unpromoted;
     notes.has_seen_abort &= stored.abort;
     // An edit's time is that of its writer's last change, which may be another than the template's.
     let came_first = snapshot.unobserved_edits() == Some(1) && abort_against_edit(snapshot) == Some(Ordering::Less);
@@ -40,26 +38,26 @@ pub fn note(snapshot: &Snapshot, revisions: &Revisions, has_new_steps: bool, not
         // When in doubt, an abort is meant for the new update.
         abort: stored.abort && (stored.aborted_at.is_some() || notes.has_seen_abort || came_first),
         // With no update under way, a full promotion can only be meant for the next one.
-        promote_full: stored.promote_full && !stored.is_fully_promoted(),
+        promote_full: stored.promote_full && !stored.is_fully_promoted() && !was_unpromoted,
     });
 }
 
-/// Notes an edit that waits with no abort beside it, as a user's abort that comes later is meant for it.
-pub fn note_edit(snapshot: &Snapshot, notes: &mut Notes) {
-    if stored_failure(snapshot, &Decisions::of(&snapshot.rollout.status)).is_some() {
-        notes.unaborted_edit = None;
-    } else if !snapshot.rollout.status.abort {
-        notes.unaborted_edit = Some(edit(snapshot));
+pub fn note_edit<'a>(snapshot: &Snapshot, notes: &'a mut Notes) -> &'a WaitingEdit {
+    let (stored, hashes) =
+        (&snapshot.rollout.status, (snapshot.template().hash(None), snapshot.rollout.spec.step_hash()));
+    notes.waiting_edit.take_if(|edit| edit.hashes != hashes);
+    let edit = notes.waiting_edit.get_or_insert_with(|| WaitingEdit { hashes, ..WaitingEdit::default() }.into());
+    if !stored.abort {
+        edit.stamp_before_abort = Some(stored.aborted_at);
     }
-}
-
-fn edit(snapshot: &Snapshot) -> (String, String) {
-    (snapshot.template().hash(None), snapshot.rollout.spec.step_hash())
+    edit.is_aborted = stored.abort && (edit.is_aborted || edit.stamp_before_abort == Some(stored.aborted_at));
+    edit.was_unpromoted |= !stored.promote_full;
+    edit
 }
 
 /// Whether the abort, even if we have stamped it, was given after the edit: as we saw, anew, or while the edit was held.
 pub fn abort_follows_edit(snapshot: &Snapshot, notes: &Notes) -> bool {
-    if notes.unaborted_edit.as_ref().is_some_and(|seen| *seen == edit(snapshot)) {
+    if notes.waiting_edit.as_ref().is_some_and(|edit| edit.is_aborted) {
         return true;
     }
     let (stored, order) = (&snapshot.rollout.status, snapshot.rollout.metadata.abort_order.as_ref());

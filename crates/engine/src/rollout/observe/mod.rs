@@ -5,8 +5,10 @@ pub mod gates;
 mod revisions;
 mod stable;
 mod validity;
+mod workload;
 
 use std::borrow::Cow;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use jiff::Timestamp;
 use rollweir_api::{ConditionType, ObjectMeta, Pod, RolloutSpec, RolloutStatus, Service};
@@ -14,6 +16,7 @@ use rollweir_api::{ConditionType, ObjectMeta, Pod, RolloutSpec, RolloutStatus, S
 pub use self::commands::abort_follows_edit;
 pub use self::revisions::{Revision, Revisions};
 pub use self::validity::{Hold, Objector, validate_surroundings};
+pub use self::workload::{DRAINED_ANNOTATION, Handover};
 use super::decisions::Decisions;
 use super::memory::{Feeding, KnownTraffic, Notes};
 use super::snapshot::{Settings, Snapshot};
@@ -51,7 +54,7 @@ pub fn observe<'a>(
     now: Timestamp,
 ) -> Observation<'a> {
     let (rollout, routes) = (&*snapshot.rollout, &known.routes);
-    catch_up(snapshot, stored, notes, now);
+    catch_up(snapshot, notes, now);
     let all = Revisions::gather(snapshot, &notes.unconfirmed, now);
     all.iter().for_each(|revision| notes.failures.created(Kind::ReplicaSet, revision.name()));
 
@@ -74,10 +77,12 @@ pub fn observe<'a>(
     }
     notes.suspects_lag = validity::suspects_lag(snapshot, hold.as_ref());
     notes.aliases.sealed |= snapshot.unreadable.is_none() && !notes.suspects_lag;
+    let revisions = intended.take_if(|_| hold.is_none()).unwrap_or_else(|| Revisions::as_stored(snapshot, all));
+    note_progress(snapshot, stored, &revisions, notes);
     let experiment = snapshot.experiment(&stored.canary.current_experiment).map(|it| &it.metadata.uid);
     Observation {
         feeding: known.experiment.as_ref().filter(|(uid, _)| Some(uid) == experiment).map(|(_, feeding)| *feeding),
-        revisions: intended.take_if(|_| hold.is_none()).unwrap_or_else(|| Revisions::as_stored(snapshot, all)),
+        revisions,
         routers_have_judged: validity::routers(&rollout.spec).all(|router| routes.finding(router).is_some()),
         settings: snapshot.settings.for_rollout(rollout).unwrap_or(snapshot.settings),
         metadata: &rollout.metadata,
@@ -93,15 +98,26 @@ pub fn observe<'a>(
     }
 }
 
-fn catch_up(snapshot: &Snapshot, stored: &RolloutStatus, notes: &mut Notes, now: Timestamp) {
+fn catch_up(snapshot: &Snapshot, notes: &mut Notes, now: Timestamp) {
     notes.failures.follow(snapshot.rollout.metadata.generation, now);
     notes.aliases.load(&snapshot.rollout.metadata);
     notes.unconfirmed.catch_up(&snapshot.pods, now);
     notes.first_pass_at.get_or_insert(now);
+}
+
+/// What the progress deadline goes by, beyond the status.
+fn note_progress(snapshot: &Snapshot, stored: &RolloutStatus, revisions: &Revisions, notes: &mut Notes) {
     let last_progress = stored.condition(&ConditionType::Progressing).map(|condition| condition.last_update_time);
-    if std::mem::replace(&mut notes.last_progress, last_progress) != last_progress {
+    let has_progressed = std::mem::replace(&mut notes.last_progress, last_progress) != last_progress;
+    if has_progressed {
         notes.budget_wait = Default::default();
     }
+    let goal =
+        (&revisions.hash, snapshot.rollout.spec.replicas, stored.current_step_index, stored.abort, stored.restarted_at);
+    let counts = [revisions.new, revisions.stable].map(|revision| {
+        revision.map(|it| &it.set.status).map_or([0; 3], |it| [it.replicas, it.ready_replicas, it.available_replicas])
+    });
+    notes.best_counts.record(BuildHasherDefault::<DefaultHasher>::default().hash_one(goal), counts, has_progressed);
 }
 
 /// The status, with now for each time that could not be read, so that no pause or deadline ends early for it.
@@ -148,6 +164,10 @@ impl<'a> Observation<'a> {
     pub fn is_within_rollback_window(&self) -> bool {
         let window = self.spec.rollback_window.as_ref().and_then(|window| usize::try_from(window.revisions).ok());
         window.is_some_and(|window| self.revisions.distance_back().is_some_and(|distance| distance < window))
+    }
+
+    pub fn handover(&self) -> Option<Handover> {
+        workload::handover(self.snapshot, self.revisions.number)
     }
 
     /// The time of a restart that has not ended.

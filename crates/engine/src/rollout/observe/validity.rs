@@ -9,7 +9,7 @@ use crate::failures::Failures;
 use crate::plan::{Kind, WriteError};
 use crate::rollout::cause::shortened;
 use crate::rollout::memory::Routes;
-use crate::rollout::snapshot::{Snapshot, named_services};
+use crate::rollout::snapshot::{Snapshot, autoscales_by_stable, named_services};
 use crate::traffic::Verdict;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,6 +83,7 @@ fn check(snapshot: &Snapshot) -> Result<(), SpecError> {
 
 fn check_own_parts(snapshot: &Snapshot) -> Result<(), SpecError> {
     snapshot.settings.for_rollout(&snapshot.rollout)?;
+    autoscales_by_stable(&snapshot.rollout)?;
     validate_experiment_steps(&snapshot.rollout)
 }
 

@@ -5,7 +5,7 @@ use rollweir_api::{Condition, ConditionStatus, ConditionType, RolloutStatus};
 use crate::rollout::cause::shortened;
 use crate::rollout::conclude::{ABORTED, CREATE_ERROR, FINISHED, PAUSED, Progress, TIMED_OUT, reason};
 use crate::rollout::decisions::Transition;
-use crate::rollout::observe::Observation;
+use crate::rollout::observe::{Handover, Observation};
 
 const NOT_AVAILABLE: &str = "Rollout does not have minimum availability";
 
@@ -124,4 +124,26 @@ pub fn update(view: &Observation, is_finished: bool, status: &mut RolloutStatus)
     let is_completed = status.is_fully_promoted();
     let is_news = set(view, status, ConditionType::Completed, is_completed, "RolloutCompleted", "RolloutCompleted");
     (is_news && !is_completed).then_some(Transition::NoLongerCompleted)
+}
+
+/// Says why the Deployment of a `workloadRef` keeps pods that `scaleDown` would take.
+pub fn workload(view: &Observation, status: &mut RolloutStatus) -> Option<Transition> {
+    let (kind, name) = (ConditionType::WorkloadNotDrained, view.spec.workload_ref.as_ref().map_or("", |it| &it.name));
+    let (reason, message) = match view.handover() {
+        Some(Handover::LacksReplicas(pods)) => (
+            "ReplicasNotSet",
+            format!("Deployment {name} keeps its {pods} pods, as the Rollout would have only 1; set spec.replicas"),
+        ),
+        Some(Handover::ScaledUpAgain(pods)) => (
+            "ScaledUpAgain",
+            format!("Deployment {name} was scaled up again, and runs {pods} pods beside the Rollout's; scale it to 0"),
+        ),
+        _ => {
+            status.conditions.retain(|condition| condition.kind != kind);
+            return None;
+        }
+    };
+    let is_news = status.condition(&kind).is_none_or(|earlier| earlier.reason != reason);
+    state(view, status, kind, reason, &message);
+    is_news.then_some(Transition::WorkloadNotDrained(message))
 }

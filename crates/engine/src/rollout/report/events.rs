@@ -24,6 +24,11 @@ pub fn event(view: &Observation, transition: &Transition) -> Event {
             (Warning, "StatusMended", format!("Replaced what could not be read: {}", fields.join(", ")))
         }
         Transition::Updated => (Milestone, "RolloutUpdated", format!("Rollout updated to revision {number}")),
+        Transition::UpdatedWithoutRouter => (
+            Warning,
+            "NoTrafficRouter",
+            "trafficRouting names no router, so the steps size pods and set no weight".into(),
+        ),
         Transition::StepsSkipped => {
             (Milestone, "SkipSteps", "Skipping the steps of a revision that has been stable".into())
         }
@@ -56,6 +61,7 @@ pub fn event(view: &Observation, transition: &Transition) -> Event {
         }
         Transition::Aborted(message) => (Warning, ABORTED, message),
         Transition::CreationRefused(message) => (Warning, CREATE_ERROR, message),
+        Transition::WorkloadNotDrained(message) => (Warning, "WorkloadNotDrained", message),
         Transition::NoLongerCompleted => (
             Detail,
             "RolloutNotCompleted",

@@ -81,6 +81,7 @@ pub fn report(
         (_, None) => {
             count(counts, &mut status);
             transitions.extend(conditions::update(view, is_finished, &mut status));
+            transitions.extend(conditions::workload(view, &mut status));
             transitions.extend(waiting::update(view, traffic.routes, &mut status, waits));
             duration::update(view, &mut status);
             phase::update(view, traffic_at_rest, &mut status);

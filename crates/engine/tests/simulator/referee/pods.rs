@@ -1,18 +1,20 @@
 //! Rule B: pods go after their traffic, and within the availability allowance.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use rollweir_api::{IntOrString, ReplicaSet, Rollout, Round};
+use rollweir_api::{IntOrString, Pod, ReplicaSet, Rollout, Round};
 
 use super::Before;
 use crate::story::Style;
 use crate::world::World;
 
 const DRAIN: Duration = Duration::from_secs(5);
+const RESTART_PATIENCE: Duration = Duration::from_secs(30);
 
 impl World {
     pub(super) fn judge_size(&mut self, name: &str, before: &Before, basis: &Rollout) {
-        let named = |set: &&std::sync::Arc<ReplicaSet>| set.metadata.name == name;
+        let named = |set: &&Arc<ReplicaSet>| set.metadata.name == name;
         let earlier = before.replica_sets.iter().find(named);
         let from = earlier.map_or(0, |set| set.spec.replicas);
         let to = self.cluster.replica_sets().find(named).map_or(0, |set| set.spec.replicas);
@@ -48,10 +50,23 @@ impl World {
 
     pub(super) fn judge_eviction(&mut self, name: &str, before: &Before, basis: &Rollout) {
         // A pod that has only just turned ready was not counted on.
-        if self.known().pods().any(|pod| pod.metadata.name == name && self.is_available(pod)) {
+        let counted_on = self.known().pods().find(|pod| pod.metadata.name == name && self.is_available(pod));
+        if counted_on.is_some_and(|pod| !self.is_stables_own_spare(pod, basis)) {
             // A restart may always take one pod, even where an update may take none.
             self.judge_availability(before, basis, 1);
         }
+    }
+
+    /// Beside new pods that a restart has long waited for, the stable revision may lack one pod, but never its last.
+    fn is_stables_own_spare(&self, pod: &Pod, basis: &Rollout) -> bool {
+        let Some(stable) = self.cluster.revision(&basis.status.stable_rs) else { return false };
+        let is_short =
+            |set: &Arc<ReplicaSet>| set.hash() != stable.hash() && set.status.available_replicas < set.spec.replicas;
+        pod.metadata.pod_template_hash() == Some(stable.hash())
+            && basis.spec.restart_at.is_some_and(|time| time + RESTART_PATIENCE <= self.now)
+            && self.known().replica_sets().any(is_short)
+            && self.available(stable.hash()) + self.just_broken(stable.hash()) + 1 >= stable.spec.replicas
+            && self.total_available() + self.all_just_broken() > 0
     }
 
     fn judge_availability(&mut self, before: &Before, basis: &Rollout, at_least: i32) {

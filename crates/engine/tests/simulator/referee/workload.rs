@@ -5,7 +5,7 @@ use rollweir_api::{Rollout, WorkloadScaleDown};
 use crate::world::World;
 
 impl World {
-    fn deployment_size(&self) -> Option<i32> {
+    pub fn deployment_size(&self) -> Option<i32> {
         self.cluster.workloads().next()?.spec.replicas
     }
 

@@ -122,3 +122,15 @@ fn an_abort_of_a_workload_edit_that_is_held_outlasts_the_hold() {
     world.patch_spec(json!({"minReadySeconds": null}));
     assert!(world.rests_aborted());
 }
+
+#[test]
+fn a_full_promotion_of_a_template_that_is_held_as_invalid_outlasts_the_hold() {
+    let mut world = paused_at_20(Style::Plain);
+    world.set_image("v3");
+    world.patch_spec(json!({"strategy": {"canary": {"stableService": "late"}}}));
+    world.run_to_rest();
+    world.patch_status(json!({"promoteFull": true}));
+    world.create(Kind::Service, "late", json!({"selector": {"app": "app"}}));
+    world.run_to_rest();
+    assert_eq!((world.sizes(), &world.violation), (vec![0, 0, 5], &None));
+}

@@ -8,10 +8,10 @@ use crate::plan::{Event, EventLevel, Kind, Lane, Verb};
 use crate::rollout::memory::ALIASES_ANNOTATION;
 use crate::rollout::moves::agenda::Agenda;
 use crate::rollout::moves::retirement::{Size, Sizes};
-use crate::rollout::observe::{Observation, Revision};
+use crate::rollout::observe::{DRAINED_ANNOTATION, Observation, Revision};
 
 /// The Rollout's annotations that its ReplicaSet does not inherit.
-const NOT_INHERITED: [&str; 7] = [
+const NOT_INHERITED: [&str; 8] = [
     names::REVISION_ANNOTATION,
     names::REVISION_HISTORY_ANNOTATION,
     names::DESIRED_REPLICAS_ANNOTATION,
@@ -19,6 +19,7 @@ const NOT_INHERITED: [&str; 7] = [
     names::SCALE_DOWN_DEADLINE_ANNOTATION,
     names::NOTIFIED_ANNOTATION,
     ALIASES_ANNOTATION,
+    DRAINED_ANNOTATION,
 ];
 
 /// How many of its earlier revision numbers a ReplicaSet remembers.

@@ -1,15 +1,22 @@
 //! Evicts the pods that are older than `restartAt`, within the availability allowance.
 
+use std::time::Duration;
+
 use rollweir_api::Pod;
 
 use crate::plan::{Kind, Verb};
 use crate::rollout::arithmetic::leeway;
+use crate::rollout::cause::Cause;
 use crate::rollout::classify::Class;
 use crate::rollout::locate::TrafficNow;
+use crate::rollout::memory::Fact;
 use crate::rollout::moves::agenda::Agenda;
 use crate::rollout::moves::retirement::recent_weight;
 use crate::rollout::observe::{Observation, Revision};
 use crate::rollout::target::Target;
+
+/// New pods that stay unavailable for this long no longer keep the stable ones from being restarted.
+const STUCK_AFTER: Duration = Duration::from_secs(30);
 
 pub fn evict(
     view: &Observation,
@@ -26,21 +33,39 @@ pub fn evict(
     if stale.is_empty() {
         return;
     }
+    let stuck = stuck_revision(view, agenda);
     // A scale-down under way has yet to choose its pods, and may choose others than we do.
     let is_losing_pods = |it: &Revision| it.is_shrinking() || pods_of(it) > it.size().unsigned_abs() as usize;
-    if all.iter().any(is_losing_pods) || changes_replica_set || unconfirmed.sizes().next().is_some() {
+    if all.iter().any(is_losing_pods)
+        || changes_replica_set
+        || unconfirmed.sizes().next().is_some()
+        || view.notes.failures.has_overdue()
+    {
         return;
     }
     let vacated = view.revisions.new.filter(|_| target.is_vacating);
     let still_serving = vacated.filter(|canary| recent_weight(view, traffic.recent_weights, *canary, agenda) > 0);
     // A weight that is on its way to a router counts on the pods that are there now.
-    let has_spare = has_spare_pod(view) && traffic.routes.possible().len() <= 1;
+    let is_settled = traffic.routes.possible().len() <= 1;
+    // The stable revision has one pod of its own to spare, unless that is the last that serves.
+    let own_spare = view
+        .revisions
+        .stable
+        .filter(|it| stuck.is_some() && it.is_full() && view.revisions.total(|it| it.available) > 1);
+    let has_spare = |revision: Revision| is_settled && (has_spare_pod(view) || Some(revision) == own_spare);
     let may_go = |(revision, pod): &&(Revision, &Pod)| {
         let leaves_some = revision.available > 1 || (revision.size() == 1 && Some(*revision) != still_serving);
-        if pod.is_ready() { has_spare && leaves_some } else { revision.is_counted() }
+        if pod.is_ready() { has_spare(*revision) && leaves_some } else { revision.is_counted() }
     };
-    let mut pods: Vec<_> = stale.iter().filter(may_go).map(|(_, pod)| *pod).collect();
-    pods.sort_by_key(|pod| (pod.is_ready(), &pod.metadata.name));
+    let mut pods: Vec<_> = stale.iter().filter(may_go).collect();
+    // The new revision's go last, so that what it lacks before then is not our doing.
+    pods.sort_by_key(|(revision, pod)| (pod.is_ready(), Some(*revision) == view.revisions.new, &pod.metadata.name));
+    let pods: Vec<_> = pods.into_iter().map(|(_, pod)| *pod).collect();
+    if let Some(stuck) = stuck.filter(|_| pods.is_empty() && own_spare.is_none()) {
+        agenda
+            .waits
+            .on(Cause::Pods, format!("a restart waits, as pods of ReplicaSet {} are not available", stuck.name()));
+    }
     // Pods take turns, so that one which is refused holds up no other.
     let refused = pods.iter().position(|pod| Some(&pod.metadata.name) == view.notes.failures.refused_pod.as_ref());
     if let Some(pod) = refused.and_then(|index| pods.get(index + 1)).or(pods.first()) {
@@ -49,6 +74,13 @@ pub fn evict(
             Vec::new(),
         );
     }
+}
+
+/// The new revision of an update, if it has long lacked pods.
+fn stuck_revision<'a>(view: &Observation<'a>, agenda: &mut Agenda) -> Option<Revision<'a>> {
+    let new = view.revisions.new.filter(|new| !view.revisions.is_promoted() && new.available < new.size())?;
+    let since = agenda.waits.since(Fact::LacksPods { hash: new.hash() });
+    (!agenda.waits.during(STUCK_AFTER, since)).then_some(new)
 }
 
 fn has_spare_pod(view: &Observation) -> bool {

@@ -6,7 +6,7 @@ use super::Patch;
 use crate::plan::{Kind, Verb};
 use crate::rollout::memory::ALIASES_ANNOTATION;
 use crate::rollout::moves::agenda::Agenda;
-use crate::rollout::observe::Observation;
+use crate::rollout::observe::{DRAINED_ANNOTATION, Handover, Observation};
 
 pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
     let mut patch = Patch::default();
@@ -16,7 +16,10 @@ pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
     let workload_generation = view.snapshot.workload.as_ref().map(|workload| workload.metadata.generation.to_string());
     patch.annotate(view.metadata, names::WORKLOAD_GENERATION_ANNOTATION, workload_generation.as_deref());
     patch.annotate(view.metadata, ALIASES_ANNOTATION, view.notes.aliases.annotation().as_deref());
-    if view.spec.replicas.is_none() {
+    if view.handover() == Some(Handover::Drained) {
+        patch.annotate(view.metadata, DRAINED_ANNOTATION, Some("true"));
+    }
+    if view.spec.replicas.is_none() && !matches!(view.handover(), Some(Handover::LacksReplicas(_))) {
         // The scale subresource needs the field.
         patch.set(&["spec", "replicas"], view.replicas());
     }

@@ -1,16 +1,18 @@
-//! Takes over the pods of the Deployment behind a `workloadRef`, during the first revision.
+//! Takes over the pods of the Deployment behind a `workloadRef`.
 
-use rollweir_api::{WorkloadKind, WorkloadScaleDown};
+use rollweir_api::WorkloadScaleDown;
 
 use super::Patch;
 use crate::plan::Kind;
 use crate::rollout::moves::agenda::Agenda;
-use crate::rollout::observe::Observation;
+use crate::rollout::observe::{Handover, Observation};
 
 pub fn scale_down(view: &Observation, traffic_at_rest: bool, agenda: &mut Agenda) {
     let (Some(reference), Some(workload)) = (&view.spec.workload_ref, &view.snapshot.workload) else { return };
-    let (replicas, available) = (view.replicas(), view.new_available());
-    if reference.workload_kind() != Some(WorkloadKind::Deployment) || view.revisions.number != 1 || available == 0 {
+    let Some(Handover::Draining(pods)) = view.handover() else { return };
+    // Only the stable revision's pods have proved that they can stand in.
+    let (replicas, available) = (view.replicas(), view.revisions.stable.map_or(0, |stable| stable.available));
+    if available == 0 {
         return;
     }
     let wanted = match reference.scale_down {
@@ -19,7 +21,7 @@ pub fn scale_down(view: &Observation, traffic_at_rest: bool, agenda: &mut Agenda
         _ => return,
     };
     let mut patch = Patch::default();
-    if workload.spec.replicas.unwrap_or(1) > wanted {
+    if pods > wanted {
         patch.set(&["spec", "replicas"], wanted);
     }
     if let Some(verb) = patch.for_object(&workload.metadata) {
