@@ -53,8 +53,6 @@ causes! {
         "Argo's Gateway API plugin rewrites stable's weight in a rule without the canary. Rollweir leaves the rule alone.";
     DESTINATION_KEPT: Difference, "destination-kept",
         "Argo deletes a destination that it does not know. Rollweir keeps it, and takes its weight from stable's.";
-    WORKLOAD_DRAINED_LATE: Difference, "workload-drained-late",
-        "Argo scales the Deployment down only during the first revision. Rollweir does so whenever it has yet to see it empty.";
     NO_ROUTER: Oversight, "no-router", "trafficRouting names no router, so the steps size pods and set no weight.";
     SECRET_ESCAPED: Caution, "secret-escaped",
         "Rollweir escapes a Secret's value for this place. A value that is encoded already would be encoded twice.";

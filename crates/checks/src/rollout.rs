@@ -23,12 +23,6 @@ pub fn of_rollout(rollout: &Rollout, workload: Option<&Workload>, lookup: Lookup
                 .at("spec.workloadRef.scaleDown", "this applies until the Deployment has no pods"),
         );
     }
-    let scales_down = matches!(scale_down, Some(WorkloadScaleDown::OnSuccess | WorkloadScaleDown::Progressively));
-    let has_pods = workload.is_some_and(|workload| workload.spec.replicas != Some(0));
-    let was_drained = rollout.metadata.annotations.contains_key(rollweir_engine::rollout::DRAINED_ANNOTATION);
-    if scales_down && has_pods && !was_drained && rollout.metadata.revision() > Some(1) {
-        concerns.push(Cause::WORKLOAD_DRAINED_LATE.at("spec.workloadRef.scaleDown", "set never to keep its pods"));
-    }
     let Some((canary, routing)) = spec.canary().zip(spec.traffic_routing()) else { return concerns };
     if routing.routers().next().is_none() {
         concerns.push(

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 /// The modules of `rollout`, lowest first. Those up to `waits` are the common ground, and the next seven the stages.
-const ORDER: [&str; 16] = [
+const ORDER: [&str; 17] = [
     "arithmetic",
     "cause",
+    "settings",
     "snapshot",
     "steps",
     "decisions",

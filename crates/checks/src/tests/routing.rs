@@ -51,23 +51,6 @@ fn pods_that_argo_would_scale_otherwise_are_a_caution() {
 }
 
 #[test]
-fn a_deployment_that_argo_left_running_is_named_unless_we_have_seen_it_empty() {
-    let judged = |revision, drained: bool, replicas| {
-        let mut rollout = rollout(json!({}));
-        rollout.spec.workload_ref = serde_json::from_value(json!({"scaleDown": "onsuccess"})).unwrap();
-        let mut annotations = json!({"rollout.argoproj.io/revision": revision});
-        if drained {
-            annotations[rollweir_engine::rollout::DRAINED_ANNOTATION] = json!("web");
-        }
-        rollout.metadata.annotations = serde_json::from_value(annotations).unwrap();
-        let deployment = serde_json::from_value(json!({"metadata": {}, "spec": {"replicas": replicas}})).unwrap();
-        ids(&of_rollout(&rollout, Some(&deployment), &|_| None))
-    };
-    assert_eq!(judged("2", false, 3), "workload-drained-late");
-    assert_eq!([judged("1", false, 3), judged("2", true, 3), judged("2", false, 0)], ["", "", ""]);
-}
-
-#[test]
 fn routing_that_names_no_router_is_an_oversight() {
     let judged = |rollout: &Rollout| ids(&of_rollout(rollout, None, &|_| None));
     assert_eq!(judged(&routed(json!({}), json!({}))), "no-router");

@@ -80,7 +80,7 @@ impl Rollouts {
         for key in change.sides().filter_map(|service| manager(service)) {
             self.queue.wake(&key, Urgency::Normal);
         }
-        // The next Experiment may be waiting for its name.
+        // The next Experiment may be waiting for this Service's name.
         let deleted = change.old.as_ref().filter(|_| change.new.is_none());
         let owner = deleted.and_then(|service| owner_of(&service.metadata, Resource::EXPERIMENT));
         if let Some(experiment) = owner.and_then(|key| self.context.caches.experiments.get(&key)) {

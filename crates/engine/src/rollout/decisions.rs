@@ -48,7 +48,7 @@ pub enum Transition {
     StepCompleted(usize),
     /// With the reason.
     Promoted(String),
-    /// With the message of the `Progressing` condition, as has the next.
+    /// This and the next two carry the message of their condition.
     Aborted(String),
     CreationRefused(String),
     WorkloadNotDrained(String),

@@ -10,7 +10,8 @@
 //! | `conclude` | The decisions that must be stored before anything acts on them | Actions |
 //! | `report` | The status, and the write of it | Decisions, any other action |
 //!
-//! Only `observe` and `locate` change the `Memory`. Every stage may add to the `Waits`, which only `report` reads.
+//! Of the stages, only `observe` and `locate` change the `Memory`. Each may add to the `Waits`, which only `report`
+//! reads.
 
 mod arithmetic;
 mod cause;
@@ -24,6 +25,7 @@ mod observe;
 mod pass;
 mod preview;
 mod report;
+mod settings;
 mod snapshot;
 mod steps;
 mod target;
@@ -33,11 +35,10 @@ pub use self::classify::{AbortReach, Halt, Position, Skip, UpdateState};
 pub use self::decisions::Transition;
 pub use self::memory::Memory;
 pub use self::moves::release_service;
-pub use self::observe::{DRAINED_ANNOTATION, Hold, Objector, validate_surroundings};
+pub use self::observe::{Hold, Objector, validate_surroundings};
 pub use self::pass::{RolloutPlan, plan, plan_up_to_a_write};
 pub use self::preview::{StepPreview, preview};
 pub use self::report::set_aside;
-pub use self::snapshot::{
-    DRAIN_ANNOTATION, References, SETTLE_ANNOTATION, Settings, Snapshot, StoredTemplate, needs_pods, references,
-};
+pub use self::settings::{DRAIN_ANNOTATION, SETTLE_ANNOTATION, Settings};
+pub use self::snapshot::{References, Snapshot, StoredTemplate, needs_pods, references};
 pub use self::steps::RouteRules;

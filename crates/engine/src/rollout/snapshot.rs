@@ -1,20 +1,16 @@
 //! What a pass is given, and what the controller must cache for it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rollweir_api::analysis::CachedRun;
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{
     AnalysisTemplateRef, ConditionType, LabelSelector, Pod, PodMetadata, PodTemplate, ReplicaSet, Rollout, RolloutSpec,
-    Service, SpecError, Workload, WorkloadKind, names,
+    Service, Workload, WorkloadKind, names,
 };
 
+use super::settings::Settings;
 use crate::analysis::Templates;
-
-pub const SETTLE_ANNOTATION: &str = "rollweir.io/settle";
-pub const DRAIN_ANNOTATION: &str = "rollweir.io/drain";
-const AUTOSCALE_ANNOTATION: &str = "rollweir.io/autoscale";
 
 /// One Rollout and the objects around it. None may be older than our own last write to it.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +32,7 @@ pub struct Snapshot {
     /// Why pods, templates or the workload could not be listed, so that their absence here means nothing.
     pub unreadable: Option<String>,
     /// Whether the objects that the Rollout names come from watches, which may trail the Rollout's own. A fault that
-    /// they could explain is then not reported, and [`super::Memory::suspects_lag`] asks for them to be read afresh.
+    /// they could explain is then not reported, and `Memory::suspects_lag` asks for them to be read afresh.
     pub may_lag: bool,
     /// Set if the API server would drop fields of the pod template.
     pub stored_template: Option<StoredTemplate>,
@@ -90,31 +86,6 @@ impl Snapshot {
     /// The Rollout's pod template, or else its workload's, as the user wrote it.
     pub fn written_template(&self) -> &PodTemplate {
         self.workload.as_ref().map_or(&self.rollout.spec.template, |workload| workload.pod_template())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Settings {
-    /// From a selector's move to the first weight that follows it.
-    pub settle: Duration,
-    /// From a route letting go of pods to their removal, where no scale-down delay applies.
-    pub drain: Duration,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { settle: Duration::from_secs(1), drain: Duration::from_secs(5) }
-    }
-}
-
-impl Settings {
-    /// These settings under a Rollout's annotations.
-    pub(super) fn for_rollout(self, rollout: &Rollout) -> Result<Self, SpecError> {
-        let read = |key: &str, default: Duration| {
-            let given = rollout.metadata.annotations.get(key).map_or(Ok(default), rollweir_duration::parse_setting);
-            given.map_err(|why| SpecError::new(format!("metadata.annotations[{key}]"), why))
-        };
-        Ok(Self { settle: read(SETTLE_ANNOTATION, self.settle)?, drain: read(DRAIN_ANNOTATION, self.drain)? })
     }
 }
 
@@ -175,17 +146,4 @@ pub fn needs_pods(rollout: &Rollout, replica_sets: &[Arc<ReplicaSet>]) -> bool {
 
 pub(super) fn is_restarting(rollout: &Rollout) -> bool {
     rollout.spec.restart_at.is_some() && rollout.spec.restart_at != rollout.status.restarted_at
-}
-
-/// Whether the scale subresource counts and selects only the stable revision's pods.
-pub(super) fn autoscales_by_stable(rollout: &Rollout) -> Result<bool, SpecError> {
-    // An autoscaler would take a stable revision that shrinks for a fall in demand.
-    let shrinks = rollout.spec.canary().is_some_and(|it| it.traffic_routing.is_none() || it.dynamic_stable_scale);
-    let why = match rollout.metadata.annotations.get(AUTOSCALE_ANNOTATION).map(str::trim) {
-        None | Some("all") => return Ok(false),
-        Some("stable") if !shrinks => return Ok(true),
-        Some("stable") => "needs trafficRouting without dynamicStableScale, so that the stable revision keeps its size",
-        Some(_) => "must be stable or all",
-    };
-    Err(SpecError::new(format!("metadata.annotations[{AUTOSCALE_ANNOTATION}]"), why))
 }

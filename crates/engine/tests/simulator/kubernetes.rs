@@ -82,7 +82,7 @@ impl World {
             ..ObjectMeta::default()
         };
         self.store(Kind::Pod, &name, Some(Object::Pod(Pod { metadata, ..Pod::default() }.into())));
-        if !format!("{:?}", set.spec.template).contains("never-ready") {
+        if !self.pods_start_by_hand && !format!("{:?}", set.spec.template).contains("never-ready") {
             self.within(100..2500, move |world| world.set_ready(&name, true));
         }
     }

@@ -54,6 +54,8 @@ pub struct World {
     pub disowns: bool,
     /// The hash of a revision whose pods the API server refuses.
     pub barren_revision: Option<String>,
+    /// Whether new pods stay unready until the scenario says otherwise.
+    pub pods_start_by_hand: bool,
     /// Every write request of the controller and the router.
     pub requests: Vec<String>,
     /// Those of the writes that the controller has sent at once.
@@ -87,6 +89,7 @@ impl World {
             protected_pod: None,
             disowns: false,
             barren_revision: None,
+            pods_start_by_hand: false,
             requests: Vec::new(),
             events: Vec::new(),
             violation: None,

@@ -10,6 +10,10 @@ use crate::rollout::waits::Waits;
 
 pub fn accept(view: &Observation, decisions: &mut Decisions, transitions: &mut Vec<Transition>, waits: &mut Waits) {
     if view.has_new_steps {
+        // The step hash is the last sign that this was a canary, whose stable revision has served.
+        if view.spec.blue_green().is_some() && decisions.active_hash.is_empty() && !view.revisions.is_promoted() {
+            decisions.active_hash.clone_from(&decisions.stable_hash);
+        }
         decisions.step_hash = view.spec.step_hash();
     }
     if let Some(earlier) = &view.notes.commands_at_start {

@@ -1,13 +1,15 @@
 //! Stage 6: completes a step, promotes, names the next gate, or gives up at the deadline. Only a later pass acts on any
 //! of it, once the API server has accepted it.
 
+mod counts;
 mod gates;
 mod progress;
 mod steps;
 
 use rollweir_api::PauseReason;
 
-pub use self::progress::{ABORTED, CREATE_ERROR, Counts, FINISHED, PAUSED, Progress, TIMED_OUT, reason};
+pub use self::counts::Counts;
+pub use self::progress::{ABORTED, CREATE_ERROR, FINISHED, PAUSED, Progress, TIMED_OUT, reason};
 use crate::analysis::RunPurpose;
 use crate::rollout::cause::Cause;
 use crate::rollout::classify::{Class, Skip, UpdateState};

@@ -2,13 +2,13 @@
 
 use rollweir_api::{ConditionType, RolloutStatus};
 
+use super::counts::Counts;
 use crate::plan::{Kind, WriteError};
 use crate::rollout::cause::Cause;
 use crate::rollout::decisions::Decisions;
 use crate::rollout::moves::Moves;
 use crate::rollout::observe::gates::is_yet_to_be_created;
 use crate::rollout::observe::{Observation, Revision};
-use crate::rollout::snapshot::autoscales_by_stable;
 use crate::rollout::waits::Waits;
 use crate::time::seconds;
 
@@ -35,45 +35,6 @@ pub enum Progress {
     TimedOut { aborts: bool },
     CreationRefused(String),
     Created,
-}
-
-/// Pods, as the status counts them. Those that are ready or available are the active revision's, if there is one.
-pub struct Counts {
-    pub all: i32,
-    pub updated: i32,
-    /// What an autoscaler sees, by `selector`.
-    pub scaled: i32,
-    pub ready: i32,
-    pub available: i32,
-    pub selector: Option<String>,
-}
-
-impl Counts {
-    pub(super) fn of(view: &Observation, decisions: &Decisions) -> Self {
-        let revisions = &view.revisions;
-        let active = view.spec.blue_green().and_then(|_| revisions.with_hash(&decisions.active_hash));
-        let serving = if active.is_some() { active.as_slice() } else { &revisions.all };
-        let scaled = active.or(revisions.stable.filter(|_| autoscales_by_stable(&view.snapshot.rollout) == Ok(true)));
-        let sum = |revisions: &[Revision], count: fn(&Revision) -> i32| {
-            revisions.iter().map(count).fold(0, i32::saturating_add)
-        };
-        Self {
-            all: sum(&revisions.all, |revision| revision.set.status.replicas),
-            updated: revisions.new.map_or(0, |new| new.set.status.replicas),
-            scaled: sum(if scaled.is_some() { scaled.as_slice() } else { &revisions.all }, |revision| {
-                revision.set.status.replicas
-            }),
-            ready: sum(serving, |revision| revision.set.status.ready_replicas),
-            available: sum(serving, |revision| revision.set.status.available_replicas),
-            selector: scaled.map(|it| &it.set.spec.selector).or(view.snapshot.selector()).map(ToString::to_string),
-        }
-    }
-
-    /// Blue-green leaves old pods out of account.
-    pub(super) fn are_complete(&self, view: &Observation) -> bool {
-        let all = if view.spec.blue_green().is_some() { self.updated } else { self.all };
-        [self.updated, self.available, all] == [view.replicas(); 3]
-    }
 }
 
 pub fn judge(
@@ -133,6 +94,8 @@ fn has_advanced(view: &Observation, moves: &Moves, counts: &Counts, decisions: &
     let has_more = counts.updated > stored.updated_replicas
         || counts.ready > stored.ready_replicas
         || counts.available > stored.available_replicas;
+    // A restart spends each ready pod at once, so the status may never show the rise.
+    let has_more = has_more || view.pending_restart(decisions).is_some();
     position(&view.decided) != position(decisions)
         || (earlier_weight, &stored.blue_green.preview_selector) != (weight, &moves.preview_hash)
         // The time spent invalid does not count.

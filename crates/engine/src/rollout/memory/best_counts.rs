@@ -1,7 +1,7 @@
 //! The most pods that an update has had, so that a pod which comes and goes does not put off the deadline for ever.
 
-/// The pods that exist, are ready and are available: of the new revision, then of the stable one.
-pub type PodCounts = [[i32; 3]; 2];
+/// Numbers of pods, in each of which a rise is progress.
+pub type PodCounts = [i32; 7];
 
 #[derive(Clone, Debug, Default)]
 pub struct BestCounts {
@@ -17,11 +17,7 @@ impl BestCounts {
         if self.goal != goal {
             *self = Self { goal, seen: counts, credited: counts };
         }
-        self.seen
-            .iter_mut()
-            .flatten()
-            .zip(counts.into_iter().flatten())
-            .for_each(|(best, count)| *best = count.max(*best));
+        self.seen.iter_mut().zip(counts).for_each(|(best, count)| *best = count.max(*best));
         if is_credited {
             self.credited = self.seen;
         }

@@ -17,6 +17,7 @@ use rollweir_api::ReplicaSet;
 
 pub(super) use self::aliases::{ALIASES_ANNOTATION, Aliases};
 use self::best_counts::BestCounts;
+pub(super) use self::best_counts::PodCounts;
 pub(super) use self::recent_weights::{ANY_REVISION, RecentWeights};
 pub(super) use self::router_calls::RouterCalls;
 pub(super) use self::routes::Routes;
@@ -80,11 +81,13 @@ pub(super) struct Notes {
 /// An edit that was seen before its update began. A command that is given from then on is meant for it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct WaitingEdit {
-    /// Of its template and its steps.
+    /// The hashes of its template and its steps, which tell it from the next edit.
     pub hashes: (String, String),
-    /// `abortedAt` when last no abort stood. A user's abort leaves it so, where one of ours changes it.
+    /// What `abortedAt` was the last time we saw no abort; none if we never did. We stamp our own aborts, so one that
+    /// appears with the same stamp is a user's.
     pub stamp_before_abort: Option<Option<Timestamp>>,
     pub is_aborted: bool,
+    /// Whether we have seen it without `promoteFull`, so that one which stands now was given for it.
     pub was_unpromoted: bool,
 }
 
@@ -119,7 +122,7 @@ impl Memory {
         self.notes.failures.note_overdue(write);
     }
 
-    /// Whether the objects that the Rollout names should be read from the server. See [`super::Snapshot::may_lag`].
+    /// Whether the objects that the Rollout names should be read from the server. See `Snapshot::may_lag`.
     pub fn suspects_lag(&self) -> bool {
         self.notes.suspects_lag
     }

@@ -45,6 +45,9 @@ fn is_cleared(state: &UpdateState) -> bool {
 /// The revision that the active Service should select now; none to leave it alone.
 fn active_target<'a>(view: &Observation<'a>, class: &Class, selected: &str) -> Option<Revision<'a>> {
     let revisions = &view.revisions;
+    if selected == ANY_REVISION && view.leaves_traffic_to_workload() {
+        return None;
+    }
     let has_pods = |revision: &Revision| revision.available > 0 || view.replicas() == 0;
     let is_selected = |revision: &Revision| revision.hash() == selected;
     if class.state.is_aborted() {

@@ -33,12 +33,14 @@ pub fn create_named(view: &Observation, decisions: &Decisions, traffic_at_rest: 
     let Some(step) = experiment_step(view.spec, decisions).filter(|_| is_due) else { return };
     let mut chosen =
         step.templates.iter().filter_map(|template| view.snapshot.service(&template.service.as_ref()?.name));
-    let is_an_experiment_s =
+    let belongs_to_experiment =
         |it: &&Service| view.snapshot.experiments.iter().any(|owner| it.metadata.is_controlled_by(&owner.metadata));
-    if let Some(taken) = chosen.find(is_an_experiment_s) {
+    if let Some(taken) = chosen.find(belongs_to_experiment) {
+        // One that is deleted and stays is held by a finalizer, and that wait has a deadline.
+        let cause = if taken.metadata.is_deleting() { Cause::Write } else { Cause::Pods };
         return agenda
             .waits
-            .on(Cause::Planned, format!("an earlier Experiment has yet to give up Service {}", taken.metadata.name));
+            .on(cause, format!("an earlier Experiment has yet to give up Service {}", taken.metadata.name));
     }
     // While the routers do not answer, it would run out its time with no traffic, and pass.
     if !traffic_at_rest && step.templates.iter().any(|template| template.weight.is_some()) {

@@ -21,7 +21,7 @@ use self::writes::{adoption, history, pod_metadata, replica_sets, restart, rollo
 use crate::plan::{Action, Kind, Lane};
 use crate::rollout::classify::{AbortReach, Class, UpdateState};
 use crate::rollout::locate::TrafficNow;
-use crate::rollout::observe::{Hold, Objector, Observation};
+use crate::rollout::observe::{Hold, Objector, Observation, Revision};
 use crate::rollout::snapshot::is_named;
 use crate::rollout::target::Target;
 use crate::rollout::waits::Waits;
@@ -99,8 +99,10 @@ pub fn moves(view: &Observation, class: &Class, target: &Target, traffic: &Traff
 /// A halted canary is not scaled, unless it is at rest: then it follows `replicas`, as a paused Deployment does.
 fn while_halted(view: &Observation, wanted: &Sizes) -> Sizes {
     let is_at_rest = view.revisions.old().all(|old| old.size() == 0 || old.set.scale_down_deadline().is_some());
-    let (mut sizes, stable) =
-        (Sizes::default(), view.revisions.new.filter(|_| view.revisions.is_promoted() && is_at_rest));
+    // One that was created paused has no pods yet, and waits to be resumed.
+    let has_begun = |it: &Revision| it.size() > 0 || it.was_sized_for_other_than(view.replicas());
+    let stable = view.revisions.new.filter(|new| view.revisions.is_promoted() && is_at_rest && has_begun(new));
+    let mut sizes = Sizes::default();
     if let Some((stable, size)) = stable.and_then(|stable| Some((stable, wanted.get(stable.name())?))) {
         sizes.set(stable.name(), size);
     }

@@ -110,7 +110,11 @@ pub fn follow(
     let mut at_rest = true;
     for (name, target) in [(pair.stable, stable_target), (pair.canary, canary_target)] {
         let (Some(service), Some(target)) = (view.service(name), target) else { continue };
-        let is_ready = if service.managed_by().is_some() { target.available > 0 } else { target.is_full() };
+        let is_ready = if service.managed_by().is_some() {
+            target.available > 0
+        } else {
+            target.is_full() && !view.leaves_traffic_to_workload()
+        };
         if !is_ready || services::select(view, service, target.hash(), agenda) {
             continue;
         }

@@ -2,24 +2,25 @@
 
 mod commands;
 pub mod gates;
+mod progress;
 mod revisions;
 mod stable;
 mod validity;
 mod workload;
 
 use std::borrow::Cow;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use jiff::Timestamp;
-use rollweir_api::{ConditionType, ObjectMeta, Pod, RolloutSpec, RolloutStatus, Service};
+use rollweir_api::{ObjectMeta, Pod, RolloutSpec, RolloutStatus, Service};
 
 pub use self::commands::abort_follows_edit;
 pub use self::revisions::{Revision, Revisions};
 pub use self::validity::{Hold, Objector, validate_surroundings};
-pub use self::workload::{DRAINED_ANNOTATION, Handover};
+pub use self::workload::{Handover, UNDRAINED_ANNOTATION, has_never_been_drained};
 use super::decisions::Decisions;
 use super::memory::{Feeding, KnownTraffic, Notes};
-use super::snapshot::{Settings, Snapshot};
+use super::settings::Settings;
+use super::snapshot::Snapshot;
 use crate::plan::{Kind, Verb, Write};
 use crate::time::whole_seconds;
 
@@ -78,7 +79,7 @@ pub fn observe<'a>(
     notes.suspects_lag = validity::suspects_lag(snapshot, hold.as_ref());
     notes.aliases.sealed |= snapshot.unreadable.is_none() && !notes.suspects_lag;
     let revisions = intended.take_if(|_| hold.is_none()).unwrap_or_else(|| Revisions::as_stored(snapshot, all));
-    note_progress(snapshot, stored, &revisions, notes);
+    progress::note(snapshot, stored, &revisions, notes);
     let experiment = snapshot.experiment(&stored.canary.current_experiment).map(|it| &it.metadata.uid);
     Observation {
         feeding: known.experiment.as_ref().filter(|(uid, _)| Some(uid) == experiment).map(|(_, feeding)| *feeding),
@@ -103,21 +104,6 @@ fn catch_up(snapshot: &Snapshot, notes: &mut Notes, now: Timestamp) {
     notes.aliases.load(&snapshot.rollout.metadata);
     notes.unconfirmed.catch_up(&snapshot.pods, now);
     notes.first_pass_at.get_or_insert(now);
-}
-
-/// What the progress deadline goes by, beyond the status.
-fn note_progress(snapshot: &Snapshot, stored: &RolloutStatus, revisions: &Revisions, notes: &mut Notes) {
-    let last_progress = stored.condition(&ConditionType::Progressing).map(|condition| condition.last_update_time);
-    let has_progressed = std::mem::replace(&mut notes.last_progress, last_progress) != last_progress;
-    if has_progressed {
-        notes.budget_wait = Default::default();
-    }
-    let goal =
-        (&revisions.hash, snapshot.rollout.spec.replicas, stored.current_step_index, stored.abort, stored.restarted_at);
-    let counts = [revisions.new, revisions.stable].map(|revision| {
-        revision.map(|it| &it.set.status).map_or([0; 3], |it| [it.replicas, it.ready_replicas, it.available_replicas])
-    });
-    notes.best_counts.record(BuildHasherDefault::<DefaultHasher>::default().hash_one(goal), counts, has_progressed);
 }
 
 /// The status, with now for each time that could not be read, so that no pause or deadline ends early for it.
@@ -168,6 +154,11 @@ impl<'a> Observation<'a> {
 
     pub fn handover(&self) -> Option<Handover> {
         workload::handover(self.snapshot, self.revisions.number)
+    }
+
+    /// Whether a Service that still selects a Deployment's pods must go on doing so, as our one pod cannot replace them.
+    pub fn leaves_traffic_to_workload(&self) -> bool {
+        matches!(self.handover(), Some(Handover::LacksReplicas { .. }))
     }
 
     /// The time of a restart that has not ended.

@@ -169,7 +169,7 @@ impl<'a> Revisions<'a> {
         let name = new.map_or_else(|| format!("{}-{hash}", rollout.metadata.name), |new| new.name().to_owned());
         let stable = new.iter().chain(&all).copied().find(|revision| revision.hash() == rollout.status.stable_rs);
         let stable = stable.or_else(|| recognise_stable(snapshot, &all, new));
-        let stable = stable.filter(|stable| stable.available > 0 || !has_never_served(snapshot));
+        let stable = stable.filter(|_| !has_never_served(snapshot));
         let others = all.iter().filter(|revision| Some(**revision) != new);
         let next = others.map(|revision| revision.number()).max().unwrap_or(0).saturating_add(1);
         let number = new.map_or(next, |new| new.number().max(next));
@@ -237,8 +237,8 @@ fn find<'a>(
     Some(vouched)
 }
 
-/// Whether a Rollout has been blue-green from the start and has yet to make its first switch. Until a revision has a
-/// pod to show, any other is a first deploy.
+/// Whether a Rollout has been blue-green from the start and has yet to make its first switch. Until then, each
+/// new template is a first deploy.
 pub fn has_never_served(snapshot: &Snapshot) -> bool {
     let rollout = &snapshot.rollout;
     rollout.spec.blue_green().is_some_and(|strategy| {

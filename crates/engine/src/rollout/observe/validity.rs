@@ -9,7 +9,8 @@ use crate::failures::Failures;
 use crate::plan::{Kind, WriteError};
 use crate::rollout::cause::shortened;
 use crate::rollout::memory::Routes;
-use crate::rollout::snapshot::{Snapshot, autoscales_by_stable, named_services};
+use crate::rollout::settings::autoscales_by_stable;
+use crate::rollout::snapshot::{Snapshot, named_services};
 use crate::traffic::Verdict;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,35 +4,53 @@ use rollweir_api::{WorkloadKind, WorkloadScaleDown};
 
 use crate::rollout::snapshot::Snapshot;
 
-/// Marks a Rollout whose Deployment has been seen with no pods.
-pub const DRAINED_ANNOTATION: &str = "rollweir.io/workload-drained";
+/// Names the Deployment that still had its pods when the Rollout's first revision was replaced.
+pub const UNDRAINED_ANNOTATION: &str = "rollweir.io/undrained-workload";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handover {
-    /// The Deployment has this many pods, as in each case but the last.
-    Draining(i32),
+    Draining {
+        pods: i32,
+    },
     /// The Rollout has no `replicas`, and its default of 1 is surely not meant to replace them.
-    LacksReplicas(i32),
-    /// Someone wants them back, perhaps to return to the Deployment.
-    ScaledUpAgain(i32),
-    Drained,
+    LacksReplicas {
+        pods: i32,
+    },
+    /// Someone may want them back, perhaps to return to the Deployment.
+    ScaledUpAgain {
+        pods: i32,
+    },
 }
 
 /// None if there is nothing to scale down.
 pub fn handover(snapshot: &Snapshot, revision: i64) -> Option<Handover> {
-    let (rollout, reference) = (&snapshot.rollout, snapshot.rollout.spec.workload_ref.as_ref()?);
-    let scales_down =
-        matches!(reference.scale_down, Some(WorkloadScaleDown::OnSuccess | WorkloadScaleDown::Progressively));
-    let deployment = snapshot
-        .workload
-        .as_ref()
-        .filter(|_| scales_down && reference.workload_kind() == Some(WorkloadKind::Deployment))?;
-    Some(match deployment.spec.replicas.unwrap_or(1) {
-        0 => Handover::Drained,
-        pods @ 2.. if rollout.spec.replicas.is_none() => Handover::LacksReplicas(pods),
-        pods if revision > 1 && rollout.metadata.annotations.contains_key(DRAINED_ANNOTATION) => {
-            Handover::ScaledUpAgain(pods)
-        }
-        pods => Handover::Draining(pods),
+    let spec = &snapshot.rollout.spec;
+    let pods = deployment_pods(snapshot).filter(|_| scales_down(snapshot))?;
+    Some(if pods > 1 && spec.replicas.is_none() {
+        Handover::LacksReplicas { pods }
+    } else if has_never_been_drained(snapshot, revision) {
+        Handover::Draining { pods }
+    } else {
+        Handover::ScaledUpAgain { pods }
     })
+}
+
+/// Whether the Deployment has pods that it is known to have had all along. In doubt, they are somebody's wish.
+pub fn has_never_been_drained(snapshot: &Snapshot, revision: i64) -> bool {
+    let metadata = &snapshot.rollout.metadata;
+    let name = snapshot.workload.as_ref().map(|workload| workload.metadata.name.as_str());
+    deployment_pods(snapshot).is_some()
+        && (revision <= 1 || metadata.revision() == Some(1) || metadata.annotations.get(UNDRAINED_ANNOTATION) == name)
+}
+
+fn scales_down(snapshot: &Snapshot) -> bool {
+    let asked = snapshot.rollout.spec.workload_ref.as_ref().and_then(|reference| reference.scale_down.as_ref());
+    matches!(asked, Some(WorkloadScaleDown::OnSuccess | WorkloadScaleDown::Progressively))
+}
+
+/// None if it has no pods, or the workload is no Deployment.
+fn deployment_pods(snapshot: &Snapshot) -> Option<i32> {
+    let kind = snapshot.rollout.spec.workload_ref.as_ref()?.workload_kind()?;
+    let pods = snapshot.workload.as_ref()?.spec.replicas.unwrap_or(1);
+    (kind == WorkloadKind::Deployment && pods > 0).then_some(pods)
 }

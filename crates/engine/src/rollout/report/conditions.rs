@@ -1,4 +1,4 @@
-//! The conditions that Argo has, but for `InvalidSpec`.
+//! The conditions of the status, apart from `Waiting`.
 
 use rollweir_api::{Condition, ConditionStatus, ConditionType, RolloutStatus};
 
@@ -130,13 +130,15 @@ pub fn update(view: &Observation, is_finished: bool, status: &mut RolloutStatus)
 pub fn workload(view: &Observation, status: &mut RolloutStatus) -> Option<Transition> {
     let (kind, name) = (ConditionType::WorkloadNotDrained, view.spec.workload_ref.as_ref().map_or("", |it| &it.name));
     let (reason, message) = match view.handover() {
-        Some(Handover::LacksReplicas(pods)) => (
+        Some(Handover::LacksReplicas { pods }) => (
             "ReplicasNotSet",
             format!("Deployment {name} keeps its {pods} pods, as the Rollout would have only 1; set spec.replicas"),
         ),
-        Some(Handover::ScaledUpAgain(pods)) => (
+        Some(Handover::ScaledUpAgain { pods }) => (
             "ScaledUpAgain",
-            format!("Deployment {name} was scaled up again, and runs {pods} pods beside the Rollout's; scale it to 0"),
+            format!(
+                "Deployment {name} runs {pods} pods beside the Rollout's, and may have been scaled up again on purpose; scale it to 0 if not"
+            ),
         ),
         _ => {
             status.conditions.retain(|condition| condition.kind != kind);

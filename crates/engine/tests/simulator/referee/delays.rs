@@ -26,14 +26,23 @@ impl World {
         }
     }
 
-    /// While the status has yet to follow an edit, a revision may count as either of what it was and what it is.
-    pub(super) fn delays_of(&self, set: &ReplicaSet, basis: &Rollout, heeds_limit: bool) -> [Duration; 2] {
+    /// While the status has yet to follow an edit or an abort, a revision may count as what it was or what it is.
+    pub(super) fn delays_of(&self, set: &ReplicaSet, basis: &Rollout, heeds_limit: bool) -> [Duration; 3] {
+        let (status, is_aborting) = (&basis.status, self.is_aborting(basis));
         let new = self.cluster.replica_sets().find(|it| it.runs(&basis.spec.template)).map_or("", |it| it.hash());
-        [new, &basis.status.current_pod_hash]
-            .map(|new| Duration::from_secs(self.delay_beside(new, set, basis, heeds_limit) as u64))
+        // An edit, or a full promotion, ends an abort that came before it.
+        let stands = is_aborting && basis.spec.has_step_hash(&status.current_step_hash) && !status.promote_full;
+        let views = [
+            (new, stands && new == status.current_pod_hash),
+            (&status.current_pod_hash, stands),
+            (new, (stands && new == status.current_pod_hash) || (is_aborting && status.aborted_at.is_none())),
+        ];
+        views.map(|(new, is_aborted)| {
+            Duration::from_secs(self.delay_beside(new, is_aborted, set, basis, heeds_limit) as u64)
+        })
     }
 
-    fn delay_beside(&self, new: &str, set: &ReplicaSet, basis: &Rollout, heeds_limit: bool) -> i32 {
+    fn delay_beside(&self, new: &str, is_aborted: bool, set: &ReplicaSet, basis: &Rollout, heeds_limit: bool) -> i32 {
         let stable = basis.status.stable_rs.as_str();
         let (after_update, after_abort, limit) = match (basis.spec.canary(), basis.spec.blue_green()) {
             // A canary that a third revision has replaced is only drained.
@@ -53,20 +62,10 @@ impl World {
         };
         let is_over_limit =
             limit.is_some_and(|limit| self.cluster.replica_sets().filter(is_ahead).count() as i32 >= limit);
-        // An edit, or a full promotion, ends an abort.
-        let is_aborted = self.is_aborting(basis)
-            && new == basis.status.current_pod_hash
-            && basis.spec.has_step_hash(&basis.status.current_step_hash)
-            && !basis.status.promote_full;
         let delay = match set.hash() {
             hash if hash == stable => Some(0),
-            hash if hash == new => {
-                if is_aborted {
-                    after_abort
-                } else {
-                    Some(0)
-                }
-            }
+            hash if hash == new && is_aborted => after_abort,
+            hash if hash == new => Some(0),
             _ if heeds_limit && is_over_limit => Some(0),
             _ => after_update,
         };

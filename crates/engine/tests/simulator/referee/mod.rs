@@ -1,6 +1,7 @@
 //! Judges each single write against the rules, from what is true in the world and not from what the engine believes.
 //!
-//! It forgives only what no controller could know: pods that changed, and commands given, a moment before.
+//! It forgives what no controller could know, such as pods that changed a moment before. `docs/testing.md` lists all
+//! that it allows.
 
 mod commands;
 mod delays;

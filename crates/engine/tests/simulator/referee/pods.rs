@@ -39,7 +39,7 @@ impl World {
         // A delay that is shorter than the drain time takes its place.
         let quiet_times =
             self.delays_of(set, basis, false).map(|delay| if delay.is_zero() { DRAIN } else { delay.min(DRAIN) });
-        let quiet_time = quiet_times[0].min(quiet_times[1]);
+        let quiet_time = quiet_times.into_iter().min().unwrap();
         let carried = self.referee.carried.iter();
         let recent = carried.filter(|((hash, _), time)| hash == set.hash() && self.now < **time + quiet_time);
         let peak = recent.map(|((_, weight), _)| *weight).max().unwrap_or(0);

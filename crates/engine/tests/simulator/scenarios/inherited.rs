@@ -101,7 +101,7 @@ fn a_restart_that_would_take_the_last_pod_that_serves_says_why_it_waits() {
 
 #[test]
 fn an_edit_that_turns_a_canary_into_blue_green_with_a_new_image_passes_every_gate() {
-    for unready in [0, 1] {
+    for unready in [0, 1, 3] {
         let mut world = deployed(Story::calm(Style::Plain, 3, json!({})), 1);
         let stable = world.cluster.rollout().status.stable_rs.clone();
         world.lose_pods(&stable, unready);
@@ -115,15 +115,14 @@ fn an_edit_that_turns_a_canary_into_blue_green_with_a_new_image_passes_every_gat
         world.run_to_rest();
         let status = &world.cluster.rollout().status;
         assert!(status.pause_condition(&PauseReason::BlueGreenPause).is_some(), "{}", world.report());
-        assert_eq!(
-            (&status.stable_rs, world.cluster.selected_by("active"), world.cluster.runs().count()),
-            (&stable, &*stable, 1)
-        );
+        assert_eq!((&status.stable_rs, world.cluster.runs().count()), (&stable, 1));
+        // A Service is never narrowed to a revision with no pod.
+        assert_eq!(world.cluster.selected_by("active"), if unready < 3 { &stable } else { "" });
     }
 }
 
-fn referring_to_a_deployment(pods: i32, replicas: Value, scale_down: &str) -> World {
-    let mut story = Story::calm(Style::Plain, pods, json!({}));
+fn referring_to_a_deployment(style: Style, pods: i32, replicas: Value, scale_down: &str) -> World {
+    let mut story = Story::calm(style, pods, json!({}));
     story.spec["workloadRef"] =
         json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "app", "scaleDown": scale_down});
     let mut world = World::new(story, 1);
@@ -138,7 +137,7 @@ fn referring_to_a_deployment(pods: i32, replicas: Value, scale_down: &str) -> Wo
 #[test]
 fn a_deployment_that_is_scaled_up_again_is_named_and_one_that_was_never_drained_is_drained() {
     for (first, left) in [("onsuccess", 2), ("never", 0)] {
-        let mut world = referring_to_a_deployment(2, 2.into(), first);
+        let mut world = referring_to_a_deployment(Style::Plain, 2, 2.into(), first);
         world.set_image("v2");
         world.run_to_rest();
         world.patch_spec(json!({"workloadRef": {"scaleDown": "onsuccess"}}));
@@ -152,7 +151,7 @@ fn a_deployment_that_is_scaled_up_again_is_named_and_one_that_was_never_drained_
 #[test]
 fn a_deployment_is_not_drained_for_a_rollout_that_has_no_replicas() {
     for scale_down in ["onsuccess", "progressively"] {
-        let mut world = referring_to_a_deployment(6, Value::Null, scale_down);
+        let mut world = referring_to_a_deployment(Style::Plain, 6, Value::Null, scale_down);
         assert_eq!((world.deployment_size(), world.sizes()), (Some(6), vec![1]), "{}", world.report());
         assert!(world.condition(ConditionType::WorkloadNotDrained).ends_with("set spec.replicas"));
         world.patch_spec(json!({"replicas": 6}));
@@ -161,6 +160,64 @@ fn a_deployment_is_not_drained_for_a_rollout_that_has_no_replicas() {
             (world.deployment_size(), world.condition(ConditionType::WorkloadNotDrained)),
             (Some(0), String::new())
         );
+    }
+}
+
+#[test]
+fn a_deployment_that_another_controller_may_have_drained_keeps_its_pods() {
+    let mut world = referring_to_a_deployment(Style::Plain, 2, 2.into(), "never");
+    world.set_image("v2");
+    world.run_to_rest();
+    world.patch(Kind::Rollout, "app", json!({"metadata": {"annotations": {"rollweir.io/undrained-workload": null}}}));
+    world.patch_spec(json!({"workloadRef": {"scaleDown": "onsuccess"}}));
+    world.run_to_rest();
+    assert_eq!((world.deployment_size(), world.has_warned("WorkloadNotDrained")), (Some(2), true));
+}
+
+#[test]
+fn a_deployment_keeps_its_traffic_while_the_rollout_has_no_replicas() {
+    for style in [Style::PlainWithServices, Style::Services, Style::BlueGreen] {
+        let mut world = referring_to_a_deployment(style, 6, Value::Null, "onsuccess");
+        let service = style.services()[0];
+        assert_eq!(world.cluster.selected_by(service), "", "{}", world.report());
+        world.patch_spec(json!({"replicas": 6}));
+        world.run_to_rest();
+        assert_eq!((world.deployment_size(), world.cluster.selected_by(service).is_empty()), (Some(0), false));
+    }
+}
+
+#[test]
+fn a_canary_that_is_created_paused_makes_no_pods() {
+    let mut story = Story::calm(Style::Plain, 2, json!({}));
+    story.spec["paused"] = true.into();
+    let mut world = World::new(story, 1);
+    world.deploy();
+    world.run_seconds(10);
+    assert_eq!(world.cluster.pods().count(), 0);
+}
+
+#[test]
+fn each_pod_that_comes_back_or_is_restarted_puts_off_the_deadline() {
+    for restarts in [false, true] {
+        let mut world = deployed(Story::calm(Style::Plain, 6, json!({"maxUnavailable": 2})), 1);
+        world.patch_spec(json!({"progressDeadlineSeconds": 12}));
+        world.run_to_rest();
+        let pods = |world: &World| world.cluster.pods().cloned().collect::<Vec<_>>();
+        let set_all = |world: &mut World, is_ready| {
+            pods(world).iter().for_each(|pod| world.set_ready(&pod.metadata.name, is_ready));
+        };
+        world.pods_start_by_hand = true;
+        if restarts {
+            world.patch_spec(json!({"restartAt": world.now}));
+        } else {
+            set_all(&mut world, false);
+        }
+        for _ in 0..6 {
+            world.run_seconds(10);
+            assert_ne!(world.cluster.rollout().status.phase, Some(Phase::Degraded), "{}", world.report());
+            let next = pods(&world).into_iter().find(|pod| !pod.is_ready() && !pod.metadata.is_deleting()).unwrap();
+            world.set_ready(&next.metadata.name, true);
+        }
     }
 }
 

@@ -12,7 +12,7 @@ impl RoutePlanner<'_> {
     fn may_move(&self, slot: &Slot, from: &str, target: Revision, is_foreign: bool, agenda: &mut Agenda) -> bool {
         let revisions = &self.view.revisions;
         if is_foreign {
-            return target.is_full();
+            return target.is_full() && !self.view.leaves_traffic_to_workload();
         }
         if target.available == 0 {
             return false;

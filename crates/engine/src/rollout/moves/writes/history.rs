@@ -31,8 +31,10 @@ pub fn prune(view: &Observation, agenda: &mut Agenda) {
     if stored.canary.weights.as_ref().is_none_or(|weights| weights.additional.is_empty()) {
         let experiments =
             view.snapshot.experiments.iter().filter(|it| it.metadata.name != stored.canary.current_experiment);
-        let experiments =
-            experiments.filter(|it| it.status.template_statuses.iter().all(|template| template.replicas == 0));
+        let experiments = experiments.filter(|it| {
+            it.status.template_statuses.iter().all(|template| template.replicas == 0)
+                && !view.snapshot.services.iter().any(|service| service.metadata.is_controlled_by(&it.metadata))
+        });
         prune_finished(view, Kind::Experiment, experiments.map(|it| (&it.metadata, it.status.phase)), agenda);
     }
 }

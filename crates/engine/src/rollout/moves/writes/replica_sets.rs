@@ -8,7 +8,7 @@ use crate::plan::{Event, EventLevel, Kind, Lane, Verb};
 use crate::rollout::memory::ALIASES_ANNOTATION;
 use crate::rollout::moves::agenda::Agenda;
 use crate::rollout::moves::retirement::{Size, Sizes};
-use crate::rollout::observe::{DRAINED_ANNOTATION, Observation, Revision};
+use crate::rollout::observe::{Observation, Revision, UNDRAINED_ANNOTATION};
 
 /// The Rollout's annotations that its ReplicaSet does not inherit.
 const NOT_INHERITED: [&str; 8] = [
@@ -19,7 +19,7 @@ const NOT_INHERITED: [&str; 8] = [
     names::SCALE_DOWN_DEADLINE_ANNOTATION,
     names::NOTIFIED_ANNOTATION,
     ALIASES_ANNOTATION,
-    DRAINED_ANNOTATION,
+    UNDRAINED_ANNOTATION,
 ];
 
 /// How many of its earlier revision numbers a ReplicaSet remembers.

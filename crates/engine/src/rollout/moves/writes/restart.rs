@@ -47,21 +47,21 @@ pub fn evict(
     let still_serving = vacated.filter(|canary| recent_weight(view, traffic.recent_weights, *canary, agenda) > 0);
     // A weight that is on its way to a router counts on the pods that are there now.
     let is_settled = traffic.routes.possible().len() <= 1;
-    // The stable revision has one pod of its own to spare, unless that is the last that serves.
-    let own_spare = view
-        .revisions
-        .stable
-        .filter(|it| stuck.is_some() && it.is_full() && view.revisions.total(|it| it.available) > 1);
-    let has_spare = |revision: Revision| is_settled && (has_spare_pod(view) || Some(revision) == own_spare);
+    // Beside stuck new pods, the stable revision may lack one pod of its own, unless that is its last.
+    let stable = view.revisions.stable.filter(|it| stuck.is_some() && it.size() > 1);
+    let has_spare =
+        |revision: Revision| is_settled && (has_spare_pod(view) || (Some(revision) == stable && revision.is_full()));
     let may_go = |(revision, pod): &&(Revision, &Pod)| {
         let leaves_some = revision.available > 1 || (revision.size() == 1 && Some(*revision) != still_serving);
         if pod.is_ready() { has_spare(*revision) && leaves_some } else { revision.is_counted() }
     };
     let mut pods: Vec<_> = stale.iter().filter(may_go).collect();
-    // The new revision's go last, so that what it lacks before then is not our doing.
+    // The new revision's go last, so that our own evictions do not make it look stuck.
     pods.sort_by_key(|(revision, pod)| (pod.is_ready(), Some(*revision) == view.revisions.new, &pod.metadata.name));
     let pods: Vec<_> = pods.into_iter().map(|(_, pod)| *pod).collect();
-    if let Some(stuck) = stuck.filter(|_| pods.is_empty() && own_spare.is_none()) {
+    if let Some(stuck) =
+        stuck.filter(|_| pods.is_empty() && stale.iter().all(|(revision, _)| Some(*revision) != stable))
+    {
         agenda
             .waits
             .on(Cause::Pods, format!("a restart waits, as pods of ReplicaSet {} are not available", stuck.name()));

@@ -6,7 +6,7 @@ use super::Patch;
 use crate::plan::{Kind, Verb};
 use crate::rollout::memory::ALIASES_ANNOTATION;
 use crate::rollout::moves::agenda::Agenda;
-use crate::rollout::observe::{DRAINED_ANNOTATION, Handover, Observation};
+use crate::rollout::observe::{Observation, UNDRAINED_ANNOTATION, has_never_been_drained};
 
 pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
     let mut patch = Patch::default();
@@ -16,10 +16,11 @@ pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
     let workload_generation = view.snapshot.workload.as_ref().map(|workload| workload.metadata.generation.to_string());
     patch.annotate(view.metadata, names::WORKLOAD_GENERATION_ANNOTATION, workload_generation.as_deref());
     patch.annotate(view.metadata, ALIASES_ANNOTATION, view.notes.aliases.annotation().as_deref());
-    if view.handover() == Some(Handover::Drained) {
-        patch.annotate(view.metadata, DRAINED_ANNOTATION, Some("true"));
-    }
-    if view.spec.replicas.is_none() && !matches!(view.handover(), Some(Handover::LacksReplicas(_))) {
+    // Set in the same write as the second revision's number, so it costs no request and cannot be missed.
+    let is_undrained = view.revisions.number > 1 && has_never_been_drained(view.snapshot, view.revisions.number);
+    let undrained = view.spec.workload_ref.as_ref().filter(|_| is_undrained).map(|it| it.name.as_str());
+    patch.annotate(view.metadata, UNDRAINED_ANNOTATION, undrained);
+    if view.spec.replicas.is_none() && !view.leaves_traffic_to_workload() {
         // The scale subresource needs the field.
         patch.set(&["spec", "replicas"], view.replicas());
     }
