@@ -1,7 +1,7 @@
 //! The writes and events that Rollouts, runs and Experiments have in common.
 
 use rollweir_api::analysis::CUT_SHORT_ANNOTATION;
-use rollweir_api::{ObjectMeta, merge_patch, names};
+use rollweir_api::{ObjectMeta, OwnerReference, merge_patch, names};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -25,6 +25,16 @@ pub(crate) fn create(kind: Kind, metadata: ObjectMeta, spec: impl Serialize) -> 
     };
     let body = json!({"apiVersion": api_version, "kind": format!("{kind:?}"), "metadata": metadata, "spec": spec});
     write(kind, &metadata, Verb::Create(body))
+}
+
+/// The metadata of a new object that `owner` controls.
+pub(crate) fn owned_by(kind: &str, owner: &ObjectMeta, name: &str) -> ObjectMeta {
+    ObjectMeta {
+        name: name.to_owned(),
+        namespace: owner.namespace.clone(),
+        owner_references: vec![OwnerReference::controlled_by(kind, owner)],
+        ..ObjectMeta::default()
+    }
 }
 
 pub(crate) fn delete(kind: Kind, metadata: &ObjectMeta) -> Write {

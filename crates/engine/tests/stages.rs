@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-/// The modules of `rollout`, lowest first. Those up to `waits` are the common ground, and the next seven the stages.
-const ORDER: [&str; 17] = [
+/// The modules of `rollout`, lowest first. Those up to `memory` are the common ground, and the next seven the stages.
+const ORDER: [&str; 15] = [
     "arithmetic",
-    "cause",
     "settings",
     "snapshot",
     "steps",
     "decisions",
-    "memory",
     "waits",
+    "memory",
     "observe",
     "classify",
     "locate",
@@ -20,7 +19,6 @@ const ORDER: [&str; 17] = [
     "conclude",
     "report",
     "preview",
-    "pass",
 ];
 
 fn files(path: PathBuf) -> Vec<PathBuf> {

@@ -31,6 +31,11 @@ impl AnalysisPhase {
         self >= Self::Inconclusive
     }
 
+    /// Bad, and not merely inconclusive.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Error)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Successful => "Successful",

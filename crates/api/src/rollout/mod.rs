@@ -37,4 +37,9 @@ impl Rollout {
     pub fn current_step(&self) -> Option<&CanaryStep> {
         self.spec.steps().get(usize::try_from(self.status.current_step_index?).ok()?)
     }
+
+    /// Whether the spec asks for a restart that the status does not show as done.
+    pub fn is_restarting(&self) -> bool {
+        self.spec.restart_at.is_some() && self.spec.restart_at != self.status.restarted_at
+    }
 }

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AntiAffinity, BlueGreenStrategy, CanaryStep, CanaryStrategy, TrafficRouting};
+use super::{AntiAffinity, BlueGreenStrategy, CanaryStep, CanaryStrategy, Router, TrafficRouting};
 use crate::wire::{is_default, open_enum};
-use crate::{LabelSelector, PodTemplate, SpecError};
+use crate::{LabelSelector, PodMetadata, PodTemplate, SpecError};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -90,6 +90,10 @@ impl RolloutSpec {
         self.canary()?.traffic_routing.as_ref()
     }
 
+    pub fn routers(&self) -> impl Iterator<Item = Router<'_>> {
+        self.traffic_routing().into_iter().flat_map(TrafficRouting::routers)
+    }
+
     /// The weight that stands for all traffic.
     pub fn max_traffic_weight(&self) -> i32 {
         self.traffic_routing().and_then(|routing| routing.max_traffic_weight).unwrap_or(100)
@@ -98,6 +102,34 @@ impl RolloutSpec {
     pub fn anti_affinity(&self) -> Option<&AntiAffinity> {
         let of_canary = self.canary().and_then(|canary| canary.anti_affinity.as_ref());
         of_canary.or_else(|| self.blue_green()?.anti_affinity.as_ref())
+    }
+
+    /// Each Service that the strategy names, after its path below `spec.strategy`.
+    pub fn named_services(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let canary = self.canary().map(|canary| {
+            [("canary.stableService", &canary.stable_service), ("canary.canaryService", &canary.canary_service)]
+        });
+        let ping_pong = self.canary().and_then(|canary| canary.ping_pong.as_ref()).map(|pair| {
+            [("canary.pingPong.pingService", &pair.ping_service), ("canary.pingPong.pongService", &pair.pong_service)]
+        });
+        let blue_green = self.blue_green().map(|pair| {
+            [("blueGreen.activeService", &pair.active_service), ("blueGreen.previewService", &pair.preview_service)]
+        });
+        let all = [canary, ping_pong, blue_green].into_iter().flatten().flatten();
+        all.map(|(path, name)| (path, name.as_str())).filter(|(_, name)| !name.is_empty())
+    }
+
+    pub fn names_service(&self, service: &str) -> bool {
+        self.named_services().any(|(_, name)| name == service)
+    }
+
+    /// The metadata of the stable revision, then that of the new one.
+    pub fn ephemeral_metadata(&self) -> [Option<&PodMetadata>; 2] {
+        match (self.canary(), self.blue_green()) {
+            (Some(canary), _) => [canary.stable_metadata.as_ref(), canary.canary_metadata.as_ref()],
+            (None, Some(blue_green)) => [blue_green.active_metadata.as_ref(), blue_green.preview_metadata.as_ref()],
+            (None, None) => [None, None],
+        }
     }
 }
 

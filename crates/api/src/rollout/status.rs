@@ -80,6 +80,11 @@ impl RolloutStatus {
         self.stable_rs == self.current_pod_hash
     }
 
+    /// The Experiments' Services that the weights list.
+    pub fn additional_weights(&self) -> &[WeightDestination] {
+        self.canary.weights.as_ref().map_or(&[], |weights| &weights.additional)
+    }
+
     /// The merge patch from this status to `next`, if they differ. It never mentions a field that we do not know.
     pub fn patch_to(&self, next: &Self) -> Option<Value> {
         if self == next {

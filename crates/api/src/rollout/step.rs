@@ -33,6 +33,28 @@ pub struct CanaryStep {
     pub plugin: Option<Box<PluginStep>>,
 }
 
+impl CanaryStep {
+    /// The step in a few words.
+    pub fn describe(&self) -> String {
+        let scale = |scale: &SetCanaryScale| match (scale.match_traffic_weight, scale.replicas, scale.weight) {
+            (false, Some(replicas), _) => format!("setCanaryScale{{replicas: {replicas}}}"),
+            (false, None, Some(weight)) => format!("setCanaryScale{{weight: {weight}}}"),
+            _ => "setCanaryScale{matchTrafficWeight: true}".to_owned(),
+        };
+        let pause = |pause: &Pause| pause.duration.as_ref().map_or("pause".into(), |length| format!("pause: {length}"));
+        let parts = [
+            self.set_weight.map(|weight| format!("setWeight: {weight}")),
+            self.pause.as_ref().map(pause),
+            self.experiment.as_ref().map(|_| "experiment".to_owned()),
+            self.analysis.as_ref().map(|_| "analysis".to_owned()),
+            self.set_canary_scale.as_ref().map(scale),
+            self.set_header_route.as_ref().map(|route| format!("setHeaderRoute: {}", route.name)),
+            self.set_mirror_route.as_ref().map(|route| format!("setMirrorRoute: {}", route.name)),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
 /// Waits for a time, or without one until a user promotes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]

@@ -65,6 +65,10 @@ impl Pod {
         self.ready_since().is_some()
     }
 
+    pub fn is_older_than(&self, time: Timestamp) -> bool {
+        self.metadata.creation_timestamp.is_some_and(|created| created < time)
+    }
+
     pub fn ready_since(&self) -> Option<Timestamp> {
         let mut conditions = self.status.conditions.iter();
         let ready = conditions.find(|ready| ready.kind == "Ready" && ready.status == ConditionStatus::True)?;

@@ -3,14 +3,12 @@
 use std::borrow::Cow;
 
 use rollweir_api::analysis::Argument;
-use rollweir_api::{
-    HashSource, ObjectMeta, OwnerReference, ReplicaSet, Rollout, RolloutAnalysis, RolloutArgument, StringMap, names,
-};
+use rollweir_api::{HashSource, ObjectMeta, ReplicaSet, Rollout, RolloutAnalysis, RolloutArgument, StringMap, names};
 
 use super::field_ref::Fields;
 use super::templates::{TemplateError, Templates};
 use crate::plan::{Kind, Write};
-use crate::write::create;
+use crate::write::{create, owned_by};
 
 /// A Rollout on its way from one revision to another.
 #[derive(Clone, Copy)]
@@ -26,6 +24,17 @@ pub enum RunPurpose {
     Background,
     PrePromotion,
     PostPromotion,
+}
+
+impl RunPurpose {
+    pub(crate) fn title(self) -> &'static str {
+        match self {
+            Self::Step(_) => "Step-based analysis",
+            Self::Background => "Background analysis",
+            Self::PrePromotion => "Blue/green pre-promotion analysis",
+            Self::PostPromotion => "Blue/green post-promotion analysis",
+        }
+    }
 }
 
 impl Update<'_> {
@@ -73,14 +82,7 @@ impl Update<'_> {
         labels.insert(names::HASH_LABEL, self.latest.hash());
         labels.extend(owner.labels.get(names::INSTANCE_LABEL).map(|instance| (names::INSTANCE_LABEL, instance)));
         annotations.insert(names::REVISION_ANNOTATION, self.revision().to_string());
-        ObjectMeta {
-            name: name.to_owned(),
-            namespace: owner.namespace.clone(),
-            labels,
-            annotations,
-            owner_references: vec![OwnerReference::controlled_by("Rollout", owner)],
-            ..ObjectMeta::default()
-        }
+        ObjectMeta { labels, annotations, ..owned_by("Rollout", owner, name) }
     }
 
     pub(crate) fn arguments(&self, args: &[RolloutArgument]) -> Result<Vec<Argument>, TemplateError> {

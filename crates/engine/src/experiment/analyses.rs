@@ -8,13 +8,12 @@ use rollweir_api::experiment::{ExperimentAnalysis, ExperimentRunStatus};
 use rollweir_api::{AnalysisPhase, ObjectMeta, names};
 use serde_json::json;
 
-use super::objects::owned_by;
 use super::pass::ExperimentPlanner;
 use crate::analysis::size::brief;
 use crate::analysis::{CHECKED_BYTES, TemplateError, cut_short, fill_text};
 use crate::plan::{EventLevel, Kind};
 use crate::time::later;
-use crate::write::{create, event};
+use crate::write::{create, event, owned_by};
 
 /// How long after the Experiment a template may arrive, as when one file holds both.
 const TEMPLATE_GRACE: SignedDuration = SignedDuration::from_secs(2);
@@ -140,7 +139,7 @@ impl<'a> ExperimentPlanner<'a> {
         let mut labels = extra.labels;
         let instance = self.experiment.metadata.labels.get(names::INSTANCE_LABEL);
         labels.extend(instance.map(|instance| (names::INSTANCE_LABEL, instance)));
-        ObjectMeta { labels, annotations: extra.annotations, ..owned_by(self.experiment, name.to_owned()) }
+        ObjectMeta { labels, annotations: extra.annotations, ..owned_by("Experiment", &self.experiment.metadata, name) }
     }
 
     fn run(&self, name: &str) -> Option<&'a CachedRun> {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use rollweir_api::experiment::{Experiment, ExperimentTemplate};
-use rollweir_api::{ObjectMeta, OwnerReference, PodTemplate, ReplicaSet, ReplicaSetSpec, StringMap, names};
+use rollweir_api::{ObjectMeta, PodTemplate, ReplicaSet, ReplicaSetSpec, StringMap, names};
 use serde_json::{Value, json};
 
 use crate::plan::{Kind, Write};
-use crate::write::create;
+use crate::write::{create, owned_by};
 
 pub(super) fn is_of_template(metadata: &ObjectMeta, experiment: &Experiment, template: &str) -> bool {
     metadata.is_controlled_by(&experiment.metadata)
@@ -80,16 +80,7 @@ fn metadata(experiment: &Experiment, template: &ExperimentTemplate, name: String
         (names::EXPERIMENT_NAME_ANNOTATION, &experiment.metadata.name),
         (names::EXPERIMENT_TEMPLATE_ANNOTATION, &template.name),
     ]);
-    ObjectMeta { annotations, ..owned_by(experiment, name) }
-}
-
-pub(super) fn owned_by(experiment: &Experiment, name: String) -> ObjectMeta {
-    ObjectMeta {
-        name,
-        namespace: experiment.metadata.namespace.clone(),
-        owner_references: vec![OwnerReference::controlled_by("Experiment", &experiment.metadata)],
-        ..ObjectMeta::default()
-    }
+    ObjectMeta { annotations, ..owned_by("Experiment", &experiment.metadata, &name) }
 }
 
 #[cfg(test)]

@@ -28,6 +28,8 @@ pub struct Decisions {
     pub active_hash: String,
     /// Whether a preview that was smaller than `replicas` has passed.
     pub preview_passed: bool,
+    /// What has happened to them since they were read from the status.
+    pub transitions: Vec<Transition>,
 }
 
 /// Something that a status write tells of. Events derive from these.
@@ -86,6 +88,7 @@ impl Decisions {
             stable_side: canary.stable_ping_pong.clone(),
             active_hash: blue_green.active_selector.clone(),
             preview_passed: blue_green.scale_up_preview_check_point,
+            transitions: Vec::new(),
         }
     }
 
@@ -167,13 +170,17 @@ impl Decisions {
         self.runs.iter().flatten()
     }
 
+    pub fn names_run(&self, name: &str) -> bool {
+        self.named_runs().any(|named| named.name == name)
+    }
+
     pub fn forget_gates(&mut self) {
         (self.runs, self.experiment) = Default::default();
     }
 
     /// Another starts in its place.
-    pub fn give_up_experiment(&mut self) -> Transition {
-        Transition::ExperimentStarved(std::mem::take(&mut self.experiment))
+    pub fn give_up_experiment(&mut self) {
+        self.transitions.push(Transition::ExperimentStarved(std::mem::take(&mut self.experiment)));
     }
 
     /// Drops what belongs to the strategy that the spec does not have.
@@ -196,10 +203,10 @@ impl Decisions {
         (self.runs, self.experiment) = ([None, None, pre, post], String::new());
     }
 
-    pub fn promote(&mut self, why: impl Into<String>) -> Transition {
+    pub fn promote(&mut self, why: impl Into<String>) {
         self.end_all_pauses();
         (self.stable_hash, self.promote_full, self.preview_passed) = (self.pod_hash.clone(), false, false);
-        Transition::Promoted(why.into())
+        self.transitions.push(Transition::Promoted(why.into()));
     }
 }
 

@@ -3,8 +3,7 @@
 use rollweir_api::RolloutSpec;
 
 use super::classify::Position;
-use super::steps;
-use super::target::at_position;
+use super::target::{Target, at_position};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StepPreview {
@@ -19,23 +18,13 @@ pub struct StepPreview {
 
 pub fn preview(spec: &RolloutSpec) -> Vec<StepPreview> {
     let stage = |at, description: String| {
-        let target = at_position(spec, at);
+        let Target { weight, pods, .. } = at_position(spec, at);
         let step = if let Position::Step(index) = at { Some(index) } else { None };
-        StepPreview {
-            step,
-            description,
-            weight: Some(target.weight),
-            canary_pods: target.pods.canary,
-            stable_pods: target.pods.stable,
-        }
+        StepPreview { step, description, weight: Some(weight), canary_pods: pods.canary, stable_pods: pods.stable }
     };
+    let steps = spec.steps().iter().enumerate();
     let mut stages: Vec<_> = match (spec.canary(), spec.blue_green()) {
-        (Some(it), _) => it
-            .steps
-            .iter()
-            .enumerate()
-            .map(|(index, step)| stage(Position::Step(index), steps::describe(step)))
-            .collect(),
+        (Some(_), _) => steps.map(|(index, step)| stage(Position::Step(index), step.describe())).collect(),
         (None, Some(_)) => vec![
             stage(Position::Preview, "preview".into()),
             stage(Position::ClearedToSwitch, "switch the active Service".into()),

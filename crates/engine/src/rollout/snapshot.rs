@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rollweir_api::analysis::CachedRun;
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{
-    AnalysisTemplateRef, ConditionType, LabelSelector, Pod, PodMetadata, PodTemplate, ReplicaSet, Rollout, RolloutSpec,
-    Service, Workload, WorkloadKind, names,
+    AnalysisTemplateRef, ConditionType, LabelSelector, Pod, PodTemplate, ReplicaSet, Rollout, Service, Workload,
+    WorkloadKind, names,
 };
 
 use super::settings::Settings;
@@ -101,37 +101,9 @@ pub struct References {
 pub fn references(rollout: &Rollout) -> References {
     let workload = rollout.spec.workload_ref.as_ref();
     References {
-        services: named_services(&rollout.spec).map(|(_, name)| name.to_owned()).collect(),
+        services: rollout.spec.named_services().map(|(_, name)| name.to_owned()).collect(),
         workload: workload.and_then(|workload| Some((workload.workload_kind()?, workload.name.clone()))),
         templates: Templates::for_rollout(rollout, |_| None).references().collect(),
-    }
-}
-
-/// Each Service that the strategy names, after its path below `spec.strategy`.
-pub(super) fn named_services(spec: &RolloutSpec) -> impl Iterator<Item = (&'static str, &str)> {
-    let canary = spec.canary().map(|canary| {
-        [("canary.stableService", &canary.stable_service), ("canary.canaryService", &canary.canary_service)]
-    });
-    let ping_pong = spec.canary().and_then(|canary| canary.ping_pong.as_ref()).map(|pair| {
-        [("canary.pingPong.pingService", &pair.ping_service), ("canary.pingPong.pongService", &pair.pong_service)]
-    });
-    let blue_green = spec.blue_green().map(|pair| {
-        [("blueGreen.activeService", &pair.active_service), ("blueGreen.previewService", &pair.preview_service)]
-    });
-    let all = [canary, ping_pong, blue_green].into_iter().flatten().flatten();
-    all.map(|(path, name)| (path, name.as_str())).filter(|(_, name)| !name.is_empty())
-}
-
-pub(super) fn is_named(spec: &RolloutSpec, service: &str) -> bool {
-    named_services(spec).any(|(_, name)| name == service)
-}
-
-/// The metadata of the stable revision, then that of the new one.
-pub(super) fn ephemeral_metadata(spec: &RolloutSpec) -> [Option<&PodMetadata>; 2] {
-    match (spec.canary(), spec.blue_green()) {
-        (Some(canary), _) => [canary.stable_metadata.as_ref(), canary.canary_metadata.as_ref()],
-        (None, Some(blue_green)) => [blue_green.active_metadata.as_ref(), blue_green.preview_metadata.as_ref()],
-        (None, None) => [None, None],
     }
 }
 
@@ -139,11 +111,7 @@ pub(super) fn ephemeral_metadata(spec: &RolloutSpec) -> [Option<&PodMetadata>; 2
 pub fn needs_pods(rollout: &Rollout, replica_sets: &[Arc<ReplicaSet>]) -> bool {
     let relabelled =
         |set: &Arc<ReplicaSet>| set.metadata.annotations.contains_key(names::EPHEMERAL_METADATA_ANNOTATION);
-    is_restarting(rollout)
-        || ephemeral_metadata(&rollout.spec).iter().any(Option::is_some)
+    rollout.is_restarting()
+        || rollout.spec.ephemeral_metadata().iter().any(Option::is_some)
         || replica_sets.iter().any(relabelled)
-}
-
-pub(super) fn is_restarting(rollout: &Rollout) -> bool {
-    rollout.spec.restart_at.is_some() && rollout.spec.restart_at != rollout.status.restarted_at
 }

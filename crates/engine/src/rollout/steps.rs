@@ -95,24 +95,3 @@ fn string_match(value: &api::StringMatch) -> StringMatch {
         StringMatch::Exact(value.exact.clone())
     }
 }
-
-/// A step in a few words.
-pub fn describe(step: &CanaryStep) -> String {
-    let scale = |scale: &api::SetCanaryScale| match (scale.match_traffic_weight, scale.replicas, scale.weight) {
-        (false, Some(replicas), _) => format!("setCanaryScale{{replicas: {replicas}}}"),
-        (false, None, Some(weight)) => format!("setCanaryScale{{weight: {weight}}}"),
-        _ => "setCanaryScale{matchTrafficWeight: true}".to_owned(),
-    };
-    let pause =
-        |pause: &api::Pause| pause.duration.as_ref().map_or("pause".into(), |length| format!("pause: {length}"));
-    let parts = [
-        step.set_weight.map(|weight| format!("setWeight: {weight}")),
-        step.pause.as_ref().map(pause),
-        step.experiment.as_ref().map(|_| "experiment".to_owned()),
-        step.analysis.as_ref().map(|_| "analysis".to_owned()),
-        step.set_canary_scale.as_ref().map(scale),
-        step.set_header_route.as_ref().map(|route| format!("setHeaderRoute: {}", route.name)),
-        step.set_mirror_route.as_ref().map(|route| format!("setMirrorRoute: {}", route.name)),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}

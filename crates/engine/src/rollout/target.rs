@@ -4,7 +4,7 @@ use rollweir_api::{CanaryStrategy, RolloutSpec};
 
 use super::arithmetic::{Scale, Split, leeway, split_pods};
 use super::classify::{Class, Position, UpdateState};
-use super::observe::{Observation, gates, is_older};
+use super::observe::Observation;
 use super::steps::{self, RouteRules};
 use crate::traffic::Backend;
 
@@ -37,13 +37,11 @@ pub fn target(view: &Observation, class: &Class) -> Target {
     match (&class.state, spec.canary()) {
         (UpdateState::Updating { at, .. }, None) => at_position(spec, *at),
         (UpdateState::Updating { at, .. }, Some(strategy)) => {
-            let (index, mut target) = (class.decisions.step_index(), at_position(spec, *at));
-            let completed = index
-                .checked_sub(1)
-                .map_or(0, |last| steps::weight_at(&strategy.steps, last, spec.max_traffic_weight()));
+            let (last_completed, mut target) = (class.decisions.step_index().checked_sub(1), at_position(spec, *at));
+            let weight_at = |index| steps::weight_at(&strategy.steps, index, spec.max_traffic_weight());
             target.rules.retain(|_| !class.state.is_skipping());
-            target.additional = gates::experiment_backends(view.snapshot, &class.decisions);
-            target.halted_at = class.state.is_halted().then_some(completed);
+            target.additional = view.experiment_backends(&class.decisions);
+            target.halted_at = class.state.is_halted().then(|| last_completed.map_or(0, weight_at));
             Target { is_vacating, ..target }
         }
         // The stable slot has all the weight by then.
@@ -101,5 +99,5 @@ fn rung_below(strategy: &CanaryStrategy, scale: Scale, size: i32) -> i32 {
 fn restarts_only_canary_pod(view: &Observation, class: &Class) -> bool {
     let canary = view.revisions.new.filter(|canary| canary.size() == 1);
     let restart_at = view.pending_restart(&class.decisions).filter(|time| *time <= view.now);
-    canary.zip(restart_at).is_some_and(|(canary, time)| canary.live_pods(view.snapshot).any(|pod| is_older(pod, time)))
+    canary.zip(restart_at).is_some_and(|(canary, time)| canary.live_pods().any(|pod| pod.is_older_than(time)))
 }

@@ -4,37 +4,32 @@ use rollweir_api::{BlueGreenStrategy, PauseReason};
 
 use super::state::{Position, halt, skips_gates};
 use crate::analysis::RunPurpose;
-use crate::rollout::cause::Cause;
 use crate::rollout::decisions::Decisions;
 use crate::rollout::observe::Observation;
-use crate::rollout::observe::gates::has_passed;
 use crate::rollout::waits::Waits;
 use crate::time::seconds;
 
-pub fn position(
-    view: &Observation,
-    strategy: &BlueGreenStrategy,
-    decisions: &mut Decisions,
-    waits: &mut Waits,
-) -> Position {
+/// None for a canary.
+pub fn position(view: &Observation, decisions: &mut Decisions, waits: &mut Waits) -> Option<Position> {
+    let strategy = view.spec.blue_green()?;
     if skips_gates(view, decisions) || decisions.preview_passed || decisions.active_hash == view.revisions.hash {
         decisions.end_pause(&PauseReason::BlueGreenPause);
-        return Position::ClearedToSwitch;
+        return Some(Position::ClearedToSwitch);
     }
     let has_begun = decisions.is_resumed() || decisions.paused_at(&PauseReason::BlueGreenPause).is_some();
     // A switch that the status does not show yet is not undone for one pod that has since failed.
     let is_selected = view.snapshot.selected_by(&strategy.active_service) == Some(&view.revisions.hash);
     let is_cleared = (has_begun || (is_selected && view.new_available() > 0) || has_preview_pods(view))
-        && has_passed(view.snapshot, decisions, RunPurpose::PrePromotion)
+        && view.has_passed(decisions, RunPurpose::PrePromotion)
         && has_paused_enough(view, strategy, decisions, waits)
         && halt(view, decisions).is_none();
     if is_cleared && strategy.preview_replica_count.is_some() {
         // Store the checkpoint before scaling up, so that a restart still knows that the preview passed.
         decisions.preview_passed = true;
         decisions.end_pause(&PauseReason::BlueGreenPause);
-        return Position::Preview;
+        return Some(Position::Preview);
     }
-    if is_cleared { Position::ClearedToSwitch } else { Position::Preview }
+    Some(if is_cleared { Position::ClearedToSwitch } else { Position::Preview })
 }
 
 pub fn has_preview_pods(view: &Observation) -> bool {
@@ -52,8 +47,7 @@ fn has_paused_enough(
     // A resume stays in the status until the switch, which may have to wait for pods.
     if !decisions.is_resumed() && (!is_automatic || strategy.auto_promotion_seconds > 0) {
         let start = decisions.pause(PauseReason::BlueGreenPause, view.stamp());
-        if !is_automatic || waits.during(seconds(strategy.auto_promotion_seconds), start) {
-            waits.on(Cause::Planned, if is_automatic { "a timed pause" } else { "paused until promoted" });
+        if waits.for_pause(is_automatic.then(|| seconds(strategy.auto_promotion_seconds)), start) {
             return false;
         }
     }

@@ -8,7 +8,7 @@ use crate::rollout::memory::CommandsAtStart;
 use crate::rollout::observe::{Observation, abort_follows_edit};
 use crate::rollout::waits::Waits;
 
-pub fn accept(view: &Observation, decisions: &mut Decisions, transitions: &mut Vec<Transition>, waits: &mut Waits) {
+pub fn accept(view: &Observation, decisions: &mut Decisions, waits: &mut Waits) {
     if view.has_new_steps {
         // The step hash is the last sign that this was a canary, whose stable revision has served.
         if view.spec.blue_green().is_some() && decisions.active_hash.is_empty() && !view.revisions.is_promoted() {
@@ -17,13 +17,13 @@ pub fn accept(view: &Observation, decisions: &mut Decisions, transitions: &mut V
         decisions.step_hash = view.spec.step_hash();
     }
     if let Some(earlier) = &view.notes.commands_at_start {
-        begin_update(view, earlier, decisions, transitions);
+        begin_update(view, earlier, decisions);
     }
     decisions.collision_count = view.revisions.collision_count;
     if view.revisions.is_promoted() {
-        adopt_as_stable(view, decisions, transitions);
+        adopt_as_stable(view, decisions);
     } else if decisions.stable_hash.is_empty() {
-        transitions.extend(restate_stable(view, decisions));
+        restate_stable(view, decisions);
     }
 
     // We stamp an abort that we have seen, so a stamped one is older than the full promotion beside it.
@@ -44,12 +44,7 @@ pub fn accept(view: &Observation, decisions: &mut Decisions, transitions: &mut V
     decisions.set_step(view.spec, if skips_steps { usize::MAX } else { decisions.step_index() });
 }
 
-fn begin_update(
-    view: &Observation,
-    earlier: &CommandsAtStart,
-    decisions: &mut Decisions,
-    transitions: &mut Vec<Transition>,
-) {
+fn begin_update(view: &Observation, earlier: &CommandsAtStart, decisions: &mut Decisions) {
     decisions.end_all_pauses();
     decisions.forget_gates();
     decisions.abort &=
@@ -62,37 +57,38 @@ fn begin_update(
         if view.revisions.all.iter().all(|revision| revision.is_counted()) {
             decisions.restarted_at = view.spec.restart_at;
         }
-        transitions.push(Transition::Updated);
+        decisions.transitions.push(Transition::Updated);
         if view.spec.traffic_routing().is_some() && view.routers().next().is_none() {
-            transitions.push(Transition::UpdatedWithoutRouter);
+            decisions.transitions.push(Transition::UpdatedWithoutRouter);
         }
     }
     if is_stable_or_fast_rollback(view) && !decisions.stable_hash.is_empty() && !view.spec.steps().is_empty() {
-        transitions.push(Transition::StepsSkipped);
+        decisions.transitions.push(Transition::StepsSkipped);
     }
 }
 
 /// A first deploy has no steps to take, and a stable revision nothing left to promote or abort.
-fn adopt_as_stable(view: &Observation, decisions: &mut Decisions, transitions: &mut Vec<Transition>) {
+fn adopt_as_stable(view: &Observation, decisions: &mut Decisions) {
     decisions.promote_full = false;
-    transitions.extend(std::mem::take(&mut decisions.abort).then_some(Transition::AbortCleared));
+    decisions.transitions.extend(std::mem::take(&mut decisions.abort).then_some(Transition::AbortCleared));
     if view.spec.canary().is_some_and(|canary| canary.ping_pong.is_some()) && decisions.stable_hash.is_empty() {
         decisions.stable_side = Some(PingPongSide::Ping);
     }
     match view.revisions.new {
         _ if decisions.is_fully_promoted() => {}
-        Some(_) => transitions.push(decisions.promote("Initial deploy")),
+        Some(_) => decisions.promote("Initial deploy"),
         // Left standing, it would look like a stable revision that was deleted during this update.
         None => decisions.stable_hash.clear(),
     }
 }
 
 /// Names again the stable revision of a status that was wiped.
-fn restate_stable(view: &Observation, decisions: &mut Decisions) -> Option<Transition> {
-    decisions.stable_hash = view.revisions.stable?.hash().to_owned();
+fn restate_stable(view: &Observation, decisions: &mut Decisions) {
+    let Some(stable) = view.revisions.stable else { return };
+    decisions.stable_hash = stable.hash().to_owned();
     if let Some(pair) = view.spec.canary().and_then(|canary| canary.ping_pong.as_ref()) {
         let is_pong = view.snapshot.selected_by(&pair.pong_service) == Some(&decisions.stable_hash);
         decisions.stable_side = Some(if is_pong { PingPongSide::Pong } else { PingPongSide::Ping });
     }
-    Some(Transition::StableRecognised)
+    decisions.transitions.push(Transition::StableRecognised);
 }

@@ -11,30 +11,24 @@ use super::blue_green::has_preview_pods;
 use super::state::{halt, skips_gates};
 use crate::analysis::{RunPurpose, Update};
 use crate::plan::Kind;
-use crate::rollout::cause::Cause;
 use crate::rollout::decisions::{Decisions, Transition};
 use crate::rollout::memory::Feeding;
 use crate::rollout::observe::Observation;
-use crate::rollout::observe::gates::{analysis, experiment_step, is_failure, named_run, weighted_experiment};
-use crate::rollout::waits::Waits;
+use crate::rollout::waits::{Cause, Waits};
 use crate::time::after;
 
 /// An Experiment that ends this soon after its Service has settled was too short for any route to reach it.
 const TIME_TO_ROUTE: Duration = Duration::from_secs(2);
 
 /// Aborts or pauses for a bad result, and gives the cause of an abort.
-pub fn judge(
-    view: &Observation,
-    decisions: &mut Decisions,
-    transitions: &mut Vec<Transition>,
-    waits: &mut Waits,
-) -> Option<String> {
-    transitions.extend(has_passed_without_traffic(view, decisions).then(|| decisions.give_up_experiment()));
+pub fn judge(view: &Observation, decisions: &mut Decisions, waits: &mut Waits) -> Option<String> {
+    if has_passed_without_traffic(view, decisions) {
+        decisions.give_up_experiment();
+    }
     drop_obsolete(view, decisions);
     gated_update(view, decisions)?;
     let (purposes, resumed) = (decisions.purposes(), decisions.is_resumed());
-    let failed_run =
-        purposes.into_iter().find_map(|purpose| judge_run(view, purpose, resumed, decisions, transitions, waits));
+    let failed_run = purposes.into_iter().find_map(|purpose| judge_run(view, purpose, resumed, decisions, waits));
     let (what, message) = failed_run.or_else(|| judge_experiment(view, decisions, waits))?;
     decisions.abort(view.spec, view.stamp());
     Some(if message.is_empty() { what } else { format!("{what}: {message}") })
@@ -46,14 +40,13 @@ fn judge_run<'a>(
     purpose: RunPurpose,
     resumed: bool,
     decisions: &mut Decisions,
-    transitions: &mut Vec<Transition>,
     waits: &mut Waits,
 ) -> Option<(String, &'a str)> {
-    let run = named_run(view.snapshot, decisions, purpose)?;
+    let run = view.named_run(decisions, purpose)?;
     let (name, phase, is_news) = (&run.metadata.name, run.phase, decisions.run(purpose)?.status != run.phase);
-    transitions.extend(is_news.then(|| Transition::RunChanged { purpose, name: name.clone(), phase }));
-    decisions
-        .set_run(purpose, Some(AnalysisRunRef { name: name.clone(), status: phase, message: run.message.to_string() }));
+    decisions.transitions.extend(is_news.then(|| Transition::RunChanged { purpose, name: name.clone(), phase }));
+    let named = AnalysisRunRef { name: name.clone(), status: phase, message: run.message.to_string() };
+    decisions.set_run(purpose, Some(named));
     if phase == AnalysisPhase::Inconclusive && resumed && !is_news {
         // Resuming asks for another try. Only skipping the step overrides the result.
         decisions.set_run(purpose, None);
@@ -62,7 +55,7 @@ fn judge_run<'a>(
         decisions.pause(PauseReason::InconclusiveAnalysisRun, view.stamp());
         waits.on(Cause::Planned, format!("paused, as AnalysisRun {name} is inconclusive"));
     }
-    is_failure(phase).then(|| (format!("{} phase error/failed", title(purpose)), &*run.message))
+    phase.is_failure().then(|| (format!("{} phase error/failed", purpose.title()), &*run.message))
 }
 
 fn judge_experiment<'a>(
@@ -81,19 +74,18 @@ fn judge_experiment<'a>(
     } else if !phase.is_final() {
         waits.on(Cause::Planned, format!("Experiment {name} is running"));
     }
-    is_failure(phase).then(|| ("Experiment analysis phase is error/failed".to_owned(), &*experiment.status.message))
+    phase.is_failure().then(|| ("Experiment analysis phase is error/failed".to_owned(), &*experiment.status.message))
 }
 
 /// An Experiment that ran out its time without its traffic has shown nothing.
 fn has_passed_without_traffic(view: &Observation, decisions: &Decisions) -> bool {
-    let passed = weighted_experiment(view.snapshot, decisions)
-        .filter(|it| it.passed() && !it.spec.terminate && halt(view, decisions).is_none());
-    let is_listed = view.stored.canary.weights.as_ref().is_some_and(|weights| !weights.additional.is_empty());
+    let experiment = view.weighted_experiment(decisions);
+    let passed = experiment.filter(|it| it.passed() && !it.spec.terminate && halt(view, decisions).is_none());
     passed.is_some_and(|experiment| match view.feeding {
         Some(Feeding::Served) => false,
         Some(Feeding::RouterFailed) => true,
         // It ended before this process began, so the status is all there is to go by.
-        None if is_listed => false,
+        None if !view.stored.additional_weights().is_empty() => false,
         Some(Feeding::Awaited) | None => {
             let settled_at = experiment.status.available_at.map(|time| after(time, view.settings.settle));
             settled_at.is_some_and(|time| after(time, TIME_TO_ROUTE) <= view.now)
@@ -109,11 +101,10 @@ pub fn drop_obsolete(view: &Observation, decisions: &mut Decisions) {
             // A blue-green Rollout goes on showing the runs that decided it.
             None => matches!(purpose, RunPurpose::PrePromotion | RunPurpose::PostPromotion) && named.status.is_final(),
             Some(update) => {
-                snapshot
-                    .run(&named.name)
-                    .map_or(!failures.is_taken(Kind::AnalysisRun, &named.name), |run| !run.cut_short)
-                    && analysis(view.spec, decisions, purpose).is_some()
-                    && is_named_after(&named.name, &update.run_name(purpose), '.')
+                let name = &named.name;
+                snapshot.run(name).map_or(!failures.is_taken(Kind::AnalysisRun, name), |run| !run.cut_short)
+                    && view.analysis(decisions, purpose).is_some()
+                    && is_named_after(name, &update.run_name(purpose), '.')
             }
         };
         if decisions.run(purpose).is_some_and(|named| !is_current(named)) {
@@ -122,7 +113,7 @@ pub fn drop_obsolete(view: &Observation, decisions: &mut Decisions) {
     }
     let name = &decisions.experiment;
     let is_ours = snapshot.experiment(name).map_or(!failures.is_taken(Kind::Experiment, name), |it| !it.is_cut_short());
-    let update = update.filter(|_| is_ours && experiment_step(view.spec, decisions).is_some());
+    let update = update.filter(|_| is_ours && view.experiment_step(decisions).is_some());
     if !update.is_some_and(|update| is_named_after(name, &update.experiment_name(decisions.step.unwrap_or(0)), '-')) {
         decisions.experiment.clear();
     }
@@ -131,11 +122,8 @@ pub fn drop_obsolete(view: &Observation, decisions: &mut Decisions) {
 /// The update that gates apply to: none on a first deploy, an abort, a full promotion or a fast rollback.
 pub fn gated_update<'a>(view: &Observation<'a>, decisions: &Decisions) -> Option<Update<'a>> {
     let (stable, latest) = (view.revisions.stable?.set, view.revisions.new?.set);
-    (!decisions.abort && !skips_gates(view, decisions)).then_some(Update {
-        rollout: &view.snapshot.rollout,
-        stable,
-        latest,
-    })
+    let update = Update { rollout: &view.snapshot.rollout, stable, latest };
+    (!decisions.abort && !skips_gates(view, decisions)).then_some(update)
 }
 
 /// Whether the run for this purpose may be named or created now.
@@ -162,13 +150,4 @@ fn is_numbered(view: &Observation) -> bool {
 
 fn is_named_after(name: &str, base: &str, separator: char) -> bool {
     name.strip_prefix(base).is_some_and(|rest| rest.is_empty() || rest.starts_with(separator))
-}
-
-pub fn title(purpose: RunPurpose) -> &'static str {
-    match purpose {
-        RunPurpose::Step(_) => "Step-based analysis",
-        RunPurpose::Background => "Background analysis",
-        RunPurpose::PrePromotion => "Blue/green pre-promotion analysis",
-        RunPurpose::PostPromotion => "Blue/green post-promotion analysis",
-    }
 }

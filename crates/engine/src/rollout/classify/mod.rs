@@ -3,17 +3,15 @@
 
 mod blue_green;
 mod commands;
-pub mod gates;
+mod gates;
 mod state;
 
+pub use self::gates::{drop_obsolete, gated_update, is_experiment_due, is_run_due};
 pub use self::state::{AbortReach, Halt, Position, Skip, UpdateState, halt, is_back_within_delay, skips_gates};
 use crate::plan::Lane;
-use crate::rollout::cause::{Cause, PATIENCE};
-use crate::rollout::decisions::{Decisions, Transition};
-use crate::rollout::memory::Fact;
-use crate::rollout::observe::gates::stored_failure;
+use crate::rollout::decisions::Decisions;
 use crate::rollout::observe::{Hold, Observation};
-use crate::rollout::waits::Waits;
+use crate::rollout::waits::{Cause, Fact, PATIENCE, Waits};
 
 pub struct Class {
     pub state: UpdateState,
@@ -22,17 +20,16 @@ pub struct Class {
     pub lane: Lane,
     /// Why we aborted, if it was not the user.
     pub abort_cause: Option<String>,
-    pub transitions: Vec<Transition>,
 }
 
 pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
-    let (mut decisions, mut transitions) = (view.decided.clone(), Vec::new());
+    let mut decisions = view.decided.clone();
     let (state, abort_cause) = match view.hold.clone().or_else(|| awaits_routers(view, waits)) {
         Some(why) => hold(view, why, &mut decisions),
         None => {
-            commands::accept(view, &mut decisions, &mut transitions, waits);
+            commands::accept(view, &mut decisions, waits);
             let resumed = decisions.is_resumed();
-            let abort_cause = gates::judge(view, &mut decisions, &mut transitions, waits);
+            let abort_cause = gates::judge(view, &mut decisions, waits);
             (state(view, &mut decisions, resumed, waits), abort_cause)
         }
     };
@@ -44,15 +41,15 @@ pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
         _ if decisions.abort || state::is_rolling_back(view) => Lane::Recovery,
         _ => Lane::Progress,
     };
-    Class { state, decisions, lane, abort_cause, transitions }
+    Class { state, decisions, lane, abort_cause }
 }
 
 fn state(view: &Observation, decisions: &mut Decisions, resumed: bool, waits: &mut Waits) -> UpdateState {
     if decisions.abort {
         return UpdateState::Aborted;
     }
-    let at = match view.spec.blue_green() {
-        Some(strategy) => blue_green::position(view, strategy, decisions, waits),
+    let at = match blue_green::position(view, decisions, waits) {
+        Some(position) => position,
         None if decisions.step_index() < view.spec.steps().len() => Position::Step(decisions.step_index()),
         None => Position::AfterLastStep,
     };
@@ -66,18 +63,17 @@ fn state(view: &Observation, decisions: &mut Decisions, resumed: bool, waits: &m
 /// A new ReplicaSet is not made for routes that may yet be refused. An abort waits for nothing.
 fn awaits_routers(view: &Observation, waits: &mut Waits) -> Option<Hold> {
     let has_weight = view.stored.canary.weights.as_ref().is_some_and(|weights| weights.canary.weight > 0);
-    let has_abort_to_finish = (view.decided.abort && (view.decided.aborted_at.is_none() || has_weight))
-        || stored_failure(view.snapshot, &view.decided).is_some();
+    let has_abort_to_finish =
+        (view.decided.abort && (view.decided.aborted_at.is_none() || has_weight)) || view.stored_failure().is_some();
     if view.revisions.new.is_some() || view.routers_have_judged || has_abort_to_finish {
         return None;
     }
-    let since = waits.since(Fact::Waits(Cause::Router));
-    waits.during(PATIENCE, since).then_some(Hold::AwaitsRouters)
+    (!waits.has_lasted(Fact::Waits(Cause::Router), PATIENCE)).then_some(Hold::AwaitsRouters)
 }
 
 /// Whatever holds a Rollout, an abort still acts, by a user or by a failed analysis (rule C).
 fn hold(view: &Observation, why: Hold, decisions: &mut Decisions) -> (UpdateState, Option<String>) {
-    let failure = stored_failure(view.snapshot, decisions);
+    let failure = view.stored_failure();
     let is_updating = view.revisions.new.is_some() && !view.revisions.is_promoted() && why != Hold::Deleting;
     if !is_updating || !(decisions.abort || failure.is_some()) {
         return (UpdateState::Held { why, abort: None }, None);

@@ -9,22 +9,13 @@ use crate::rollout::observe::{Hold, Observation};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum UpdateState {
     /// It stays where it is, unless it is aborted.
-    Held {
-        why: Hold,
-        abort: Option<AbortReach>,
-    },
+    Held { why: Hold, abort: Option<AbortReach> },
     /// The new revision is the stable one, or the first.
-    Promoted {
-        halt: Option<Halt>,
-    },
+    Promoted { halt: Option<Halt> },
+    /// By the user, a failed gate or the deadline.
     Aborted,
     /// `resumed` is whether the user has just ended our pause.
-    Updating {
-        at: Position,
-        skip: Option<Skip>,
-        halt: Option<Halt>,
-        resumed: bool,
-    },
+    Updating { at: Position, skip: Option<Skip>, halt: Option<Halt>, resumed: bool },
 }
 
 /// What an abort can move by a spec that is invalid.

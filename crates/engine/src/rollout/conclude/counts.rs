@@ -21,15 +21,14 @@ impl Counts {
         let active = view.spec.blue_green().and_then(|_| revisions.with_hash(&decisions.active_hash));
         let serving = if active.is_some() { active.as_slice() } else { &revisions.all };
         let scaled = active.or(revisions.stable.filter(|_| autoscales_by_stable(&view.snapshot.rollout) == Ok(true)));
+        let scaled_sets = if scaled.is_some() { scaled.as_slice() } else { &revisions.all };
         let sum = |revisions: &[Revision], count: fn(&Revision) -> i32| {
             revisions.iter().map(count).fold(0, i32::saturating_add)
         };
         Self {
             all: sum(&revisions.all, |revision| revision.set.status.replicas),
             updated: revisions.new.map_or(0, |new| new.set.status.replicas),
-            scaled: sum(if scaled.is_some() { scaled.as_slice() } else { &revisions.all }, |revision| {
-                revision.set.status.replicas
-            }),
+            scaled: sum(scaled_sets, |revision| revision.set.status.replicas),
             ready: sum(serving, |revision| revision.set.status.ready_replicas),
             available: sum(serving, |revision| revision.set.status.available_replicas),
             selector: scaled.map(|it| &it.set.spec.selector).or(view.snapshot.selector()).map(ToString::to_string),

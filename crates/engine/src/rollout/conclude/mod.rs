@@ -11,19 +11,14 @@ use rollweir_api::PauseReason;
 pub use self::counts::Counts;
 pub use self::progress::{ABORTED, CREATE_ERROR, FINISHED, PAUSED, Progress, TIMED_OUT, reason};
 use crate::analysis::RunPurpose;
-use crate::rollout::cause::Cause;
-use crate::rollout::classify::{Class, Skip, UpdateState};
-use crate::rollout::decisions::{Decisions, Transition};
-use crate::rollout::locate::TrafficNow;
-use crate::rollout::moves::Moves;
+use crate::rollout::classify::{Skip, UpdateState};
+use crate::rollout::decisions::Decisions;
+use crate::rollout::moves::{Findings, Moves};
 use crate::rollout::observe::Observation;
-use crate::rollout::observe::gates::has_passed;
-use crate::rollout::waits::Waits;
+use crate::rollout::waits::{Cause, Waits};
 
 pub struct Conclusion {
     pub decisions: Decisions,
-    /// With those of `classify`.
-    pub transitions: Vec<Transition>,
     pub counts: Counts,
     /// None if there is nothing new to say.
     pub progress: Option<Progress>,
@@ -32,27 +27,24 @@ pub struct Conclusion {
     pub is_finished: bool,
 }
 
-pub fn conclude(
-    view: &Observation,
-    class: &Class,
-    traffic: &TrafficNow,
-    moves: &Moves,
-    waits: &mut Waits,
-) -> Conclusion {
-    let (mut decisions, mut transitions) = (class.decisions.clone(), class.transitions.clone());
+pub fn conclude(found: Findings, moves: &Moves, waits: &mut Waits) -> Conclusion {
+    let Findings { view, class, traffic, .. } = found;
+    let mut decisions = class.decisions.clone();
     if let Some(hash) = &moves.active_hash {
         decisions.active_hash.clone_from(hash);
     }
-    transitions.extend(traffic.starves_experiment.then(|| decisions.give_up_experiment()));
+    if traffic.starves_experiment {
+        decisions.give_up_experiment();
+    }
     let counts = Counts::of(view, &decisions);
     if let UpdateState::Held { .. } = class.state {
         let progress = (decisions.abort && decisions.aborted_at.is_some()).then_some(Progress::Aborted);
-        return Conclusion { decisions, transitions, counts, progress, traffic_at_rest: false, is_finished: false };
+        return Conclusion { decisions, counts, progress, traffic_at_rest: false, is_finished: false };
     }
     if view.spec.blue_green().is_some() && moves.reached {
-        transitions.extend(after_switch(view, &class.state, &mut decisions));
+        after_switch(view, &class.state, &mut decisions);
     } else if view.spec.canary().is_some() && view.revisions.new.is_some() {
-        transitions.extend(steps::advance(view, &class.state, moves.reached, &mut decisions, waits));
+        steps::advance(found, moves.reached, &mut decisions, waits);
     }
     gates::name_next(view, &mut decisions);
     end_restart(view, &mut decisions, waits);
@@ -61,20 +53,21 @@ pub fn conclude(
     let was_finished = view.stored.phase == Some(rollweir_api::Phase::Healthy) || reason(view.stored) == FINISHED;
     let traffic_at_rest = moves.traffic_at_rest || (was_finished && view.decided.pod_hash == view.revisions.hash);
     let is_finished = traffic_at_rest && decisions.is_fully_promoted() && counts.are_complete(view);
-    let progress = progress::judge(view, moves, &counts, is_finished, &mut decisions, waits);
-    Conclusion { decisions, transitions, counts, progress, traffic_at_rest, is_finished }
+    let mut conclusion = Conclusion { decisions, counts, progress: None, traffic_at_rest, is_finished };
+    conclusion.progress = progress::judge(view, moves, &mut conclusion, waits);
+    conclusion
 }
 
-fn after_switch(view: &Observation, state: &UpdateState, decisions: &mut Decisions) -> Option<Transition> {
+fn after_switch(view: &Observation, state: &UpdateState, decisions: &mut Decisions) {
     decisions.end_pause(&PauseReason::BlueGreenPause);
-    let UpdateState::Updating { skip, .. } = state else { return None };
+    let UpdateState::Updating { skip, .. } = state else { return };
     let why = match skip {
         Some(Skip::PromoteFull) => "Full promotion requested",
         Some(_) => "Fast rollback",
-        None if has_passed(view.snapshot, decisions, RunPurpose::PostPromotion) => "Completed blue-green update",
-        None => return None,
+        None if view.has_passed(decisions, RunPurpose::PostPromotion) => "Completed blue-green update",
+        None => return,
     };
-    Some(decisions.promote(why))
+    decisions.promote(why);
 }
 
 fn end_restart(view: &Observation, decisions: &mut Decisions, waits: &mut Waits) {

@@ -2,14 +2,13 @@
 
 use rollweir_api::{ConditionType, RolloutStatus};
 
+use super::Conclusion;
 use super::counts::Counts;
 use crate::plan::{Kind, WriteError};
-use crate::rollout::cause::Cause;
 use crate::rollout::decisions::Decisions;
 use crate::rollout::moves::Moves;
-use crate::rollout::observe::gates::is_yet_to_be_created;
 use crate::rollout::observe::{Observation, Revision};
-use crate::rollout::waits::Waits;
+use crate::rollout::waits::{Cause, Waits};
 use crate::time::seconds;
 
 /// Reasons of the `Progressing` condition, which is where a pass finds what the last one concluded.
@@ -37,21 +36,15 @@ pub enum Progress {
     Created,
 }
 
-pub fn judge(
-    view: &Observation,
-    moves: &Moves,
-    counts: &Counts,
-    is_finished: bool,
-    decisions: &mut Decisions,
-    waits: &mut Waits,
-) -> Option<Progress> {
+pub fn judge(view: &Observation, moves: &Moves, so_far: &mut Conclusion, waits: &mut Waits) -> Option<Progress> {
+    let Conclusion { decisions, counts, is_finished, .. } = so_far;
     let earlier = reason(view.stored);
     let is_paused = view.spec.paused || !decisions.pauses.is_empty();
     Some(if decisions.abort {
         Progress::Aborted
     } else if is_paused && !decisions.is_fully_promoted() {
         Progress::Paused
-    } else if is_finished {
+    } else if *is_finished {
         Progress::Finished
     } else if earlier == FINISHED && decisions.pod_hash == view.decided.pod_hash {
         Progress::NoLongerAvailable
@@ -80,13 +73,8 @@ pub fn judge(
 
 fn has_advanced(view: &Observation, moves: &Moves, counts: &Counts, decisions: &Decisions) -> bool {
     fn position(it: &Decisions) -> impl PartialEq + '_ {
-        (
-            &it.pod_hash,
-            &it.stable_hash,
-            it.step,
-            &it.active_hash,
-            it.named_runs().map(|run| run.status).collect::<Vec<_>>(),
-        )
+        let phases: Vec<_> = it.named_runs().map(|run| run.status).collect();
+        (&it.pod_hash, &it.stable_hash, it.step, &it.active_hash, phases)
     }
     let stored = view.stored;
     let [earlier_weight, weight] =
@@ -111,7 +99,7 @@ fn is_overdue(view: &Observation, decisions: &Decisions, waits: &mut Waits) -> b
     // A gate takes as long as it takes, but one that cannot even begin has a deadline, from when that was so.
     let stall = Cause::Write.named_in(view.stored).or(Cause::Router.named_in(view.stored));
     let stalled_since =
-        stall.filter(|_| is_gate && is_yet_to_be_created(view.snapshot, decisions)).map(|it| it.last_transition_time);
+        stall.filter(|_| is_gate && view.is_yet_to_be_created(decisions)).map(|it| it.last_transition_time);
     let is_retiring = |old: Revision| old.is_shrinking() || (old.size() > 0 && old.set.scale_down_deadline().is_some());
     let has_no_deadline = step.is_some_and(|step| step.pause.is_some())
         || (is_gate && stalled_since.is_none())

@@ -1,12 +1,12 @@
 //! What the routes hold when we first meet a Rollout, as its routers tell us or else as its status does (rule K).
 
-use rollweir_api::{RolloutStatus, TrafficWeights, WeightDestination};
+use rollweir_api::{RolloutStatus, Router, TrafficWeights};
 
-use super::slot::ServicePair;
+use super::slot::{ServicePair, set_canary_weight};
 use crate::rollout::classify::halt;
 use crate::rollout::decisions::Decisions;
 use crate::rollout::memory::Routes;
-use crate::rollout::observe::{Observation, gates};
+use crate::rollout::observe::Observation;
 use crate::rollout::steps::{RouteRules, weight_at};
 use crate::traffic::{Backend, HeaderRule, Observed, Traffic, Verdict};
 
@@ -14,36 +14,19 @@ use crate::traffic::{Backend, HeaderRule, Observed, Traffic, Verdict};
 pub fn assume(view: &Observation, pair: ServicePair, decisions: &Decisions) -> Traffic {
     let last_completed = step_under_way(view.stored).and_then(|index| index.checked_sub(1));
     let weights = view.stored.canary.weights.clone().unwrap_or_else(|| implied_weights(view, last_completed));
-    let total_weight = view.spec.max_traffic_weight().unsigned_abs();
-    let backend = |name: &str, stored: WeightDestination, weight: u32| {
-        let selected = view.service(name).map(|service| service.selected_hash().unwrap_or_default().to_owned());
-        Backend {
-            service: name.to_owned(),
-            pod_template_hash: selected.unwrap_or(stored.pod_template_hash),
-            weight,
-            port: 0,
-        }
-    };
-    let mut additional = gates::experiment_backends(view.snapshot, decisions);
-    additional.retain(|backend| weights.additional.iter().any(|listed| listed.service_name == backend.service));
-    let canary_weight = weights.canary.weight.max(0).unsigned_abs().min(total_weight);
-    let left =
-        additional.iter().fold(total_weight - canary_weight, |left, backend| left.saturating_sub(backend.weight));
-
     // A step that a pause holds open has had time to set its rule.
     let last_routed = if halt(view, &view.decided).is_some() { step_under_way(view.stored) } else { last_completed };
     let rules = last_routed.map(|index| RouteRules::at(view.spec.steps(), index)).unwrap_or_default();
-    let managed_routes = view.spec.traffic_routing().into_iter().flat_map(|routing| &routing.managed_routes);
-    Traffic {
-        stable: backend(pair.stable, weights.stable, left),
-        canary: backend(pair.canary, weights.canary, canary_weight),
-        additional,
-        total_weight,
-        managed_routes: managed_routes.map(|route| route.name.clone()).collect(),
-        header_rules: rules.header,
-        mirror_rules: rules.mirror,
-        retired_services: Vec::new(),
+    let mut traffic = pair.traffic(view.spec, rules);
+    traffic.additional = view.experiment_backends(decisions);
+    traffic.additional.retain(|backend| view.is_listed(&backend.service));
+    let canary_weight = weights.canary.weight.max(0).unsigned_abs().min(traffic.total_weight);
+    set_canary_weight(&mut traffic, canary_weight);
+    for (backend, stored) in [(&mut traffic.stable, weights.stable), (&mut traffic.canary, weights.canary)] {
+        let selected = view.service(&backend.service).map(|service| service.selected_hash().unwrap_or_default());
+        backend.pod_template_hash = selected.map_or(stored.pod_template_hash, str::to_owned);
     }
+    traffic
 }
 
 /// Adds the rules and the Experiment's backends that the step under way asks for, and moves no weight.
@@ -53,7 +36,7 @@ pub fn add_current_step(view: &Observation, traffic: &mut Traffic) {
     (traffic.header_rules, traffic.mirror_rules) = (rules.header, rules.mirror);
     let has_experiment = view.spec.steps().get(index).is_some_and(|step| step.experiment.is_some());
     if has_experiment && traffic.additional.is_empty() {
-        let listed = view.stored.canary.weights.iter().flat_map(|weights| &weights.additional);
+        let listed = view.stored.additional_weights().iter();
         traffic.additional.extend(listed.map(|it| Backend { service: it.service_name.clone(), ..Backend::default() }));
     }
 }
@@ -77,22 +60,20 @@ fn implied_weights(view: &Observation, last_completed: Option<usize>) -> Traffic
 
 /// Once every router has looked at its routes, takes what they found as the place to start from.
 pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisions: &Decisions) {
-    let has_looked = |name: &str, config: &str| {
+    let observed_by = |router: Router| routes.router(router.name)?.observed();
+    let has_looked = |router: &Router| match routes.finding(*router) {
         // A router that is blocked or refuses, and has read nothing, has yet to look.
-        routes.router(name).is_some_and(|calls| {
-            calls.finding(config).is_some_and(|verdict| {
-                calls.observed().is_some() || !matches!(verdict, Verdict::Blocked(_) | Verdict::Invalid { .. })
-            })
-        })
+        Some(Verdict::Blocked(_) | Verdict::Invalid { .. }) => observed_by(*router).is_some(),
+        finding => finding.is_some(),
     };
-    let lookers = view.routers().filter(|router| has_looked(router.name, router.config.as_str())).count();
+    let lookers = view.routers().filter(has_looked).count();
     // One router that is down must not keep an abort from the others.
     let are_enough = lookers == view.routers().count() || (decisions.abort && lookers > 0);
     if !routes.possible().is_empty() || !are_enough {
         return;
     }
     let mut traffic = assume(view, pair, decisions);
-    let mut found: Vec<_> = view.routers().filter_map(|router| routes.router(router.name)?.observed()).collect();
+    let mut found: Vec<_> = view.routers().filter_map(observed_by).collect();
     let mut other_states = Vec::new();
     if !found.is_empty() {
         // Routers may disagree, and no weight may rise on one of them just because another has it.
@@ -124,9 +105,7 @@ fn correct(view: &Observation, traffic: &mut Traffic, found: &[&Observed]) {
     // The weights of a route that no controller has written yet mean nothing.
     let is_ours = view.stored.canary.weights.is_some() || !view.stored.is_fully_promoted() || is_wiped;
     let highest = found.iter().map(|observed| observed.canary_weight).max().filter(|_| is_ours);
-    traffic.canary.weight = highest.unwrap_or(0).min(traffic.total_weight);
-    let left = traffic.total_weight - traffic.canary.weight;
-    traffic.stable.weight = traffic.additional.iter().fold(left, |left, backend| left.saturating_sub(backend.weight));
+    set_canary_weight(traffic, highest.unwrap_or(0).min(traffic.total_weight));
 
     let stable_hash = found.iter().rev().map(|observed| &observed.stable_hash).find(|hash| !hash.is_empty());
     let canary_hash = found.iter().rev().map(|observed| &observed.canary_hash).find(|hash| !hash.is_empty());

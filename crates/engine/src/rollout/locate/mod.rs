@@ -8,16 +8,12 @@ mod slot;
 
 use std::borrow::Cow;
 
-use rollweir_api::CanaryStrategy;
-
 use self::slot::Certainty;
-pub use self::slot::{Role, ServicePair, Slot};
-use crate::rollout::cause::{Cause, PATIENCE};
+pub use self::slot::{Role, ServicePair, Slot, set_canary_weight};
 use crate::rollout::classify::{Class, UpdateState};
-use crate::rollout::memory::{ANY_REVISION, Fact, Feeding, KnownTraffic, RecentWeights, Routes};
-use crate::rollout::observe::gates::weighted_experiment;
+use crate::rollout::memory::{ANY_REVISION, Feeding, KnownTraffic, RecentWeights, Routes};
 use crate::rollout::observe::{Hold, Objector, Observation};
-use crate::rollout::waits::Waits;
+use crate::rollout::waits::{Cause, Fact, PATIENCE, Waits};
 use crate::traffic::Traffic;
 
 pub struct TrafficNow<'a> {
@@ -47,15 +43,20 @@ pub fn locate<'a>(
     known: &'a mut KnownTraffic,
     waits: &mut Waits,
 ) -> TrafficNow<'a> {
-    let KnownTraffic { routes, recent_weights, experiment } = known;
     let routed = view.spec.canary().filter(|strategy| strategy.traffic_routing.is_some());
     if routed.is_none() && !matches!(class.state, UpdateState::Held { .. }) {
-        routes.forget_traffic();
+        known.routes.forget_traffic();
     }
-    let (routes, slots) = match routed.filter(|_| class.state.steers()) {
-        Some(strategy) => read_slots(view, strategy, class, routes, waits),
-        None => (&*routes, None),
-    };
+    let pair = routed.filter(|_| class.state.steers()).map(|strategy| ServicePair::routed(strategy, &class.decisions));
+    let mut is_applied = false;
+    if let Some(pair) = pair {
+        known.routes.align(pair.stable);
+        first_look::learn(view, pair, &mut known.routes, &class.decisions);
+        is_applied = known.routes.confirm(&view.routers().map(|router| router.name).collect::<Vec<_>>());
+    }
+    let starves_experiment = note_feeding(view, class, known, waits).unwrap_or(false);
+    let (routes, recent_weights) = (&known.routes, &mut known.recent_weights);
+    let slots = pair.map(|pair| read_slots(view, class, pair, routes, is_applied, waits));
     if let Some(slots) = &slots {
         let everything = vec![(ANY_REVISION, view.spec.max_traffic_weight().max(1))];
         let weights = if routes.confirmed().is_some() { slots.weights(&view.revisions.hash) } else { everything };
@@ -64,54 +65,38 @@ pub fn locate<'a>(
         let selected = view.service(&strategy.active_service).and_then(|service| service.selected_hash());
         recent_weights.record(&[(selected.unwrap_or(ANY_REVISION), 100)], view.now, view.settings.drain);
     }
-    let starves_experiment = note_feeding(view, class, routes, experiment, waits).unwrap_or(false);
     TrafficNow { routes, recent_weights, slots, starves_experiment }
 }
 
 /// Remembers whether a weighted Experiment has had its traffic, and says whether a router keeps failing it.
-fn note_feeding(
-    view: &Observation,
-    class: &Class,
-    routes: &Routes,
-    noted: &mut Option<(String, Feeding)>,
-    waits: &mut Waits,
-) -> Option<bool> {
-    let uid =
-        &weighted_experiment(view.snapshot, &class.decisions).filter(|it| !it.status.phase.is_final())?.metadata.uid;
+fn note_feeding(view: &Observation, class: &Class, known: &mut KnownTraffic, waits: &mut Waits) -> Option<bool> {
+    let uid = &view.weighted_experiment(&class.decisions).filter(|it| !it.status.phase.is_final())?.metadata.uid;
     let router_fails = match class.state {
         UpdateState::Held { why: Hold::Invalid(Objector::Router, _), .. } => true,
         UpdateState::Held { .. } => return None,
-        _ => {
-            view.routers().filter_map(|router| routes.router(router.name)).any(|calls| calls.wait().0 == Cause::Router)
-        }
+        _ => view.routers().filter_map(|it| known.routes.router(it.name)).any(|calls| calls.wait().0 == Cause::Router),
     };
-    let feeding = match routes.confirmed() {
+    let feeding = match known.routes.confirmed() {
         Some(traffic) if !traffic.additional.is_empty() => Feeding::Served,
         _ if router_fails => Feeding::RouterFailed,
         _ => Feeding::Awaited,
     };
-    *noted = Some((uid.clone(), view.feeding.map_or(feeding, |earlier| earlier.max(feeding))));
-    let since = (feeding == Feeding::RouterFailed).then(|| waits.since(Fact::ExperimentStarves { uid }))?;
-    Some(!waits.during(PATIENCE, since))
+    known.experiment = Some((uid.clone(), view.feeding.map_or(feeding, |earlier| earlier.max(feeding))));
+    Some(feeding == Feeding::RouterFailed && waits.has_lasted(Fact::ExperimentStarves { uid }, PATIENCE))
 }
 
 fn read_slots<'a>(
     view: &Observation<'a>,
-    strategy: &'a CanaryStrategy,
     class: &Class,
-    routes: &'a mut Routes,
+    pair: ServicePair<'a>,
+    routes: &'a Routes,
+    is_applied: bool,
     waits: &mut Waits,
-) -> (&'a Routes, Option<Slots<'a>>) {
-    let pair = ServicePair::routed(strategy, &class.decisions);
-    routes.align(pair.stable);
-    first_look::learn(view, pair, routes, &class.decisions);
-    let is_applied = routes.confirm(&view.routers().map(|router| router.name).collect::<Vec<_>>());
-    let (routes, is_assumed) = (&*routes, routes.possible().is_empty());
-    let possible: Cow<[Traffic]> = if is_assumed {
-        vec![first_look::assume(view, pair, &class.decisions)].into()
-    } else {
-        routes.possible().into()
-    };
+) -> Slots<'a> {
+    let (mut possible, is_assumed) = (Cow::Borrowed(routes.possible()), routes.possible().is_empty());
+    if is_assumed {
+        possible.to_mut().push(first_look::assume(view, pair, &class.decisions));
+    }
     // An abort goes by what was read, as a route that is never acknowledged must not keep traffic on the canary.
     // So does a retry that comes before the abort's weight is confirmed, or no weight would ever be safe again.
     let has_moved = possible.windows(2).any(|pair| pair[0].canary.weight != pair[1].canary.weight);
@@ -122,7 +107,7 @@ fn read_slots<'a>(
     };
     let [stable, canary] =
         [Role::Stable, Role::Canary].map(|role| Slot::read(view, role, pair, &possible, certainty, waits));
-    (routes, Some(Slots { pair, stable, canary, possible, is_assumed, is_applied }))
+    Slots { pair, stable, canary, possible, is_assumed, is_applied }
 }
 
 impl Slots<'_> {

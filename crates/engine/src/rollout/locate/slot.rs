@@ -1,13 +1,13 @@
 //! One of the two ways by which traffic reaches pods, as far as we can be sure of it.
 
 use jiff::Timestamp;
-use rollweir_api::{CanaryStrategy, PingPongSide, Service};
+use rollweir_api::{CanaryStrategy, PingPongSide, RolloutSpec, Service};
 
 use crate::rollout::arithmetic::signed;
 use crate::rollout::decisions::Decisions;
-use crate::rollout::memory::Fact;
 use crate::rollout::observe::Observation;
-use crate::rollout::waits::Waits;
+use crate::rollout::steps::RouteRules;
+use crate::rollout::waits::{Fact, Waits};
 use crate::traffic::{Backend, Traffic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,4 +121,25 @@ impl<'a> ServicePair<'a> {
     pub fn routed(strategy: &'a CanaryStrategy, decisions: &Decisions) -> Self {
         Self::ping_pong(strategy, decisions).unwrap_or(Self::fixed(strategy))
     }
+
+    /// Routes through this pair, with these rules, and as yet no hashes or weights.
+    pub fn traffic(self, spec: &RolloutSpec, rules: RouteRules) -> Traffic {
+        let managed_routes = spec.traffic_routing().into_iter().flat_map(|routing| &routing.managed_routes);
+        Traffic {
+            stable: Backend { service: self.stable.to_owned(), ..Backend::default() },
+            canary: Backend { service: self.canary.to_owned(), ..Backend::default() },
+            total_weight: spec.max_traffic_weight().unsigned_abs(),
+            managed_routes: managed_routes.map(|route| route.name.clone()).collect(),
+            header_rules: rules.header,
+            mirror_rules: rules.mirror,
+            ..Traffic::default()
+        }
+    }
+}
+
+/// The stable slot gets what the canary and the Experiment leave.
+pub fn set_canary_weight(traffic: &mut Traffic, weight: u32) {
+    let left = traffic.total_weight.saturating_sub(weight);
+    traffic.canary.weight = weight;
+    traffic.stable.weight = traffic.additional.iter().fold(left, |left, backend| left.saturating_sub(backend.weight));
 }

@@ -5,7 +5,6 @@ mod best_counts;
 mod recent_weights;
 mod router_calls;
 mod routes;
-mod timers;
 mod unconfirmed;
 
 use std::collections::BTreeSet;
@@ -21,10 +20,10 @@ pub(super) use self::best_counts::PodCounts;
 pub(super) use self::recent_weights::{ANY_REVISION, RecentWeights};
 pub(super) use self::router_calls::RouterCalls;
 pub(super) use self::routes::Routes;
-pub(super) use self::timers::{Fact, Timers};
 pub(super) use self::unconfirmed::UnconfirmedWrites;
 use crate::failures::Failures;
 use crate::plan::{Action, Effect, Kind, Write, WriteError};
+use crate::rollout::waits::Timers;
 use crate::traffic::{Answer, RouteCall};
 
 #[derive(Clone, Debug, Default)]

@@ -62,7 +62,7 @@ impl RecentWeights {
         self.on(hash).any(|load| load.ended.is_none() && load.hash == hash)
     }
 
-    /// When each of this revision's recent_weights that are still draining ended.
+    /// When each of this revision's weights that are still draining ended.
     pub fn endings(&self, hash: &str) -> impl Iterator<Item = Timestamp> {
         self.on(hash).filter_map(|load| load.ended)
     }

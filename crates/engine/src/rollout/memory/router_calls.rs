@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::rollout::cause::Cause;
+use crate::rollout::waits::Cause;
 use crate::time::{after, back_off};
 use crate::traffic::{Answer, Observed, RouteCall, Traffic, Verdict};
 

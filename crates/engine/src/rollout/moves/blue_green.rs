@@ -2,24 +2,15 @@
 
 use rollweir_api::BlueGreenStrategy;
 
-use super::Moves;
-use super::agenda::Agenda;
-use super::retirement::{Retirement, Size, Sizes, delay, recent_weight};
+use super::retirement::{Retirement, Size, Sizes, delay, recent_weight, retire_aborted};
 use super::writes::services;
+use super::{Agenda, Findings, Moves};
 use crate::rollout::classify::{Class, Position, UpdateState, is_back_within_delay};
-use crate::rollout::locate::TrafficNow;
-use crate::rollout::memory::{ANY_REVISION, RecentWeights};
+use crate::rollout::memory::ANY_REVISION;
 use crate::rollout::observe::{Observation, Revision};
-use crate::rollout::target::Target;
 
-pub fn steer(
-    view: &Observation,
-    strategy: &BlueGreenStrategy,
-    class: &Class,
-    target: &Target,
-    traffic: &TrafficNow,
-    agenda: &mut Agenda,
-) -> (Sizes, Moves) {
+pub fn steer(found: Findings, strategy: &BlueGreenStrategy, agenda: &mut Agenda) -> (Sizes, Moves) {
+    let Findings { view, class, .. } = found;
     let (active, preview) = (view.service(&strategy.active_service), view.service(&strategy.preview_service));
     let selected = active.and_then(|service| service.selected_hash()).unwrap_or(ANY_REVISION);
     let mut select = |service, revision: Option<Revision>| {
@@ -35,7 +26,7 @@ pub fn steer(
         preview_hash: preview.and_then(|service| service.selected_hash()).unwrap_or_default().to_owned(),
         ..Moves::default()
     };
-    (sizes(view, strategy, &class.state, target, traffic.recent_weights, agenda), moves)
+    (sizes(found, strategy, agenda), moves)
 }
 
 fn is_cleared(state: &UpdateState) -> bool {
@@ -64,22 +55,15 @@ fn active_target<'a>(view: &Observation<'a>, class: &Class, selected: &str) -> O
     let last = last.or(revisions.stable.filter(|_| !revisions.is_promoted()));
     // A Service that selects every revision would send traffic to the new one before its gates.
     let must_narrow = |last: &Revision| selected == ANY_REVISION && class.state.is_updating() && has_pods(last);
-    new.or(last
-        .filter(|last| is_selected(last) || must_narrow(last) || (last.is_full() && last.available >= view.replicas())))
+    let is_whole = |last: &Revision| last.is_full() && last.available >= view.replicas();
+    new.or(last.filter(|last| is_selected(last) || must_narrow(last) || is_whole(last)))
 }
 
-fn sizes(
-    view: &Observation,
-    strategy: &BlueGreenStrategy,
-    state: &UpdateState,
-    target: &Target,
-    recent_weights: &RecentWeights,
-    agenda: &mut Agenda,
-) -> Sizes {
+fn sizes(found: Findings, strategy: &BlueGreenStrategy, agenda: &mut Agenda) -> Sizes {
+    let (view, state, target) = (found.view, &found.class.state, found.target);
     let (revisions, replicas) = (&view.revisions, view.replicas());
     let mut sizes = Sizes::default();
-    let retirement =
-        Retirement { view, recent_weights, delay: delay(strategy.scale_down_delay_seconds), may_begin: true };
+    let retirement = Retirement { found, delay: delay(strategy.scale_down_delay_seconds), may_begin: true };
     retirement.retire_old(strategy.scale_down_delay_revision_limit, &mut sizes, agenda);
     // Revisions that could be switched back to follow a change of replicas too.
     for old in revisions.old().filter(|old| old.was_sized_for_other_than(replicas)) {
@@ -95,13 +79,11 @@ fn sizes(
         None if state.is_aborted() => 0.into(),
         Some(new) if state.is_aborted() => {
             let delay = delay(strategy.abort_scale_down_delay_seconds);
-            let may_begin = revisions.stable.is_some_and(|stable| stable.available >= replicas);
-            let retirement = Retirement { view, recent_weights, delay, may_begin };
-            if delay.is_zero() { Size::unchanged(new) } else { retirement.retire(new, true, agenda) }
+            if delay.is_zero() { Size::unchanged(new) } else { retire_aborted(found, new, delay, agenda) }
         }
         // The deadline is the only record that this is a fast rollback.
         Some(new) if is_back_within_delay(view) => Size { replicas, ..Size::unchanged(new) },
-        Some(new) if !is_cleared(state) && recent_weight(view, recent_weights, new, agenda) > 0 => {
+        Some(new) if !is_cleared(state) && recent_weight(found, new, agenda) > 0 => {
             target.pods.canary.max(new.size().min(replicas)).into()
         }
         _ => target.pods.canary.into(),

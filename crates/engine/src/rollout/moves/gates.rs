@@ -2,19 +2,18 @@
 
 use rollweir_api::Service;
 
-use super::agenda::Agenda;
+use super::Agenda;
 use crate::analysis::{RunPurpose, cut_short};
 use crate::plan::{Event, EventLevel, Kind};
-use crate::rollout::cause::Cause;
-use crate::rollout::classify::gates::{gated_update, is_experiment_due, is_run_due};
+use crate::rollout::classify::{gated_update, is_experiment_due, is_run_due};
 use crate::rollout::decisions::Decisions;
 use crate::rollout::observe::Observation;
-use crate::rollout::observe::gates::{analysis, experiment_step};
+use crate::rollout::waits::Cause;
 
 pub fn create_named(view: &Observation, decisions: &Decisions, traffic_at_rest: bool, agenda: &mut Agenda) {
     let Some(update) = gated_update(view, decisions) else { return };
     for purpose in decisions.purposes() {
-        let Some((named, analysis)) = decisions.run(purpose).zip(analysis(view.spec, decisions, purpose)) else {
+        let Some((named, analysis)) = decisions.run(purpose).zip(view.analysis(decisions, purpose)) else {
             continue;
         };
         let name = &named.name;
@@ -30,7 +29,7 @@ pub fn create_named(view: &Observation, decisions: &Decisions, traffic_at_rest: 
     }
     let name = &decisions.experiment;
     let is_due = !name.is_empty() && view.snapshot.experiment(name).is_none() && is_experiment_due(view, decisions);
-    let Some(step) = experiment_step(view.spec, decisions).filter(|_| is_due) else { return };
+    let Some(step) = view.experiment_step(decisions).filter(|_| is_due) else { return };
     let mut chosen =
         step.templates.iter().filter_map(|template| view.snapshot.service(&template.service.as_ref()?.name));
     let belongs_to_experiment =
@@ -38,9 +37,8 @@ pub fn create_named(view: &Observation, decisions: &Decisions, traffic_at_rest: 
     if let Some(taken) = chosen.find(belongs_to_experiment) {
         // One that is deleted and stays is held by a finalizer, and that wait has a deadline.
         let cause = if taken.metadata.is_deleting() { Cause::Write } else { Cause::Pods };
-        return agenda
-            .waits
-            .on(cause, format!("an earlier Experiment has yet to give up Service {}", taken.metadata.name));
+        let service = &taken.metadata.name;
+        return agenda.waits.on(cause, format!("an earlier Experiment has yet to give up Service {service}"));
     }
     // While the routers do not answer, it would run out its time with no traffic, and pass.
     if !traffic_at_rest && step.templates.iter().any(|template| template.weight.is_some()) {
@@ -57,7 +55,7 @@ pub fn create_named(view: &Observation, decisions: &Decisions, traffic_at_rest: 
 
 pub fn stop_unnamed(view: &Observation, agenda: &mut Agenda) {
     for run in view.snapshot.runs.iter().filter(|run| !run.phase.is_final() && !run.terminated) {
-        if view.decided.named_runs().all(|named| named.name != run.metadata.name) {
+        if !view.decided.names_run(&run.metadata.name) {
             agenda.write(cut_short(Kind::AnalysisRun, &run.metadata), Vec::new());
         }
     }

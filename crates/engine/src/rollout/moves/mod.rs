@@ -1,7 +1,6 @@
 //! Stage 5: the actions that bring traffic, pods and gates a safe step closer to the target. Traffic comes first, and
 //! sizes follow from it.
 
-mod agenda;
 mod blue_green;
 mod gates;
 mod plain;
@@ -12,20 +11,27 @@ mod writes;
 
 use rollweir_api::TrafficWeights;
 
-use self::agenda::Agenda;
 use self::retirement::Sizes;
 pub use self::retirement::delay;
 use self::routing::calls;
 pub use self::writes::services::release_service;
-use self::writes::{adoption, history, pod_metadata, replica_sets, restart, rollout_metadata, services, workload};
-use crate::plan::{Action, Kind, Lane};
-use crate::rollout::classify::{AbortReach, Class, UpdateState};
+use self::writes::{history, pod_metadata, replica_sets, restart, rollout_metadata, services, workload};
+use crate::plan::{Action, Effect, Event, Kind, Lane, Write};
+use crate::rollout::classify::{Class, UpdateState};
 use crate::rollout::locate::TrafficNow;
 use crate::rollout::observe::{Hold, Objector, Observation, Revision};
-use crate::rollout::snapshot::is_named;
 use crate::rollout::target::Target;
 use crate::rollout::waits::Waits;
 use crate::traffic::Traffic;
+
+/// What the first four stages have found, for the last three to read.
+#[derive(Clone, Copy)]
+pub struct Findings<'a> {
+    pub view: &'a Observation<'a>,
+    pub class: &'a Class,
+    pub traffic: &'a TrafficNow<'a>,
+    pub target: &'a Target,
+}
 
 #[derive(Default)]
 pub struct Moves {
@@ -45,51 +51,45 @@ pub struct Moves {
     pub supposed: Option<Traffic>,
 }
 
-pub fn moves(view: &Observation, class: &Class, target: &Target, traffic: &TrafficNow, waits: &mut Waits) -> Moves {
+pub fn moves(found: Findings, waits: &mut Waits) -> Moves {
+    let Findings { view, class, traffic, .. } = found;
     let agenda = &mut Agenda { lane: Lane::Progress, waits, actions: Vec::new() };
     if let UpdateState::Held { why, abort } = &class.state {
         try_to_end(why, view, traffic, abort.is_some(), agenda);
     }
     agenda.lane = class.lane;
-    let (sizes, moves) = match (view.spec.canary(), view.spec.blue_green(), &traffic.slots) {
+    let (mut sizes, moves) = match (view.spec.canary(), view.spec.blue_green(), &traffic.slots) {
         _ if !class.state.steers() => {
             let (preview_hash, weights) =
                 (view.stored.blue_green.preview_selector.clone(), view.stored.canary.weights.clone());
             (Sizes::default(), Moves { preview_hash, weights, ..Moves::default() })
         }
-        (Some(strategy), _, Some(slots)) => routed::steer(view, strategy, class, target, traffic, slots, agenda),
-        (Some(strategy), _, None) => plain::steer(view, strategy, class, target, agenda),
-        (None, Some(strategy), _) => blue_green::steer(view, strategy, class, target, traffic, agenda),
+        (Some(strategy), _, Some(slots)) => routed::steer(found, strategy, slots, agenda),
+        (Some(strategy), _, None) => plain::steer(found, strategy, agenda),
+        (None, Some(strategy), _) => blue_green::steer(found, strategy, agenda),
         (None, None, _) => Default::default(),
     };
     match class.state {
         UpdateState::Held { abort: None, .. } => {}
         UpdateState::Held { abort: Some(reach), .. } => {
             replica_sets::resize(view, &sizes, agenda);
-            services::return_to_stable(
-                view,
-                |name| reach == AbortReach::ServicesOnly || !is_named(view.spec, name),
-                agenda,
-            );
+            services::return_to_stable(view, reach, agenda);
             gates::stop_unnamed(view, agenda);
         }
         _ => {
-            let sizes = if class.state.is_halted() && view.spec.canary().is_some() {
-                while_halted(view, &sizes)
-            } else {
-                sizes
-            };
+            if class.state.is_halted() && view.spec.canary().is_some() {
+                sizes.keep_only(sized_while_halted(view));
+            }
             calls::release_dropped(view, traffic.routes, agenda);
-            adoption::reconcile(view, agenda);
+            replica_sets::adopt(view, agenda);
             replica_sets::reconcile(view, &sizes, agenda);
-            let changes_replica_set = agenda.writes_to(Kind::ReplicaSet);
             rollout_metadata::reconcile(view, agenda);
             services::release_unnamed(view, agenda);
             gates::create_named(view, &class.decisions, moves.traffic_at_rest, agenda);
             gates::stop_unnamed(view, agenda);
-            restart::evict(view, class, target, traffic, changes_replica_set, agenda);
+            restart::evict(found, agenda);
             workload::scale_down(view, moves.traffic_at_rest, agenda);
-            pod_metadata::relabel(view, changes_replica_set, agenda);
+            pod_metadata::relabel(view, agenda);
             history::prune(view, agenda);
         }
     }
@@ -97,16 +97,11 @@ pub fn moves(view: &Observation, class: &Class, target: &Target, traffic: &Traff
 }
 
 /// A halted canary is not scaled, unless it is at rest: then it follows `replicas`, as a paused Deployment does.
-fn while_halted(view: &Observation, wanted: &Sizes) -> Sizes {
+fn sized_while_halted<'a>(view: &Observation<'a>) -> Option<Revision<'a>> {
     let is_at_rest = view.revisions.old().all(|old| old.size() == 0 || old.set.scale_down_deadline().is_some());
     // One that was created paused has no pods yet, and waits to be resumed.
     let has_begun = |it: &Revision| it.size() > 0 || it.was_sized_for_other_than(view.replicas());
-    let stable = view.revisions.new.filter(|new| view.revisions.is_promoted() && is_at_rest && has_begun(new));
-    let mut sizes = Sizes::default();
-    if let Some((stable, size)) = stable.and_then(|stable| Some((stable, wanted.get(stable.name())?))) {
-        sizes.set(stable.name(), size);
-    }
-    sizes
+    view.revisions.new.filter(|new| view.revisions.is_promoted() && is_at_rest && has_begun(new))
 }
 
 /// The little that a held Rollout does to be let go.
@@ -121,5 +116,33 @@ fn try_to_end(hold: &Hold, view: &Observation, traffic: &TrafficNow, is_aborted:
         Hold::StableMissing => view.notes.last_stable.iter().for_each(|set| replica_sets::restore(set, agenda)),
         Hold::AwaitsRouters => calls::probe(view, traffic.routes, false, agenda),
         Hold::Deleting | Hold::Unreadable(_) | Hold::Invalid(Objector::Router, _) => {}
+    }
+}
+
+/// The actions of one pass, as they are gathered.
+struct Agenda<'w, 'a> {
+    /// For ordinary writes.
+    lane: Lane,
+    waits: &'w mut Waits<'a>,
+    actions: Vec<Action>,
+}
+
+impl Agenda<'_, '_> {
+    fn act(&mut self, lane: Lane, effect: Effect, events: Vec<Event>) {
+        self.actions.push(Action { lane, effect, events });
+    }
+
+    fn write(&mut self, write: Write, events: Vec<Event>) {
+        self.write_in(self.lane, write, events);
+    }
+
+    fn write_in(&mut self, lane: Lane, write: Write, events: Vec<Event>) {
+        if !self.waits.for_write(lane, &write) {
+            self.act(lane, Effect::Write(write), events);
+        }
+    }
+
+    fn changes_replica_set(&self) -> bool {
+        self.actions.iter().any(|it| matches!(&it.effect, Effect::Write(write) if write.kind == Kind::ReplicaSet))
     }
 }

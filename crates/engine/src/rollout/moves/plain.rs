@@ -2,31 +2,23 @@
 
 use rollweir_api::CanaryStrategy;
 
-use super::Moves;
-use super::agenda::Agenda;
 use super::retirement::Sizes;
 use super::writes::services;
+use super::{Agenda, Findings, Moves};
 use crate::rollout::arithmetic::{Split, is_enough, leeway, narrow};
-use crate::rollout::classify::{Class, UpdateState};
 use crate::rollout::locate::ServicePair;
 use crate::rollout::observe::{Observation, Revision};
-use crate::rollout::target::Target;
 
-pub fn steer(
-    view: &Observation,
-    strategy: &CanaryStrategy,
-    class: &Class,
-    target: &Target,
-    agenda: &mut Agenda,
-) -> (Sizes, Moves) {
+pub fn steer(found: Findings, strategy: &CanaryStrategy, agenda: &mut Agenda) -> (Sizes, Moves) {
+    let Findings { view, class, target, .. } = found;
     let (revisions, target) = (&view.revisions, target.pods);
     let mut sizes = trade(view, target);
     let is_finishing = class.decisions.step_index() >= strategy.steps.len();
     let mut traffic_at_rest = true;
     for pair in [ServicePair::fixed(strategy)].into_iter().chain(ServicePair::ping_pong(strategy, &class.decisions)) {
-        traffic_at_rest &= follow(view, &class.state, pair, is_finishing, &mut sizes, agenda);
+        traffic_at_rest &= follow(found, pair, is_finishing, &mut sizes, agenda);
     }
-    let has_canary = view.new_size() == target.canary && is_enough(strategy, view.new_available(), target.canary);
+    let has_canary = is_enough(strategy, view.new_available(), target.canary);
     // A stable revision that cannot make its pods must not hold up the update that mends it.
     let is_done = |stable: Revision| match stable.set.replica_failure() {
         Some(_) => stable.set.status.replicas <= target.stable,
@@ -35,11 +27,7 @@ pub fn steer(
     let others_are_done = revisions.old().all(|old| old.set.status.available_replicas == 0)
         && revisions.stable.is_some_and(|stable| stable.size() == target.stable && is_done(stable));
     // The last pods of the stable revision may go after the promotion.
-    let reached = if is_finishing {
-        is_enough(strategy, view.new_available(), target.canary)
-    } else {
-        has_canary && others_are_done
-    };
+    let reached = has_canary && (is_finishing || (view.new_size() == target.canary && others_are_done));
     (sizes, Moves { reached, traffic_at_rest, ..Moves::default() })
 }
 
@@ -57,11 +45,10 @@ fn trade(view: &Observation, target: Split) -> Sizes {
     let mut spare = revisions.total(|revision| revision.available) - (replicas - unavailable);
     let mut sizes = Sizes::default();
 
-    let mut has_old_pods = false;
+    let has_old_pods = revisions.old().any(|old| old.size() > 0);
     for old in revisions.old().filter(|old| old.size() > 0) {
         let given_up = spare.clamp(0, old.available.into());
         spare -= given_up;
-        has_old_pods = true;
         sizes.set(old.name(), narrow(i64::from(old.available) - given_up));
     }
     // Until the new ReplicaSet exists, the stable one makes up the number.
@@ -92,14 +79,8 @@ fn trade(view: &Observation, target: Split) -> Sizes {
 }
 
 /// Points Services that carry no weight at their revisions, and says whether they already were.
-pub fn follow(
-    view: &Observation,
-    state: &UpdateState,
-    pair: ServicePair,
-    is_finishing: bool,
-    sizes: &mut Sizes,
-    agenda: &mut Agenda,
-) -> bool {
+pub fn follow(found: Findings, pair: ServicePair, is_finishing: bool, sizes: &mut Sizes, agenda: &mut Agenda) -> bool {
+    let (view, state) = (found.view, &found.class.state);
     let (revisions, is_updating) = (&view.revisions, state.is_updating());
     let is_emptied = |stable: Revision| sizes.get(stable.name()).is_some_and(|size| size.replicas == 0);
     // The stable Service must not be left without pods while the last new ones start.

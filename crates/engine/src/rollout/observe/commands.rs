@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use rollweir_api::ConditionType;
 
 use super::revisions::Revisions;
-use crate::rollout::cause::Cause;
 use crate::rollout::memory::{Aliases, CommandsAtStart, Notes, WaitingEdit};
 use crate::rollout::snapshot::Snapshot;
+use crate::rollout::waits::Cause;
 
 /// Adopts a step hash of an unknown make, if the last controller stored it for these very steps.
 pub fn has_new_steps(snapshot: &Snapshot, aliases: &mut Aliases) -> bool {

@@ -1,10 +1,9 @@
 //! Stage 1: reads the snapshot, brings the notes up to date, and gives what every later stage reads.
 
 mod commands;
-pub mod gates;
+mod gates;
 mod progress;
 mod revisions;
-mod stable;
 mod validity;
 mod workload;
 
@@ -55,18 +54,21 @@ pub fn observe<'a>(
     now: Timestamp,
 ) -> Observation<'a> {
     let (rollout, routes) = (&*snapshot.rollout, &known.routes);
-    catch_up(snapshot, notes, now);
+    notes.failures.follow(rollout.metadata.generation, now);
+    notes.aliases.load(&rollout.metadata);
+    notes.unconfirmed.catch_up(&snapshot.pods, now);
+    notes.first_pass_at.get_or_insert(now);
     let all = Revisions::gather(snapshot, &notes.unconfirmed, now);
     all.iter().for_each(|revision| notes.failures.created(Kind::ReplicaSet, revision.name()));
 
     let (mut hold, mut intended, mut has_new_steps) = (validity::own_hold(snapshot), None, false);
     if hold.is_none() {
-        let revisions = Revisions::for_template(snapshot, all.clone(), &mut notes.aliases, &notes.failures);
+        let revisions = Revisions::for_template(snapshot, all.clone(), notes);
         has_new_steps = commands::has_new_steps(snapshot, &mut notes.aliases);
         hold = validity::others_hold(snapshot, &revisions, routes, &notes.failures);
         if hold.is_none() {
-            stable::remember(snapshot, notes);
-            hold = stable::is_missing(snapshot, &revisions).then_some(Hold::StableMissing);
+            validity::remember_stable(snapshot, notes);
+            hold = validity::is_stable_missing(snapshot, &revisions).then_some(Hold::StableMissing);
         }
         if hold.is_none() {
             commands::note(snapshot, &revisions, has_new_steps, notes);
@@ -84,7 +86,7 @@ pub fn observe<'a>(
     Observation {
         feeding: known.experiment.as_ref().filter(|(uid, _)| Some(uid) == experiment).map(|(_, feeding)| *feeding),
         revisions,
-        routers_have_judged: validity::routers(&rollout.spec).all(|router| routes.finding(router).is_some()),
+        routers_have_judged: rollout.spec.routers().all(|router| routes.finding(router).is_some()),
         settings: snapshot.settings.for_rollout(rollout).unwrap_or(snapshot.settings),
         metadata: &rollout.metadata,
         spec: &rollout.spec,
@@ -97,13 +99,6 @@ pub fn observe<'a>(
         notes,
         now,
     }
-}
-
-fn catch_up(snapshot: &Snapshot, notes: &mut Notes, now: Timestamp) {
-    notes.failures.follow(snapshot.rollout.metadata.generation, now);
-    notes.aliases.load(&snapshot.rollout.metadata);
-    notes.unconfirmed.catch_up(&snapshot.pods, now);
-    notes.first_pass_at.get_or_insert(now);
 }
 
 /// The status, with now for each time that could not be read, so that no pause or deadline ends early for it.
@@ -125,7 +120,7 @@ impl<'a> Observation<'a> {
     }
 
     pub fn routers(&self) -> impl Iterator<Item = rollweir_api::Router<'a>> + use<'a> {
-        validity::routers(self.spec)
+        self.spec.routers()
     }
 
     /// Now, in the whole seconds that a status stores.
@@ -136,6 +131,11 @@ impl<'a> Observation<'a> {
     /// A Service that no other Rollout manages.
     pub fn service(&self, name: &str) -> Option<&'a Service> {
         self.snapshot.service(name).filter(|it| it.managed_by().is_none_or(|manager| manager == self.metadata.name))
+    }
+
+    /// Whether the stored weights list this Service of an Experiment.
+    pub fn is_listed(&self, service: &str) -> bool {
+        self.stored.additional_weights().iter().any(|listed| listed.service_name == service)
     }
 
     pub fn new_available(&self) -> i32 {
@@ -158,7 +158,7 @@ impl<'a> Observation<'a> {
 
     /// Whether a Service that still selects a Deployment's pods must go on doing so, as our one pod cannot replace them.
     pub fn leaves_traffic_to_workload(&self) -> bool {
-        matches!(self.handover(), Some(Handover::LacksReplicas { .. }))
+        matches!(self.handover(), Some(Handover::LacksReplicas(_)))
     }
 
     /// The time of a restart that has not ended.
@@ -169,8 +169,8 @@ impl<'a> Observation<'a> {
     /// The pods that a restart at this time has yet to evict.
     pub fn pods_older_than(&self, time: Timestamp) -> impl Iterator<Item = (Revision<'a>, &'a Pod)> {
         self.revisions.all.iter().flat_map(move |revision| {
-            let pods = revision.remaining_pods(self.snapshot, &self.notes.unconfirmed);
-            pods.filter(move |pod| is_older(pod, time)).map(|pod| (*revision, pod))
+            let pods = revision.remaining_pods(&self.notes.unconfirmed);
+            pods.filter(move |pod| pod.is_older_than(time)).map(|pod| (*revision, pod))
         })
     }
 
@@ -178,15 +178,11 @@ impl<'a> Observation<'a> {
     /// ReplicaSet has said so, and a doubt about a write runs out.
     pub fn recount_times(&self) -> impl Iterator<Item = Timestamp> {
         let uncounted = self.revisions.all.iter().filter(|revision| !revision.is_counted());
-        let times = uncounted.flat_map(|revision| revision.availability_times(self.snapshot, &self.notes.unconfirmed));
+        let times = uncounted.flat_map(|revision| revision.availability_times(&self.notes.unconfirmed));
         times.chain(self.notes.unconfirmed.next_doubt_ends_at())
     }
 
     pub fn write(&self, kind: Kind, name: &str, verb: Verb) -> Write {
         Write { kind, namespace: self.metadata.namespace.clone(), name: name.to_owned(), verb }
     }
-}
-
-pub fn is_older(pod: &Pod, time: Timestamp) -> bool {
-    pod.metadata.creation_timestamp.is_some_and(|created| created < time)
 }

@@ -2,9 +2,8 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use rollweir_api::{ConditionStatus, ConditionType, RolloutStatus};
+use rollweir_api::{ConditionStatus, ConditionType, Pod, ReplicaSetStatus, RolloutStatus};
 
-use super::is_older;
 use super::revisions::Revisions;
 use crate::rollout::memory::{Notes, PodCounts};
 use crate::rollout::snapshot::Snapshot;
@@ -28,15 +27,12 @@ fn goal(snapshot: &Snapshot, stored: &RolloutStatus, revisions: &Revisions) -> u
 }
 
 fn counts(snapshot: &Snapshot, revisions: &Revisions) -> PodCounts {
-    let [[new, new_ready, new_available], [stable, stable_ready, stable_available]] = [revisions.new, revisions.stable]
-        .map(|revision| {
-            revision
-                .map(|it| &it.set.status)
-                .map_or([0; 3], |it| [it.replicas, it.ready_replicas, it.available_replicas])
-        });
+    let pods_of = |it: &ReplicaSetStatus| [it.replicas, it.ready_replicas, it.available_replicas];
+    let [new, new_ready, new_available] = revisions.new.map_or([0; 3], |it| pods_of(&it.set.status));
+    let [stable, stable_ready, stable_available] = revisions.stable.map_or([0; 3], |it| pods_of(&it.set.status));
     // A restart never has more pods than before, so its progress is in those that it has replaced.
-    let restarted = snapshot.rollout.spec.restart_at.map_or(0, |time| {
-        snapshot.pods.iter().filter(|pod| pod.is_ready() && !is_older(pod, time)).count().try_into().unwrap_or(i32::MAX)
-    });
+    let restart_at = snapshot.rollout.spec.restart_at;
+    let is_replacement = |pod: &Pod| pod.is_ready() && restart_at.is_some_and(|time| !pod.is_older_than(time));
+    let restarted = snapshot.pods.iter().filter(|pod| is_replacement(pod)).count().try_into().unwrap_or(i32::MAX);
     [new, new_ready, new_available, stable, stable_ready, stable_available, restarted]
 }

@@ -1,14 +1,14 @@
 //! Which ReplicaSet is the new one, which the stable one, and which are old.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use rollweir_api::{Pod, ReplicaSet, names};
 
-use crate::failures::Failures;
 use crate::plan::Kind;
-use crate::rollout::memory::{Aliases, UnconfirmedWrites};
-use crate::rollout::snapshot::{Snapshot, is_restarting};
+use crate::rollout::memory::{Aliases, Notes, UnconfirmedWrites};
+use crate::rollout::snapshot::Snapshot;
 use crate::time::{after, seconds};
 
 /// A ReplicaSet, and how many of its pods can be counted on.
@@ -16,6 +16,8 @@ use crate::time::{after, seconds};
 pub struct Revision<'a> {
     pub set: &'a ReplicaSet,
     pub available: i32,
+    /// Of all revisions.
+    pods: &'a [Arc<Pod>],
 }
 
 impl<'a> Revision<'a> {
@@ -65,28 +67,20 @@ impl<'a> Revision<'a> {
         (self.set.metadata.creation_timestamp, first.unwrap_or(self.number()))
     }
 
-    pub fn live_pods(self, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a Pod> {
-        let pods = snapshot.pods.iter().map(AsRef::as_ref);
+    pub fn live_pods(self) -> impl Iterator<Item = &'a Pod> {
+        let pods = self.pods.iter().map(AsRef::as_ref);
         pods.filter(move |pod: &&Pod| pod.metadata.is_controlled_by(&self.set.metadata))
             .filter(|pod| !pod.metadata.is_deleting() && !pod.is_finished())
     }
 
     /// Its live pods, less those that we may have evicted.
-    pub fn remaining_pods(
-        self,
-        snapshot: &'a Snapshot,
-        unconfirmed: &UnconfirmedWrites,
-    ) -> impl Iterator<Item = &'a Pod> {
-        self.live_pods(snapshot).filter(|pod| !unconfirmed.may_be_evicted(pod))
+    pub fn remaining_pods(self, unconfirmed: &UnconfirmedWrites) -> impl Iterator<Item = &'a Pod> {
+        self.live_pods().filter(|pod| !unconfirmed.may_be_evicted(pod))
     }
 
     /// When each of its ready pods has been so for `minReadySeconds`.
-    pub fn availability_times(
-        self,
-        snapshot: &'a Snapshot,
-        unconfirmed: &UnconfirmedWrites,
-    ) -> impl Iterator<Item = Timestamp> {
-        let ready_times = self.remaining_pods(snapshot, unconfirmed).filter_map(Pod::ready_since);
+    pub fn availability_times(self, unconfirmed: &UnconfirmedWrites) -> impl Iterator<Item = Timestamp> {
+        let ready_times = self.remaining_pods(unconfirmed).filter_map(Pod::ready_since);
         // Without a wait, a node whose clock runs ahead must not make its pods look unavailable.
         let wait = Some(seconds(self.set.spec.min_ready_seconds)).filter(|wait| !wait.is_zero());
         ready_times.map(move |since| wait.map_or(Timestamp::MIN, |wait| after(since, wait)))
@@ -123,15 +117,16 @@ impl<'a> Revisions<'a> {
         };
         let ours = snapshot.replica_sets.iter();
         let ours = ours.filter(|set| set.metadata.is_controlled_by(&rollout.metadata) || is_orphan(set));
+        let available = |set: &ReplicaSet| set.status.available_replicas.min(set.spec.replicas);
         let mut all: Vec<_> =
-            ours.map(|set| Revision { set, available: set.status.available_replicas.min(set.spec.replicas) }).collect();
+            ours.map(|set| Revision { set, available: available(set), pods: &snapshot.pods }).collect();
         for (name, size) in unconfirmed.sizes() {
             all.iter_mut().filter(|it| it.name() == name).for_each(|it| it.available = it.available.min(size));
         }
-        if is_restarting(rollout) && snapshot.unreadable.is_none() {
+        if rollout.is_restarting() && snapshot.unreadable.is_none() {
             // A ReplicaSet's status trails our evictions, and scale-downs must not spend the same pods again.
             for revision in &mut all {
-                let seen = revision.availability_times(snapshot, unconfirmed).filter(|time| *time <= now).count();
+                let seen = revision.availability_times(unconfirmed).filter(|time| *time <= now).count();
                 revision.available = revision.available.min(seen.try_into().unwrap_or(i32::MAX));
             }
         }
@@ -140,19 +135,14 @@ impl<'a> Revisions<'a> {
     }
 
     /// Takes the ReplicaSet that runs the template as the new one.
-    pub fn for_template(
-        snapshot: &Snapshot,
-        all: Vec<Revision<'a>>,
-        aliases: &mut Aliases,
-        failures: &Failures,
-    ) -> Self {
+    pub fn for_template(snapshot: &Snapshot, all: Vec<Revision<'a>>, notes: &mut Notes) -> Self {
         let (rollout, template) = (&snapshot.rollout, snapshot.template());
         let mut collision_count = rollout.status.collision_count;
         let name = |count| format!("{}-{}", rollout.metadata.name, template.hash(count));
-        while failures.is_taken(Kind::ReplicaSet, &name(collision_count)) {
+        while notes.failures.is_taken(Kind::ReplicaSet, &name(collision_count)) {
             collision_count = Some(collision_count.unwrap_or(0).wrapping_add(1));
         }
-        let new = find(snapshot, &all, collision_count, aliases);
+        let new = find(snapshot, &all, collision_count, &mut notes.aliases);
         Self { collision_count, ..Self::around(snapshot, all, new, template.hash(collision_count)) }
     }
 

@@ -1,16 +1,16 @@
 //! What keeps a Rollout from going on, including the InvalidSpec rules that need more than the Rollout itself.
 
-use rollweir_api::{ConditionType, RolloutSpec, Router, Service, SpecError, names, validate};
+use rollweir_api::{ConditionType, Router, Service, SpecError, names, validate};
 
-use super::revisions::Revisions;
+use super::revisions::{Revisions, has_never_served};
 use crate::analysis::validate_references;
 use crate::experiment::validate_experiment_steps;
 use crate::failures::Failures;
 use crate::plan::{Kind, WriteError};
-use crate::rollout::cause::shortened;
-use crate::rollout::memory::Routes;
+use crate::rollout::memory::{Notes, Routes};
 use crate::rollout::settings::autoscales_by_stable;
-use crate::rollout::snapshot::{Snapshot, named_services};
+use crate::rollout::snapshot::Snapshot;
+use crate::rollout::waits::shortened;
 use crate::traffic::Verdict;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,10 +36,6 @@ pub enum Objector {
     ApiServer,
 }
 
-pub fn routers(spec: &RolloutSpec) -> impl Iterator<Item = Router<'_>> {
-    spec.traffic_routing().into_iter().flat_map(|routing| routing.routers())
-}
-
 /// What the snapshot alone shows.
 pub fn own_hold(snapshot: &Snapshot) -> Option<Hold> {
     let rollout = &snapshot.rollout;
@@ -57,11 +53,31 @@ pub fn own_hold(snapshot: &Snapshot) -> Option<Hold> {
 
 /// The spec looks right, but the routers and the API server have their say too.
 pub fn others_hold(snapshot: &Snapshot, revisions: &Revisions, routes: &Routes, failures: &Failures) -> Option<Hold> {
-    let by_router = routers(&snapshot.rollout.spec).find_map(|router| routing_objection(snapshot, router, routes));
+    let by_router = snapshot.rollout.spec.routers().find_map(|router| routing_objection(snapshot, router, routes));
     by_router.map(|message| Hold::Invalid(Objector::Router, message)).or_else(|| {
         let error = template_objection(failures.to_create(Kind::ReplicaSet, &revisions.name)?)?;
         Some(Hold::Invalid(Objector::ApiServer, error.condition_message(&snapshot.rollout.metadata.name)))
     })
+}
+
+/// Whether the stable ReplicaSet was deleted during an update, and the user has yet to choose a way on. The update
+/// would otherwise look like a first deploy, which passes no gate (rule J).
+pub fn is_stable_missing(snapshot: &Snapshot, revisions: &Revisions) -> bool {
+    let stored = &snapshot.rollout.status;
+    !stored.stable_rs.is_empty()
+        && !stored.is_fully_promoted()
+        && !stored.promote_full
+        && revisions.hash != stored.stable_rs
+        && revisions.with_hash(&stored.stable_rs).is_none()
+        && !has_never_served(snapshot)
+}
+
+/// Keeps the stable ReplicaSet in mind for as long as an update is under way.
+pub fn remember_stable(snapshot: &Snapshot, notes: &mut Notes) {
+    let stored = &snapshot.rollout.status;
+    let is_stable = |hash: &str| hash == stored.stable_rs && !stored.is_fully_promoted();
+    let current = snapshot.replica_sets.iter().find(|set| is_stable(set.hash())).cloned();
+    notes.last_stable = current.or(notes.last_stable.take().filter(|set| is_stable(set.hash())));
 }
 
 /// Whether the hold is news, and lies in objects that may have been applied together with the Rollout.
@@ -76,7 +92,7 @@ fn check(snapshot: &Snapshot) -> Result<(), SpecError> {
         return Err(error);
     }
     validate_surroundings(snapshot)?;
-    if let Some((path, name)) = named_services(&rollout.spec).find(|(_, name)| snapshot.service(name).is_none()) {
+    if let Some((path, name)) = rollout.spec.named_services().find(|(_, name)| snapshot.service(name).is_none()) {
         return Err(service_error(path, name, &format!("service {name:?} not found")));
     }
     validate_references(rollout, &snapshot.templates)
@@ -91,7 +107,7 @@ fn check_own_parts(snapshot: &Snapshot) -> Result<(), SpecError> {
 /// Checks the Rollout's annotations and Experiments, and those of its Services that the snapshot holds.
 pub fn validate_surroundings(snapshot: &Snapshot) -> Result<(), SpecError> {
     check_own_parts(snapshot)?;
-    let mut errors = named_services(&snapshot.rollout.spec).filter_map(|(path, name)| {
+    let mut errors = snapshot.rollout.spec.named_services().filter_map(|(path, name)| {
         Some(service_error(path, name, &service_problem(snapshot, snapshot.service(name)?)?))
     });
     errors.next().map_or(Ok(()), Err)

@@ -7,31 +7,28 @@ use crate::rollout::snapshot::Snapshot;
 /// Names the Deployment that still had its pods when the Rollout's first revision was replaced.
 pub const UNDRAINED_ANNOTATION: &str = "rollweir.io/undrained-workload";
 
+/// Each with the number of the Deployment's pods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handover {
-    Draining {
-        pods: i32,
-    },
+    Draining(i32),
     /// The Rollout has no `replicas`, and its default of 1 is surely not meant to replace them.
-    LacksReplicas {
-        pods: i32,
-    },
+    LacksReplicas(i32),
     /// Someone may want them back, perhaps to return to the Deployment.
-    ScaledUpAgain {
-        pods: i32,
-    },
+    ScaledUpAgain(i32),
 }
 
 /// None if there is nothing to scale down.
 pub fn handover(snapshot: &Snapshot, revision: i64) -> Option<Handover> {
     let spec = &snapshot.rollout.spec;
-    let pods = deployment_pods(snapshot).filter(|_| scales_down(snapshot))?;
+    let asked = spec.workload_ref.as_ref()?.scale_down.as_ref()?;
+    let scales_down = matches!(asked, WorkloadScaleDown::OnSuccess | WorkloadScaleDown::Progressively);
+    let pods = deployment_pods(snapshot).filter(|_| scales_down)?;
     Some(if pods > 1 && spec.replicas.is_none() {
-        Handover::LacksReplicas { pods }
+        Handover::LacksReplicas(pods)
     } else if has_never_been_drained(snapshot, revision) {
-        Handover::Draining { pods }
+        Handover::Draining(pods)
     } else {
-        Handover::ScaledUpAgain { pods }
+        Handover::ScaledUpAgain(pods)
     })
 }
 
@@ -41,11 +38,6 @@ pub fn has_never_been_drained(snapshot: &Snapshot, revision: i64) -> bool {
     let name = snapshot.workload.as_ref().map(|workload| workload.metadata.name.as_str());
     deployment_pods(snapshot).is_some()
         && (revision <= 1 || metadata.revision() == Some(1) || metadata.annotations.get(UNDRAINED_ANNOTATION) == name)
-}
-
-fn scales_down(snapshot: &Snapshot) -> bool {
-    let asked = snapshot.rollout.spec.workload_ref.as_ref().and_then(|reference| reference.scale_down.as_ref());
-    matches!(asked, Some(WorkloadScaleDown::OnSuccess | WorkloadScaleDown::Progressively))
 }
 
 /// None if it has no pods, or the workload is no Deployment.

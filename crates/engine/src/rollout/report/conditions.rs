@@ -2,10 +2,11 @@
 
 use rollweir_api::{Condition, ConditionStatus, ConditionType, RolloutStatus};
 
-use crate::rollout::cause::shortened;
 use crate::rollout::conclude::{ABORTED, CREATE_ERROR, FINISHED, PAUSED, Progress, TIMED_OUT, reason};
 use crate::rollout::decisions::Transition;
+use crate::rollout::moves::Findings;
 use crate::rollout::observe::{Handover, Observation};
+use crate::rollout::waits::shortened;
 
 const NOT_AVAILABLE: &str = "Rollout does not have minimum availability";
 
@@ -49,27 +50,16 @@ pub fn state(view: &Observation, status: &mut RolloutStatus, kind: ConditionType
     }
 }
 
-pub fn progressing(
-    view: &Observation,
-    progress: &Progress,
-    abort_cause: Option<&str>,
-    status: &mut RolloutStatus,
-) -> Option<Transition> {
+pub fn progressing(found: Findings, progress: &Progress, status: &mut RolloutStatus) -> Option<Transition> {
     use ConditionStatus::{False, True, Unknown};
-    let name = &view.revisions.name;
+    let (view, name) = (found.view, &found.view.revisions.name);
     let timed_out = || format!("ReplicaSet {name:?} has timed out progressing.");
     let (value, reason, message) = match progress {
-        Progress::Aborted => return aborted(view, abort_cause, status),
+        Progress::Aborted => return aborted(view, found.class.abort_cause.as_deref(), status),
         Progress::TimedOut { aborts: true } => return aborted(view, Some(&timed_out()), status),
         Progress::Advanced => {
-            put(
-                view,
-                status,
-                ConditionType::Progressing,
-                True,
-                "ReplicaSetUpdated",
-                &format!("ReplicaSet {name:?} is progressing."),
-            );
+            let message = format!("ReplicaSet {name:?} is progressing.");
+            put(view, status, ConditionType::Progressing, True, "ReplicaSetUpdated", &message);
             return None;
         }
         Progress::Paused => (Unknown, PAUSED, "Rollout is paused".to_owned()),
@@ -130,11 +120,11 @@ pub fn update(view: &Observation, is_finished: bool, status: &mut RolloutStatus)
 pub fn workload(view: &Observation, status: &mut RolloutStatus) -> Option<Transition> {
     let (kind, name) = (ConditionType::WorkloadNotDrained, view.spec.workload_ref.as_ref().map_or("", |it| &it.name));
     let (reason, message) = match view.handover() {
-        Some(Handover::LacksReplicas { pods }) => (
+        Some(Handover::LacksReplicas(pods)) => (
             "ReplicasNotSet",
             format!("Deployment {name} keeps its {pods} pods, as the Rollout would have only 1; set spec.replicas"),
         ),
-        Some(Handover::ScaledUpAgain { pods }) => (
+        Some(Handover::ScaledUpAgain(pods)) => (
             "ScaledUpAgain",
             format!(
                 "Deployment {name} runs {pods} pods beside the Rollout's, and may have been scaled up again on purpose; scale it to 0 if not"

@@ -16,11 +16,8 @@ pub fn update(view: &Observation, status: &mut RolloutStatus) {
     let is_rollback = view.revisions.is_promoted() || view.revisions.distance_back().is_some();
 
     let ending = if is_new && was_running && is_rollback {
-        Some(if skips_gates(view, &Decisions::of(status)) {
-            CompletionStatus::FastRolledBack
-        } else {
-            CompletionStatus::RolledBack
-        })
+        let is_fast = skips_gates(view, &Decisions::of(status));
+        Some(if is_fast { CompletionStatus::FastRolledBack } else { CompletionStatus::RolledBack })
     } else {
         if (is_new || is_retry) && !is_complete {
             status.duration = Some(DurationStatus { rollout_started_at: Some(now), ..DurationStatus::default() });

@@ -1,26 +1,19 @@
 //! The Event that tells of each transition.
 
+use rollweir_api::CanaryStep;
+
 use crate::plan::Event;
 use crate::plan::EventLevel::{Detail, Milestone, Warning};
-use crate::rollout::classify::gates::title;
 use crate::rollout::conclude::{ABORTED, CREATE_ERROR};
 use crate::rollout::decisions::Transition;
 use crate::rollout::observe::Observation;
-use crate::rollout::observe::gates::is_failure;
-use crate::rollout::steps::describe;
 
 pub fn event(view: &Observation, transition: &Transition) -> Event {
     let (number, hash, steps) = (view.revisions.number, &view.revisions.hash, view.spec.steps());
     let (level, reason, message) = match transition.clone() {
         Transition::StatusMended => {
-            let fields: Vec<_> = view
-                .snapshot
-                .rollout
-                .status
-                .unreadable
-                .iter()
-                .map(|it| format!("status{}", it.replace('/', ".")))
-                .collect();
+            let pointers = &view.snapshot.rollout.status.unreadable;
+            let fields: Vec<_> = pointers.iter().map(|it| format!("status{}", it.replace('/', "."))).collect();
             (Warning, "StatusMended", format!("Replaced what could not be read: {}", fields.join(", ")))
         }
         Transition::Updated => (Milestone, "RolloutUpdated", format!("Rollout updated to revision {number}")),
@@ -40,8 +33,8 @@ pub fn event(view: &Observation, transition: &Transition) -> Event {
             (Warning, "NothingToAbort", "The abort is cleared, as no update is under way".into())
         }
         Transition::RunChanged { purpose, name, phase } => {
-            let level = if is_failure(phase) { Warning } else { Detail };
-            return Event::new(level, format!("AnalysisRun{phase}"), format!("{} {name} is {phase}", title(purpose)));
+            let level = if phase.is_failure() { Warning } else { Detail };
+            return Event::new(level, format!("AnalysisRun{phase}"), format!("{} {name} is {phase}", purpose.title()));
         }
         Transition::ExperimentStarved(name) => {
             let message =
@@ -49,12 +42,9 @@ pub fn event(view: &Observation, transition: &Transition) -> Event {
             (Warning, "ExperimentWithoutTraffic", message)
         }
         Transition::StepCompleted(index) => {
-            let step = steps.get(index).map(describe).unwrap_or_default();
-            (
-                Milestone,
-                "RolloutStepCompleted",
-                format!("Rollout step {}/{} completed ({step})", index + 1, steps.len()),
-            )
+            let step = steps.get(index).map(CanaryStep::describe).unwrap_or_default();
+            let message = format!("Rollout step {}/{} completed ({step})", index + 1, steps.len());
+            (Milestone, "RolloutStepCompleted", message)
         }
         Transition::Promoted(why) => {
             (Milestone, "RolloutCompleted", format!("Rollout completed update to revision {number} ({hash}): {why}"))

@@ -1,6 +1,5 @@
 //! Stage 7: puts the decisions, counts and waits into a status, and decides whether that is worth a request yet.
 
-mod aside;
 mod conditions;
 mod duration;
 mod events;
@@ -13,16 +12,14 @@ use std::time::Duration;
 use rollweir_api::{ConditionType, RolloutStatus};
 use serde_json::json;
 
-pub use self::aside::set_aside;
+pub use self::waiting::set_aside;
 use crate::plan::{Action, Effect, Kind, Lane, Verb};
-use crate::rollout::cause::Cause;
-use crate::rollout::classify::{Class, UpdateState};
+use crate::rollout::classify::UpdateState;
 use crate::rollout::conclude::{Conclusion, Counts, Progress};
 use crate::rollout::decisions::Transition;
-use crate::rollout::locate::TrafficNow;
-use crate::rollout::moves::Moves;
+use crate::rollout::moves::{Findings, Moves};
 use crate::rollout::observe::{Hold, Observation};
-use crate::rollout::waits::Waits;
+use crate::rollout::waits::{Cause, Waits};
 use crate::time::after;
 
 /// No event tells that a cache has become readable.
@@ -34,15 +31,10 @@ pub struct Report {
     pub write: Option<Action>,
 }
 
-pub fn report(
-    view: &Observation,
-    class: &Class,
-    traffic: &TrafficNow,
-    moves: &Moves,
-    conclusion: Conclusion,
-    waits: &mut Waits,
-) -> Report {
-    let Conclusion { decisions, mut transitions, counts, progress, traffic_at_rest, is_finished } = conclusion;
+pub fn report(found: Findings, moves: &Moves, conclusion: Conclusion, waits: &mut Waits) -> Report {
+    let Findings { view, class, .. } = found;
+    let Conclusion { mut decisions, counts, progress, traffic_at_rest, is_finished } = conclusion;
+    let mut transitions = std::mem::take(&mut decisions.transitions);
     let mut status = view.stored.clone();
     let hold = if let UpdateState::Held { why, .. } = &class.state { Some(why) } else { None };
     if matches!(hold, Some(Hold::Deleting | Hold::AwaitsRouters)) {
@@ -58,12 +50,9 @@ pub fn report(
     decisions.write_into(&mut status);
     let lane = if progress == Some(Progress::TimedOut { aborts: true }) { Lane::Recovery } else { class.lane };
     let standstill = hold.and_then(|hold| standstill(view, hold, waits));
-    let is_stalled = standstill.as_ref().is_some_and(|(cause, message)| {
-        waiting::stand_still(view, *cause, message, &mut status, &mut transitions, waits)
-    });
-    transitions.extend(
-        progress.as_ref().and_then(|it| conditions::progressing(view, it, class.abort_cause.as_deref(), &mut status)),
-    );
+    let is_stalled =
+        standstill.as_ref().is_some_and(|wait| waiting::stand_still(view, wait, &mut status, &mut transitions, waits));
+    transitions.extend(progress.as_ref().and_then(|it| conditions::progressing(found, it, &mut status)));
 
     match (hold, &standstill) {
         // `observedGeneration` stays behind, as the spec has not been acted on.
@@ -82,7 +71,7 @@ pub fn report(
             count(counts, &mut status);
             transitions.extend(conditions::update(view, is_finished, &mut status));
             transitions.extend(conditions::workload(view, &mut status));
-            transitions.extend(waiting::update(view, traffic.routes, &mut status, waits));
+            transitions.extend(waiting::update(found, &mut status, waits));
             duration::update(view, &mut status);
             phase::update(view, traffic_at_rest, &mut status);
             transitions.extend(pause_change(view.stored, &status));
@@ -113,14 +102,9 @@ fn standstill(view: &Observation, hold: &Hold, waits: &mut Waits) -> Option<(Cau
         }
         Hold::StableMissing => {
             let refusal = waits.causes().first().map(|(_, message)| format!(" ({message})")).unwrap_or_default();
-            let (name, remedy) = (
-                format!("{}-{}", view.metadata.name, view.stored.stable_rs),
-                "put its pod template back, or promote in full",
-            );
-            return Some((
-                Cause::Stable,
-                format!("the stable ReplicaSet {name} was deleted during this update{refusal}; {remedy}"),
-            ));
+            let name = format!("{}-{}", view.metadata.name, view.stored.stable_rs);
+            let problem = format!("the stable ReplicaSet {name} was deleted during this update{refusal}");
+            return Some((Cause::Stable, format!("{problem}; put its pod template back, or promote in full")));
         }
         _ => return None,
     };

@@ -2,9 +2,9 @@
 
 use rollweir_api::{ConditionType, Phase, RolloutStatus};
 
-use crate::rollout::cause::Cause;
 use crate::rollout::conclude::{ABORTED, TIMED_OUT};
 use crate::rollout::observe::Observation;
+use crate::rollout::waits::Cause;
 
 pub fn update(view: &Observation, traffic_at_rest: bool, status: &mut RolloutStatus) {
     let (phase, message) = assess(view, traffic_at_rest, status);
@@ -36,15 +36,13 @@ fn unfinished(view: &Observation, status: &RolloutStatus) -> Option<&'static str
     let is_blue_green = view.spec.blue_green().is_some();
     let is_plain = !is_blue_green && view.spec.traffic_routing().is_none();
     let is_updating = !status.is_fully_promoted();
+    let has_switched = status.blue_green.active_selector == status.current_pod_hash;
     let post_promotion = status.blue_green.post_promotion_analysis_run_status.as_ref();
     let stages = [
         (view.spec.restart_at.is_some_and(|time| status.restarted_at != Some(time)), "rollout is restarting"),
         (status.updated_replicas < view.replicas(), "more replicas need to be updated"),
         (status.available_replicas < status.updated_replicas, "updated replicas are still becoming available"),
-        (
-            is_blue_green && status.blue_green.active_selector != status.current_pod_hash,
-            "active service cutover pending",
-        ),
+        (is_blue_green && !has_switched, "active service cutover pending"),
         (is_updating && post_promotion.is_some_and(|run| !run.status.is_final()), "waiting for analysis to complete"),
         (is_updating && is_blue_green, "waiting for post-promotion verification to complete"),
         (is_plain && status.replicas > status.updated_replicas, "old replicas are pending termination"),

@@ -5,12 +5,10 @@ use std::time::Duration;
 use rollweir_api::{ConditionStatus, ConditionType, Phase, RolloutStatus};
 
 use crate::plan::Lane;
-use crate::rollout::cause::Cause;
 use crate::rollout::decisions::Decisions;
-use crate::rollout::memory::Fact;
 use crate::rollout::moves::delay;
 use crate::rollout::observe::Observation;
-use crate::rollout::waits::Waits;
+use crate::rollout::waits::{Cause, Fact, Waits};
 use crate::time::after;
 
 /// Pods that start together turn ready within about this time.

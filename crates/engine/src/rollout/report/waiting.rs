@@ -1,22 +1,20 @@
 //! The `Waiting` condition, which names what has held a Rollout up for a while (rule C).
 
 use jiff::Timestamp;
-use rollweir_api::{ConditionType, Phase, RolloutStatus};
+use rollweir_api::{Condition, ConditionStatus, ConditionType, Phase, Rollout, RolloutStatus};
+use serde_json::json;
 
 use super::conditions::state;
-use crate::rollout::cause::{Cause, PATIENCE};
+use crate::plan::{Kind, Verb, Write};
 use crate::rollout::decisions::Transition;
-use crate::rollout::memory::{Fact, Routes};
+use crate::rollout::memory::Routes;
+use crate::rollout::moves::Findings;
 use crate::rollout::observe::Observation;
-use crate::rollout::waits::Waits;
+use crate::rollout::waits::{Cause, Fact, PATIENCE, Wait, Waits};
 use crate::time::whole_seconds;
 
-pub fn update(
-    view: &Observation,
-    routes: &Routes,
-    status: &mut RolloutStatus,
-    waits: &mut Waits,
-) -> Option<Transition> {
+pub fn update(found: Findings, status: &mut RolloutStatus, waits: &mut Waits) -> Option<Transition> {
+    let (view, routes) = (found.view, found.traffic.routes);
     let new = view.revisions.new.filter(|_| !status.abort);
     if let Some(short) = new.into_iter().chain(view.revisions.stable).find(|it| it.available < it.size()) {
         waits.on(Cause::Pods, format!("pods of ReplicaSet {} are not available", short.name()));
@@ -29,35 +27,34 @@ pub fn update(
     causes.sort();
 
     let mut overdue = None;
-    for (cause, message) in &causes {
+    for wait @ (cause, _) in &causes {
         let since = waits.since(Fact::Waits(clock(*cause)));
         if !waits.during(PATIENCE, since) && is_news(view, routes, *cause) {
-            overdue = overdue.or(Some((*cause, message, since)));
+            overdue = overdue.or(Some((wait, since)));
         }
     }
-    let Some((cause, message, since)) = overdue else {
+    let Some((wait, since)) = overdue else {
         // A stored cause stands while its kind of wait goes on: our clock may have been lost in a restart.
         let goes_on = |reason: &str| causes.iter().any(|(cause, _)| cause.reason() == reason);
         status.conditions.retain(|condition| condition.kind != ConditionType::Waiting || goes_on(&condition.reason));
         return None;
     };
-    name_cause(view, cause, message, since, status)
+    name_cause(view, wait, since, status)
 }
 
 /// For a held Rollout, whose one cause is known. Says whether it has been named.
 pub fn stand_still(
     view: &Observation,
-    cause: Cause,
-    message: &str,
+    wait @ (cause, message): &Wait,
     status: &mut RolloutStatus,
     transitions: &mut Vec<Transition>,
     waits: &mut Waits,
 ) -> bool {
-    waits.on(cause, message);
-    let since = waits.since(Fact::Waits(cause));
+    waits.on(*cause, message);
+    let since = waits.since(Fact::Waits(*cause));
     let is_overdue = !waits.during(PATIENCE, since);
     if is_overdue {
-        transitions.extend(name_cause(view, cause, message, since, status));
+        transitions.extend(name_cause(view, wait, since, status));
     }
     is_overdue
 }
@@ -78,23 +75,40 @@ fn is_news(view: &Observation, routes: &Routes, cause: Cause) -> bool {
     }
 }
 
-fn name_cause(
-    view: &Observation,
-    cause: Cause,
-    message: &str,
-    since: Timestamp,
-    status: &mut RolloutStatus,
-) -> Option<Transition> {
+fn name_cause(view: &Observation, wait: &Wait, since: Timestamp, status: &mut RolloutStatus) -> Option<Transition> {
+    let (cause, message) = wait.clone();
     let (is_first, is_same) = (status.condition(&ConditionType::Waiting).is_none(), cause.named_in(status).is_some());
     // Rewording these is not worth a request.
     if is_same && matches!(cause, Cause::Budget | Cause::Read) {
         return None;
     }
-    state(view, status, ConditionType::Waiting, cause.reason(), message);
+    state(view, status, ConditionType::Waiting, cause.reason(), &message);
     if let Some(waiting) = status.conditions.last_mut().filter(|_| is_first) {
         waiting.last_transition_time = whole_seconds(since);
     }
     let is_fault = matches!(cause, Cause::Stable | Cause::Read | Cause::Write | Cause::Router);
-    (is_fault && !is_same)
-        .then(|| Transition::Stalled { is_for_router: cause == Cause::Router, message: message.to_owned() })
+    (is_fault && !is_same).then_some(Transition::Stalled { is_for_router: cause == Cause::Router, message })
+}
+
+/// The write that says, unless the status does, that a Rollout is no longer planned for, as its passes fail or take too
+/// long (rule L). It reads nothing of the spec, which may be what a pass fails on.
+pub fn set_aside(rollout: &Rollout, cause: &str, now: Timestamp) -> Option<Write> {
+    const REASON: &str = "SetAside";
+    let (metadata, now) = (&rollout.metadata, whole_seconds(now));
+    let mut conditions = rollout.status.conditions.clone();
+    if conditions.iter().any(|it| it.kind == ConditionType::Waiting && it.reason == REASON) {
+        return None;
+    }
+    conditions.retain(|condition| condition.kind != ConditionType::Waiting);
+    conditions.push(Condition {
+        kind: ConditionType::Waiting,
+        status: ConditionStatus::True,
+        last_update_time: now,
+        last_transition_time: now,
+        reason: REASON.to_owned(),
+        message: cause.to_owned(),
+    });
+    let status = json!({"conditions": conditions, "phase": Phase::Degraded, "message": format!("{REASON}: {cause}")});
+    let verb = Verb::PatchStatus(json!({"metadata": {"resourceVersion": metadata.resource_version}, "status": status}));
+    Some(Write { kind: Kind::Rollout, namespace: metadata.namespace.clone(), name: metadata.name.clone(), verb })
 }

@@ -1,11 +1,11 @@
 //! Decides which routers to call, and says what is being waited for.
 
 use crate::plan::{Effect, Event, EventLevel, Lane};
-use crate::rollout::cause::Cause;
 use crate::rollout::locate::{ServicePair, first_look};
-use crate::rollout::memory::{Fact, RouterCalls, Routes};
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::memory::{RouterCalls, Routes};
+use crate::rollout::moves::Agenda;
 use crate::rollout::observe::Observation;
+use crate::rollout::waits::{Cause, Fact};
 use crate::traffic::{RouteCall, Traffic};
 
 pub fn send(view: &Observation, routes: &Routes, traffic: &Traffic, dry_run: bool, agenda: &mut Agenda) {

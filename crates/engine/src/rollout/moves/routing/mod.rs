@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use self::next::RoutePlanner;
 pub use self::weights::confirmed_weights;
 use crate::rollout::memory::Routes;
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::moves::Agenda;
 use crate::time::after;
 use crate::traffic::Traffic;
 
@@ -41,8 +41,8 @@ pub fn shift(planner: &RoutePlanner, routes: &Routes, agenda: &mut Agenda) -> Sh
         in_sync && selectors_at_rest && next.as_ref().is_some_and(|next| planner.is_target(next, target_weight));
     // With nothing safe to write, a dry run still keeps the routes claimed and watched.
     let next = next.filter(|_| !slots.is_assumed);
-    if let Some(traffic) = next.as_ref().or(routes.next_probe()).or(slots.possible.first().filter(|_| slots.is_assumed))
-    {
+    let assumed = slots.possible.first().filter(|_| slots.is_assumed);
+    if let Some(traffic) = next.as_ref().or(routes.next_probe()).or(assumed) {
         calls::send(view, routes, traffic, next.is_none(), agenda);
     }
     let supposed = next.filter(|_| !in_sync && view.routers().next().is_none());

@@ -3,14 +3,14 @@
 use rollweir_api::CanaryStrategy;
 
 use crate::rollout::arithmetic::{Scale, is_enough, signed};
-use crate::rollout::cause::Cause;
 use crate::rollout::classify::UpdateState;
-use crate::rollout::locate::{Slot, Slots};
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::locate::{Slot, Slots, set_canary_weight};
+use crate::rollout::moves::Agenda;
 use crate::rollout::observe::{Observation, Revision};
 use crate::rollout::steps::RouteRules;
 use crate::rollout::target::Target;
-use crate::traffic::{Backend, Traffic};
+use crate::rollout::waits::Cause;
+use crate::traffic::Traffic;
 
 pub struct RoutePlanner<'a> {
     pub view: &'a Observation<'a>,
@@ -21,7 +21,7 @@ pub struct RoutePlanner<'a> {
     pub slots: &'a Slots<'a>,
 }
 
-impl<'a> RoutePlanner<'a> {
+impl RoutePlanner<'_> {
     fn sent_weight(&self) -> i32 {
         self.slots.possible.last().map_or(0, |sent| signed(sent.canary.weight).min(self.scale.total))
     }
@@ -65,10 +65,8 @@ impl<'a> RoutePlanner<'a> {
     }
 
     pub fn stable_can_carry(&self, weight: i32) -> bool {
-        self.can_carry(
-            self.view.revisions.stable,
-            if self.is_aborting_to_unscaled_stable() { 1 } else { self.scale.pods_for(weight) },
-        )
+        let pods = if self.is_aborting_to_unscaled_stable() { 1 } else { self.scale.pods_for(weight) };
+        self.can_carry(self.view.revisions.stable, pods)
     }
 
     fn has_settled(&self, slot: &Slot, agenda: &mut Agenda) -> bool {
@@ -135,46 +133,16 @@ impl<'a> RoutePlanner<'a> {
         let stable_hash = self.next_hash(&self.slots.stable, revisions.stable, agenda)?;
         let canary_hash = self.next_hash(&self.slots.canary, canary_target, agenda)?;
         let moves_hash = stable_hash != self.slots.stable.routed || canary_hash != self.slots.canary.routed;
-        let weight =
-            if moves_hash { self.sent_weight() } else { self.next_weight(target_weight, agenda)? }.unsigned_abs();
+        let weight = if moves_hash { self.sent_weight() } else { self.next_weight(target_weight, agenda)? };
 
-        let rules = self.next_rules(agenda);
-        let additional = self.next_additional();
-        let total_weight = self.scale.total.unsigned_abs();
-        let left =
-            additional.iter().fold(total_weight.saturating_sub(weight), |left, it| left.saturating_sub(it.weight));
-        let backend = |service: &str, pod_template_hash, weight| Backend {
-            service: service.to_owned(),
-            pod_template_hash,
-            weight,
-            port: 0,
-        };
-        let managed_routes = self.strategy.traffic_routing.iter().flat_map(|routing| &routing.managed_routes);
-        Some(Traffic {
-            stable: backend(self.slots.pair.stable, stable_hash, left),
-            canary: backend(self.slots.pair.canary, canary_hash, weight),
-            retired_services: self.retired_services(&additional),
-            additional,
-            total_weight,
-            managed_routes: managed_routes.map(|route| route.name.clone()).collect(),
-            header_rules: rules.header,
-            mirror_rules: rules.mirror,
-        })
-    }
-
-    fn listed_services(&self) -> impl Iterator<Item = &'a String> + use<'a> {
-        let listed = self.view.stored.canary.weights.iter().flat_map(|weights| &weights.additional);
-        listed.map(|destination| &destination.service_name)
-    }
-
-    /// An Experiment keeps its pods while our status lists its Service, so that is stored before traffic goes there.
-    fn next_additional(&self) -> Vec<Backend> {
-        let is_listed = |backend: &&Backend| self.listed_services().any(|listed| *listed == backend.service);
-        self.target.additional.iter().filter(is_listed).cloned().collect()
-    }
-
-    fn retired_services(&self, wanted: &[Backend]) -> Vec<String> {
-        self.listed_services().filter(|listed| wanted.iter().all(|it| it.service != **listed)).cloned().collect()
+        let mut traffic = self.slots.pair.traffic(self.view.spec, self.next_rules(agenda));
+        (traffic.stable.pod_template_hash, traffic.canary.pod_template_hash) = (stable_hash, canary_hash);
+        // An Experiment keeps its pods while our status lists its Service, so that is stored before traffic goes there.
+        traffic.additional.extend(self.target.additional.iter().filter(|it| self.view.is_listed(&it.service)).cloned());
+        let listed = self.view.stored.additional_weights().iter().map(|listed| listed.service_name.clone());
+        traffic.retired_services.extend(listed.filter(|name| traffic.additional.iter().all(|it| it.service != *name)));
+        set_canary_weight(&mut traffic, weight.unsigned_abs());
+        Some(traffic)
     }
 
     pub fn is_target(&self, traffic: &Traffic, target_weight: i32) -> bool {

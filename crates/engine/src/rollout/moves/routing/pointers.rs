@@ -3,7 +3,7 @@
 use super::next::RoutePlanner;
 use crate::rollout::locate::{Role, Slot};
 use crate::rollout::memory::ANY_REVISION;
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::moves::Agenda;
 use crate::rollout::moves::writes::services;
 use crate::rollout::observe::Revision;
 
@@ -70,11 +70,8 @@ impl RoutePlanner<'_> {
     /// Moves the Services that may move, and says whether none did.
     pub fn move_selectors(&self, agenda: &mut Agenda) -> bool {
         let revisions = &self.view.revisions;
-        let canary_target = if self.state.is_updating() {
-            revisions.new
-        } else {
-            revisions.stable.filter(|_| !self.slots.pair.is_ping_pong)
-        };
+        let idle_target = revisions.stable.filter(|_| !self.slots.pair.is_ping_pong);
+        let canary_target = if self.state.is_updating() { revisions.new } else { idle_target };
         let mut at_rest = true;
         for (slot, target) in [(&self.slots.stable, revisions.stable), (&self.slots.canary, canary_target)] {
             let (Some(service), Some(from), Some(target)) = (slot.service, slot.selected(), target) else { continue };

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rollweir_api::{AnalysisPhase, ObjectMeta};
 
 use crate::plan::{Kind, Lane};
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::moves::Agenda;
 use crate::rollout::observe::Observation;
 use crate::write::delete;
 
@@ -24,32 +24,25 @@ pub fn prune(view: &Observation, agenda: &mut Agenda) {
         }
     }
 
-    let runs =
-        view.snapshot.runs.iter().filter(|run| view.decided.named_runs().all(|named| named.name != run.metadata.name));
-    prune_finished(view, Kind::AnalysisRun, runs.map(|run| (&run.metadata, run.phase)), agenda);
+    let runs = view.snapshot.runs.iter().filter(|run| !view.decided.names_run(&run.metadata.name));
+    prune_finished(view, Kind::AnalysisRun, runs.map(|run| (&run.metadata, run.phase)).collect(), agenda);
     // Deleting an Experiment takes its pods with it, so it waits for the routes to let go, and for its own delay.
-    if stored.canary.weights.as_ref().is_none_or(|weights| weights.additional.is_empty()) {
-        let experiments =
-            view.snapshot.experiments.iter().filter(|it| it.metadata.name != stored.canary.current_experiment);
+    if stored.additional_weights().is_empty() {
+        let experiments = view.snapshot.experiments.iter().filter(|it| it.metadata.name != view.decided.experiment);
         let experiments = experiments.filter(|it| {
             it.status.template_statuses.iter().all(|template| template.replicas == 0)
                 && !view.snapshot.services.iter().any(|service| service.metadata.is_controlled_by(&it.metadata))
         });
-        prune_finished(view, Kind::Experiment, experiments.map(|it| (&it.metadata, it.status.phase)), agenda);
+        prune_finished(view, Kind::Experiment, experiments.map(|it| (&it.metadata, it.status.phase)).collect(), agenda);
     }
 }
 
-fn prune_finished<'a>(
-    view: &Observation,
-    kind: Kind,
-    all: impl Iterator<Item = (&'a ObjectMeta, AnalysisPhase)>,
-    agenda: &mut Agenda,
-) {
-    let mut finished: Vec<_> = all.filter(|(metadata, phase)| phase.is_final() && !metadata.is_deleting()).collect();
-    finished.sort_by_key(|(metadata, _)| Reverse((metadata.creation_timestamp, &metadata.name)));
+fn prune_finished(view: &Observation, kind: Kind, mut all: Vec<(&ObjectMeta, AnalysisPhase)>, agenda: &mut Agenda) {
+    all.retain(|(metadata, phase)| phase.is_final() && !metadata.is_deleting());
+    all.sort_by_key(|(metadata, _)| Reverse((metadata.creation_timestamp, &metadata.name)));
     let mut successes_left = view.spec.successful_run_history_limit();
     let mut failures_left = view.spec.unsuccessful_run_history_limit();
-    for (metadata, phase) in finished {
+    for (metadata, phase) in all {
         let has_revision = metadata.pod_template_hash().is_some_and(|hash| view.revisions.with_hash(hash).is_some());
         let left = if phase.is_bad() { &mut failures_left } else { &mut successes_left };
         if has_revision && *left > 0 {

@@ -1,6 +1,5 @@
 //! The writes that bring each kind of object in line. All are patches of the fields we own (rule E).
 
-pub mod adoption;
 mod anti_affinity;
 pub mod history;
 pub mod pod_metadata;

@@ -5,10 +5,9 @@ use serde_json::json;
 
 use super::Patch;
 use crate::plan::{Effect, Kind, Lane};
-use crate::rollout::cause::Cause;
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::moves::Agenda;
 use crate::rollout::observe::{Observation, Revision};
-use crate::rollout::snapshot::ephemeral_metadata;
+use crate::rollout::waits::Cause;
 
 /// Labels or annotations: the field's name, and where to read it.
 struct Field {
@@ -30,7 +29,7 @@ const FIELDS: [Field; 2] = [
 
 /// What a revision should have; `None` stands for a new one that does not exist yet.
 fn wanted<'a>(view: &Observation<'a>, revision: Option<Revision>) -> Option<&'a PodMetadata> {
-    let [of_stable, of_new] = ephemeral_metadata(view.spec);
+    let [of_stable, of_new] = view.spec.ephemeral_metadata();
     let wanted =
         if revision == view.revisions.stable { of_stable } else { of_new.filter(|_| revision == view.revisions.new) };
     wanted.filter(|wanted| **wanted != PodMetadata::default())
@@ -60,7 +59,7 @@ impl<'a> Values<'a> {
 
     fn iter(&self, field: &Field) -> impl Iterator<Item = (&str, Option<&str>)> {
         let (of_set, of_template) = (field.of_set, field.of_template);
-        let sets = ephemeral_metadata(self.view.spec).into_iter().flatten().chain([&self.recorded]);
+        let sets = self.view.spec.ephemeral_metadata().into_iter().flatten().chain([&self.recorded]);
         sets.flat_map(move |set| of_set(set).keys()).filter(|key| *key != names::HASH_LABEL).map(move |key| {
             // A key that we overrode goes back to what the Rollout's template says.
             let was_set = of_set(&self.recorded).contains_key(key);
@@ -71,14 +70,14 @@ impl<'a> Values<'a> {
     }
 
     fn is_configured(&self, field: &Field, key: &str) -> bool {
-        ephemeral_metadata(self.view.spec).iter().flatten().any(|it| (field.of_set)(it).contains_key(key))
+        self.view.spec.ephemeral_metadata().iter().flatten().any(|it| (field.of_set)(it).contains_key(key))
     }
 
     /// Whether a pod still has a key that only the ReplicaSet's record would tell us to remove.
     fn is_record_needed(&self) -> bool {
         FIELDS.iter().any(|field| {
             self.iter(field).filter(|(key, _)| !self.is_configured(field, key)).any(|(key, value)| {
-                self.revision.live_pods(self.view.snapshot).any(|pod| (field.of_pod)(&pod.metadata).get(key) != value)
+                self.revision.live_pods().any(|pod| (field.of_pod)(&pod.metadata).get(key) != value)
             })
         })
     }
@@ -122,20 +121,20 @@ pub(super) fn patch_template(view: &Observation, revision: Revision, patch: &mut
 const MAX_BATCH: usize = 500;
 
 /// Patches the live pods that differ, a batch at a time in the background.
-pub fn relabel(view: &Observation, changes_replica_set: bool, agenda: &mut Agenda) {
+pub fn relabel(view: &Observation, agenda: &mut Agenda) {
     if let Some(batch) = &view.notes.batch {
         // A failure stands until its retry has ended.
         let complaint = batch.iter().find_map(|write| view.notes.failures.obstacle(Lane::Bulk, write)?.complaint);
         return complaint.into_iter().for_each(|complaint| agenda.waits.on(Cause::Write, complaint));
     }
     // The templates go first, or new pods would keep arriving with the old metadata.
-    if view.snapshot.pods.is_empty() || changes_replica_set {
+    if view.snapshot.pods.is_empty() || agenda.changes_replica_set() {
         return;
     }
     let mut writes = Vec::new();
     for revision in view.revisions.all.iter().filter(|revision| revision.size() > 0) {
         let values = Values::of(view, *revision);
-        for pod in revision.live_pods(view.snapshot) {
+        for pod in revision.live_pods() {
             let verb = values.patch_for(pod).for_object(&pod.metadata);
             writes.extend(verb.map(|verb| view.write(Kind::Pod, &pod.metadata.name, verb)));
         }

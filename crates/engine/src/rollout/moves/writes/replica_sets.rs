@@ -1,4 +1,4 @@
-//! Creates, sizes and annotates ReplicaSets, with one request for all that one of them needs.
+//! Adopts, creates, sizes and annotates ReplicaSets, with one request for all that one of them needs.
 
 use rollweir_api::{ObjectMeta, OwnerReference, ReplicaSet, StringMap, names};
 use serde_json::json;
@@ -6,9 +6,11 @@ use serde_json::json;
 use super::{Patch, anti_affinity, pod_metadata};
 use crate::plan::{Event, EventLevel, Kind, Lane, Verb};
 use crate::rollout::memory::ALIASES_ANNOTATION;
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::moves::Agenda;
 use crate::rollout::moves::retirement::{Size, Sizes};
 use crate::rollout::observe::{Observation, Revision, UNDRAINED_ANNOTATION};
+use crate::rollout::waits::Fact;
+use crate::write::owned_by;
 
 /// The Rollout's annotations that its ReplicaSet does not inherit.
 const NOT_INHERITED: [&str; 8] = [
@@ -25,18 +27,33 @@ const NOT_INHERITED: [&str; 8] = [
 /// How many of its earlier revision numbers a ReplicaSet remembers.
 const MAX_HISTORY: usize = 100;
 
+/// Takes the ReplicaSets that match the selector and have no controller.
+pub fn adopt(view: &Observation, agenda: &mut Agenda) {
+    let sets = view.revisions.all.iter().map(|revision| &revision.set.metadata);
+    for orphan in sets.filter(|metadata| metadata.controller().is_none()) {
+        // `kubectl delete --cascade=orphan` makes orphans too, and our view of the Rollout may trail it. Adopting those
+        // would have their pods deleted, so a patch that changes nothing first shows that the view is current.
+        let first_seen = agenda.waits.since(Fact::Orphaned { uid: &orphan.uid });
+        if view.notes.rollout_current_at.is_none_or(|time| time < first_seen) {
+            agenda.write(crate::write::patch(Kind::Rollout, view.metadata, json!({})), Vec::new());
+            continue;
+        }
+        let mut owners = orphan.owner_references.clone();
+        owners.push(OwnerReference::controlled_by("Rollout", view.metadata));
+        // The version keeps two Rollouts from both adopting it.
+        let patch = json!({"metadata": {"resourceVersion": orphan.resource_version, "ownerReferences": owners}});
+        agenda.write(view.write(Kind::ReplicaSet, &orphan.name, Verb::Patch(patch)), Vec::new());
+    }
+}
+
 pub fn reconcile(view: &Observation, sizes: &Sizes, agenda: &mut Agenda) {
     let revisions = &view.revisions;
     if revisions.new.is_none() {
         create(view, sizes.get(&revisions.name).map_or(0, |size| size.replicas), agenda);
     }
     // The new one comes first: its revision number must be stored before another's can depend on it.
-    for revision in
-        revisions.new.into_iter().chain(revisions.all.iter().copied().filter(|it| Some(*it) != revisions.new))
-    {
-        if revision.set.metadata.controller().is_none() {
-            continue;
-        }
+    let others = revisions.all.iter().copied().filter(|it| Some(*it) != revisions.new);
+    for revision in revisions.new.into_iter().chain(others).filter(|it| it.set.metadata.controller().is_some()) {
         let mut patch = Patch::default();
         pod_metadata::patch_template(view, revision, &mut patch);
         if Some(revision) == revisions.new {
@@ -60,14 +77,7 @@ pub fn create(view: &Observation, replicas: i32, agenda: &mut Agenda) {
     let mut annotations = inherited_annotations(view);
     annotations.insert(names::REVISION_ANNOTATION, revisions.number.to_string());
     annotations.insert(names::DESIRED_REPLICAS_ANNOTATION, view.replicas().to_string());
-    let metadata = ObjectMeta {
-        name: name.clone(),
-        namespace: view.metadata.namespace.clone(),
-        labels,
-        annotations,
-        owner_references: vec![OwnerReference::controlled_by("Rollout", view.metadata)],
-        ..ObjectMeta::default()
-    };
+    let metadata = ObjectMeta { labels, annotations, ..owned_by("Rollout", view.metadata, name) };
     let selector = view.snapshot.selector().cloned().unwrap_or_default().with_label(names::HASH_LABEL, &revisions.hash);
     let mut body = Patch(json!({
         "apiVersion": "apps/v1",
@@ -123,11 +133,7 @@ fn keep_up_with_rollout(view: &Observation, new: Revision, patch: &mut Patch) {
         let earlier = metadata.annotations.get(names::REVISION_ANNOTATION);
         let history: Vec<_> = new.history().into_iter().flat_map(|history| history.split(',')).chain(earlier).collect();
         let history = history[history.len().saturating_sub(MAX_HISTORY)..].join(",");
-        patch.annotate(
-            metadata,
-            names::REVISION_HISTORY_ANNOTATION,
-            Some(history.as_str()).filter(|it| !it.is_empty()),
-        );
+        patch.annotate(metadata, names::REVISION_HISTORY_ANNOTATION, (!history.is_empty()).then_some(&history));
         anti_affinity::retarget(view, new, patch);
     }
 }

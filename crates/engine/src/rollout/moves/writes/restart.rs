@@ -6,29 +6,19 @@ use rollweir_api::Pod;
 
 use crate::plan::{Kind, Verb};
 use crate::rollout::arithmetic::leeway;
-use crate::rollout::cause::Cause;
-use crate::rollout::classify::Class;
-use crate::rollout::locate::TrafficNow;
-use crate::rollout::memory::Fact;
-use crate::rollout::moves::agenda::Agenda;
 use crate::rollout::moves::retirement::recent_weight;
+use crate::rollout::moves::{Agenda, Findings};
 use crate::rollout::observe::{Observation, Revision};
-use crate::rollout::target::Target;
+use crate::rollout::waits::{Cause, Fact};
 
 /// New pods that stay unavailable for this long no longer keep the stable ones from being restarted.
 const STUCK_AFTER: Duration = Duration::from_secs(30);
 
-pub fn evict(
-    view: &Observation,
-    class: &Class,
-    target: &Target,
-    traffic: &TrafficNow,
-    changes_replica_set: bool,
-    agenda: &mut Agenda,
-) {
+pub fn evict(found: Findings, agenda: &mut Agenda) {
+    let Findings { view, class, traffic, target } = found;
     let Some(restart_at) = view.pending_restart(&class.decisions).filter(|time| *time <= view.now) else { return };
     let (all, unconfirmed) = (&view.revisions.all, &view.notes.unconfirmed);
-    let pods_of = |revision: &Revision<'_>| revision.remaining_pods(view.snapshot, unconfirmed).count();
+    let pods_of = |revision: &Revision<'_>| revision.remaining_pods(unconfirmed).count();
     let stale: Vec<_> = view.pods_older_than(restart_at).collect();
     if stale.is_empty() {
         return;
@@ -37,14 +27,14 @@ pub fn evict(
     // A scale-down under way has yet to choose its pods, and may choose others than we do.
     let is_losing_pods = |it: &Revision| it.is_shrinking() || pods_of(it) > it.size().unsigned_abs() as usize;
     if all.iter().any(is_losing_pods)
-        || changes_replica_set
+        || agenda.changes_replica_set()
         || unconfirmed.sizes().next().is_some()
         || view.notes.failures.has_overdue()
     {
         return;
     }
     let vacated = view.revisions.new.filter(|_| target.is_vacating);
-    let still_serving = vacated.filter(|canary| recent_weight(view, traffic.recent_weights, *canary, agenda) > 0);
+    let still_serving = vacated.filter(|canary| recent_weight(found, *canary, agenda) > 0);
     // A weight that is on its way to a router counts on the pods that are there now.
     let is_settled = traffic.routes.possible().len() <= 1;
     // Beside stuck new pods, the stable revision may lack one pod of its own, unless that is its last.
@@ -59,28 +49,22 @@ pub fn evict(
     // The new revision's go last, so that our own evictions do not make it look stuck.
     pods.sort_by_key(|(revision, pod)| (pod.is_ready(), Some(*revision) == view.revisions.new, &pod.metadata.name));
     let pods: Vec<_> = pods.into_iter().map(|(_, pod)| *pod).collect();
-    if let Some(stuck) =
-        stuck.filter(|_| pods.is_empty() && stale.iter().all(|(revision, _)| Some(*revision) != stable))
-    {
-        agenda
-            .waits
-            .on(Cause::Pods, format!("a restart waits, as pods of ReplicaSet {} are not available", stuck.name()));
+    let is_blocked = pods.is_empty() && stale.iter().all(|(revision, _)| Some(*revision) != stable);
+    if let Some(name) = stuck.filter(|_| is_blocked).map(Revision::name) {
+        agenda.waits.on(Cause::Pods, format!("a restart waits, as pods of ReplicaSet {name} are not available"));
     }
     // Pods take turns, so that one which is refused holds up no other.
     let refused = pods.iter().position(|pod| Some(&pod.metadata.name) == view.notes.failures.refused_pod.as_ref());
     if let Some(pod) = refused.and_then(|index| pods.get(index + 1)).or(pods.first()) {
-        agenda.write(
-            view.write(Kind::Pod, &pod.metadata.name, Verb::Evict { uid: pod.metadata.uid.clone() }),
-            Vec::new(),
-        );
+        let evict = Verb::Evict { uid: pod.metadata.uid.clone() };
+        agenda.write(view.write(Kind::Pod, &pod.metadata.name, evict), Vec::new());
     }
 }
 
 /// The new revision of an update, if it has long lacked pods.
 fn stuck_revision<'a>(view: &Observation<'a>, agenda: &mut Agenda) -> Option<Revision<'a>> {
     let new = view.revisions.new.filter(|new| !view.revisions.is_promoted() && new.available < new.size())?;
-    let since = agenda.waits.since(Fact::LacksPods { hash: new.hash() });
-    (!agenda.waits.during(STUCK_AFTER, since)).then_some(new)
+    agenda.waits.has_lasted(Fact::LacksPods { hash: new.hash() }, STUCK_AFTER).then_some(new)
 }
 
 fn has_spare_pod(view: &Observation) -> bool {

@@ -3,9 +3,9 @@
 use rollweir_api::names;
 
 use super::Patch;
-use crate::plan::{Kind, Verb};
+use crate::plan::Kind;
 use crate::rollout::memory::ALIASES_ANNOTATION;
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::moves::Agenda;
 use crate::rollout::observe::{Observation, UNDRAINED_ANNOTATION, has_never_been_drained};
 
 pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
@@ -25,7 +25,6 @@ pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
         patch.set(&["spec", "replicas"], view.replicas());
     }
     if !patch.is_empty() {
-        patch.set(&["metadata", "resourceVersion"], view.metadata.resource_version.as_str());
-        agenda.write(view.write(Kind::Rollout, &view.metadata.name, Verb::Patch(patch.0)), Vec::new());
+        agenda.write(crate::write::patch(Kind::Rollout, view.metadata, patch.0), Vec::new());
     }
 }

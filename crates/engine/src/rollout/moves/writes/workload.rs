@@ -4,12 +4,12 @@ use rollweir_api::WorkloadScaleDown;
 
 use super::Patch;
 use crate::plan::Kind;
-use crate::rollout::moves::agenda::Agenda;
+use crate::rollout::moves::Agenda;
 use crate::rollout::observe::{Handover, Observation};
 
 pub fn scale_down(view: &Observation, traffic_at_rest: bool, agenda: &mut Agenda) {
     let (Some(reference), Some(workload)) = (&view.spec.workload_ref, &view.snapshot.workload) else { return };
-    let Some(Handover::Draining { pods }) = view.handover() else { return };
+    let Some(Handover::Draining(pods)) = view.handover() else { return };
     // Only the stable revision's pods have proved that they can stand in.
     let (replicas, available) = (view.replicas(), view.revisions.stable.map_or(0, |stable| stable.available));
     if available == 0 {
