@@ -2,6 +2,11 @@
 
 use std::time::Duration;
 
+use rollweir_api::RouterStatus;
+
+/// The router that is asked whether AWS has a blue-green Rollout's new pods, and the config that asks it.
+pub const TARGET_CHECK: (&str, &str) = ("alb", r#"{"blueGreen":true}"#);
+
 /// All that one Rollout wants of one router.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RouteCall {
@@ -12,6 +17,15 @@ pub struct RouteCall {
     pub traffic: Traffic,
     /// Asks only whether the routes are valid, and what they hold.
     pub dry_run: bool,
+}
+
+impl RouteCall {
+    pub fn target_check(service: &str, hash: &str) -> Self {
+        let stable = Backend { service: service.into(), pod_template_hash: hash.into(), weight: 100, port: 0 };
+        let (router, config) = TARGET_CHECK;
+        let traffic = Traffic { stable, total_weight: 100, ..Traffic::default() };
+        Self { router: router.into(), config: config.into(), traffic, dry_run: false }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -85,11 +99,12 @@ pub struct Answer {
     /// Whether the call wrote anything, or in a dry run would have.
     pub changed: bool,
     pub observed: Option<Observed>,
+    pub status: Option<Box<RouterStatus>>,
 }
 
 impl From<Verdict> for Answer {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, budget_wait: Duration::ZERO, changed: false, observed: None }
+        Self { verdict, budget_wait: Duration::ZERO, changed: false, observed: None, status: None }
     }
 }
 

@@ -14,11 +14,13 @@ pub struct Settings {
     pub settle: Duration,
     /// From a route letting go of pods to their removal, where no scale-down delay applies.
     pub drain: Duration,
+    /// Whether a blue-green switch counts only once AWS has the new pods.
+    pub verifies_targets: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { settle: Duration::from_secs(1), drain: Duration::from_secs(5) }
+        Self { settle: Duration::from_secs(1), drain: Duration::from_secs(5), verifies_targets: false }
     }
 }
 
@@ -29,7 +31,7 @@ impl Settings {
             let given = rollout.metadata.annotations.get(key).map_or(Ok(default), rollweir_duration::parse_setting);
             given.map_err(|why| SpecError::new(format!("metadata.annotations[{key}]"), why))
         };
-        Ok(Self { settle: read(SETTLE_ANNOTATION, self.settle)?, drain: read(DRAIN_ANNOTATION, self.drain)? })
+        Ok(Self { settle: read(SETTLE_ANNOTATION, self.settle)?, drain: read(DRAIN_ANNOTATION, self.drain)?, ..self })
     }
 }
 

@@ -94,6 +94,7 @@ impl World {
             unreadable: self.cannot_list_pods.then(|| "cannot watch pods".into()),
             ..Snapshot::default()
         };
+        snapshot.settings.verifies_targets = self.story.checks_targets;
         if needs_pods(&snapshot.rollout, &snapshot.replica_sets) && !self.cannot_list_pods {
             snapshot.pods = cache.pods().cloned().collect();
         }

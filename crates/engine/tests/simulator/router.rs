@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use rollweir_api::Rollout;
-use rollweir_engine::traffic::{Answer, Observed, RouteCall, Traffic, Verdict};
+use rollweir_engine::traffic::{Answer, Observed, RouteCall, TARGET_CHECK, Traffic, Verdict};
 
 use crate::story::{Style, pick};
 use crate::world::World;
@@ -120,6 +120,11 @@ impl World {
     fn serve(&mut self, call: &RouteCall, basis: &Rollout) -> Answer {
         if let Some(verdict) = self.router.outage.clone() {
             return verdict.into();
+        }
+        if call.config == TARGET_CHECK.1 {
+            let lags = self.router.is_deaf || self.goes_wrong(3);
+            return if lags { Verdict::Pending("not registered".into()) } else { Verdict::Applied { verified: true } }
+                .into();
         }
         if self.router.lacks_rules && call.traffic.has_rules() {
             return Verdict::Invalid { field: String::new(), reason: "no rules".into() }.into();

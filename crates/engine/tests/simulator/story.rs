@@ -28,6 +28,8 @@ pub struct Story {
     pub router_observes: bool,
     pub router_verifies: bool,
     pub has_second_router: bool,
+    /// Whether a blue-green switch waits for a load balancer to have the new pods.
+    pub checks_targets: bool,
     pub backlog: bool,
 }
 
@@ -78,6 +80,7 @@ impl Story {
             router_observes: true,
             router_verifies: false,
             has_second_router: false,
+            checks_targets: false,
             backlog: false,
         }
     }
@@ -120,6 +123,7 @@ impl Story {
             router_observes: rng.u8(..8) > 0,
             router_verifies: rng.bool(),
             backlog: rng.u8(..4) == 0,
+            checks_targets: rng.u8(..3) == 0,
             ..story
         }
     }

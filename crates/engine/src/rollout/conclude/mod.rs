@@ -46,7 +46,9 @@ pub fn conclude(found: Findings, moves: &Moves, waits: &mut Waits) -> Conclusion
     } else if view.spec.canary().is_some() && view.revisions.new.is_some() {
         steps::advance(found, moves.reached, &mut decisions, waits);
     }
-    gates::name_next(view, &mut decisions);
+    if moves.reached || !moves.checks_targets {
+        gates::name_next(view, &mut decisions);
+    }
     end_restart(view, &mut decisions, waits);
 
     // What was at rest is taken to be so until something moves, or a restart would rewrite every status.

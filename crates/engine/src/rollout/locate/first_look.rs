@@ -83,15 +83,10 @@ pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisio
             correct(view, &mut lower, &found[..count]);
             other_states.push(lower);
         }
-        let stored_weight = traffic.canary.weight;
         correct(view, &mut traffic, &found);
-        // A router that has yet to look may still hold the weight that the status tells of.
-        if lookers < view.routers().count() && stored_weight > traffic.canary.weight {
-            let mut unconfirmed = traffic.clone();
-            unconfirmed.stable.weight =
-                unconfirmed.stable.weight.saturating_sub(stored_weight - unconfirmed.canary.weight);
-            unconfirmed.canary.weight = stored_weight;
-            other_states.push(unconfirmed);
+        // A router that has yet to look may hold any weight.
+        for weight in [0, traffic.total_weight].into_iter().filter(|_| lookers < view.routers().count()) {
+            set_canary_weight(other_states.push_mut(traffic.clone()), weight);
         }
     } else if decisions.abort && view.spec.canary().is_some_and(|canary| !canary.dynamic_stable_scale) {
         // The status trails the routes, and repeating its weight could undo the abort.

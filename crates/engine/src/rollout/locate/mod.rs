@@ -63,7 +63,9 @@ pub fn locate<'a>(
         recent_weights.record(&weights, view.now, view.settings.drain);
     } else if let Some(strategy) = view.spec.blue_green().filter(|_| class.state.steers()) {
         let selected = view.service(&strategy.active_service).and_then(|service| service.selected_hash());
-        recent_weights.record(&[(selected.unwrap_or(ANY_REVISION), 100)], view.now, view.settings.drain);
+        let possible =
+            view.notes.unconfirmed.selections(&strategy.active_service).chain(selected.or(Some(ANY_REVISION)));
+        recent_weights.record(&Vec::from_iter(possible.map(|hash| (hash, 100))), view.now, view.settings.drain);
     }
     TrafficNow { routes, recent_weights, slots, starves_experiment }
 }
@@ -119,7 +121,8 @@ impl Slots<'_> {
             // An idle pointer still holds an old revision's pods, for whoever reaches them past the weights.
             let holds_idle = |hash: &&str| *hash != ANY_REVISION && !self.pair.is_ping_pong;
             let routed = routed.filter(|hash| slot.load > 0 || (holds_idle(hash) && *hash != new_hash));
-            let selected = slot.selected().filter(|hash| slot.load > 0 || holds_idle(hash));
+            let selected = slot.selected().into_iter().chain(slot.may_select.iter().copied());
+            let selected = selected.filter(|hash| slot.load > 0 || holds_idle(hash));
             weights.extend(routed.chain(selected).map(|hash| (hash, slot.load)));
         }
         weights

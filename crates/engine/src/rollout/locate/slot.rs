@@ -40,6 +40,8 @@ pub enum Certainty {
 pub struct Slot<'a> {
     pub role: Role,
     pub service: Option<&'a Service>,
+    /// What a write that has had no answer may have made it select, or may yet.
+    pub may_select: Vec<&'a str>,
     /// The hash that the routers were last given.
     pub routed: String,
     /// Since when the Service and every route are known to select that hash.
@@ -56,7 +58,7 @@ impl<'a> Slot<'a> {
     pub fn read(
         view: &Observation<'a>,
         role: Role,
-        pair: ServicePair,
+        pair: ServicePair<'a>,
         possible: &[Traffic],
         certainty: Certainty,
         waits: &mut Waits,
@@ -69,6 +71,8 @@ impl<'a> Slot<'a> {
 
         let routed = backends().next_back().map_or("", |backend| &backend.pod_template_hash);
         let selects = name.is_empty() || service.is_some_and(|service| service.selected_hash().unwrap_or("") == routed);
+        let may_select: Vec<&str> = view.notes.unconfirmed.selections(name).collect();
+        let selects = selects && may_select.iter().all(|hash| *hash == routed);
         let agree = backends().all(|backend| backend.pod_template_hash == routed && backend.service == name);
         // A ping-pong Service keeps its timer when it changes roles.
         let slot = if name.is_empty() { ["(stable)", "(canary)"][role as usize] } else { name };
@@ -82,7 +86,7 @@ impl<'a> Slot<'a> {
         };
         let idle_since = (load == 0).then(|| waits.since(Fact::Idle { slot }));
         let (lowest, highest) = (weights().min().unwrap_or(0), weights().max().unwrap_or(0));
-        Self { role, service, routed: routed.to_owned(), points_since, lowest, highest, load, idle_since }
+        Self { role, service, may_select, routed: routed.to_owned(), points_since, lowest, highest, load, idle_since }
     }
 
     pub fn target(&self) -> Option<&str> {

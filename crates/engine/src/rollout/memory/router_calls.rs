@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rollweir_api::RouterStatus;
 
 use crate::rollout::waits::Cause;
 use crate::time::{after, back_off};
@@ -116,6 +117,10 @@ impl RouterCalls {
 
     pub fn observed(&self) -> Option<&Observed> {
         self.answer.as_ref()?.observed.as_ref()
+    }
+
+    pub fn status(&self) -> Option<&RouterStatus> {
+        self.answer.as_ref()?.status.as_deref()
     }
 
     /// Why the routes are not as wanted.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rollweir_api::Pod;
+use rollweir_api::{Pod, names};
 
 use crate::failures::OVERDUE;
 use crate::plan::{Kind, Verb, Write, WriteError};
@@ -33,6 +33,7 @@ struct Doubt {
 enum Change {
     Eviction { pod_uid: String },
     Size { replica_set: String, replicas: i32 },
+    Selector { service: String, hash: String },
 }
 
 impl UnconfirmedWrites {
@@ -70,7 +71,15 @@ impl UnconfirmedWrites {
     pub fn sizes(&self) -> impl Iterator<Item = (&str, i32)> {
         self.doubts.iter().filter_map(|doubt| match &doubt.change {
             Change::Size { replica_set, replicas } => Some((replica_set.as_str(), *replicas)),
-            Change::Eviction { .. } => None,
+            _ => None,
+        })
+    }
+
+    /// Each revision that this Service may have been pointed at.
+    pub fn selections(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.doubts.iter().filter_map(move |doubt| match &doubt.change {
+            Change::Selector { service, hash } if service == name => Some(hash.as_str()),
+            _ => None,
         })
     }
 
@@ -91,6 +100,10 @@ impl Change {
             Verb::Create(body) | Verb::Patch(body) if write.kind == Kind::ReplicaSet => {
                 let replicas = body["spec"]["replicas"].as_i64()?.try_into().ok()?;
                 Some(Self::Size { replica_set: write.name.clone(), replicas })
+            }
+            Verb::Patch(body) if write.kind == Kind::Service => {
+                let hash = body["spec"]["selector"][names::HASH_LABEL].as_str()?.to_owned();
+                Some(Self::Selector { service: write.name.clone(), hash })
             }
             _ => None,
         }

@@ -3,11 +3,14 @@
 use rollweir_api::BlueGreenStrategy;
 
 use super::retirement::{Retirement, Size, Sizes, delay, recent_weight, retire_aborted};
+use super::routing::calls;
 use super::writes::services;
 use super::{Agenda, Findings, Moves};
+use crate::analysis::RunPurpose;
 use crate::rollout::classify::{Class, Position, UpdateState, is_back_within_delay};
 use crate::rollout::memory::ANY_REVISION;
 use crate::rollout::observe::{Observation, Revision};
+use crate::traffic::RouteCall;
 
 pub fn steer(found: Findings, strategy: &BlueGreenStrategy, agenda: &mut Agenda) -> (Sizes, Moves) {
     let Findings { view, class, .. } = found;
@@ -19,8 +22,13 @@ pub fn steer(found: Findings, strategy: &BlueGreenStrategy, agenda: &mut Agenda)
     let is_active = active.is_some_and(|active| select(active, active_target(view, class, selected)));
     let is_previewed = preview.is_none_or(|preview| select(preview, view.revisions.new));
     let has_switched = is_active && selected == view.revisions.hash;
+    // A post-promotion run shows that the check has passed.
+    let is_unchecked = class.state.is_updating() && class.decisions.run(RunPurpose::PostPromotion).is_none();
+    let checks_targets = view.settings.verifies_targets && has_switched && is_unchecked;
+    let check = || RouteCall::target_check(&strategy.active_service, selected);
     let moves = Moves {
-        reached: has_switched,
+        reached: has_switched && (!checks_targets || calls::make(check(), found.traffic.routes, agenda)),
+        checks_targets,
         traffic_at_rest: has_switched && is_previewed,
         active_hash: is_active.then(|| selected.to_owned()),
         preview_hash: preview.and_then(|service| service.selected_hash()).unwrap_or_default().to_owned(),

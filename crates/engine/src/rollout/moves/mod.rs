@@ -22,7 +22,7 @@ use crate::rollout::locate::TrafficNow;
 use crate::rollout::observe::{Hold, Objector, Observation, Revision};
 use crate::rollout::target::Target;
 use crate::rollout::waits::Waits;
-use crate::traffic::Traffic;
+use crate::traffic::{TARGET_CHECK, Traffic};
 
 /// What the first four stages have found, for the last three to read.
 #[derive(Clone, Copy)]
@@ -38,6 +38,8 @@ pub struct Moves {
     pub actions: Vec<Action>,
     /// Whether pods and traffic are where the current step wants them. For blue-green, whether it has switched.
     pub reached: bool,
+    /// Whether that switch counts only once AWS has the new pods.
+    pub checks_targets: bool,
     /// Whether Services and routes have come to rest.
     pub traffic_at_rest: bool,
     /// What the active Service selects, if that is where it belongs.
@@ -80,7 +82,7 @@ pub fn moves(found: Findings, waits: &mut Waits) -> Moves {
             if class.state.is_halted() && view.spec.canary().is_some() {
                 sizes.keep_only(sized_while_halted(view));
             }
-            calls::release_dropped(view, traffic.routes, agenda);
+            calls::release_dropped(view, traffic.routes, moves.checks_targets.then_some(TARGET_CHECK.0), agenda);
             replica_sets::adopt(view, agenda);
             replica_sets::reconcile(view, &sizes, agenda);
             rollout_metadata::reconcile(view, agenda);

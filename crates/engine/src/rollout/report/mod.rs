@@ -47,6 +47,9 @@ pub fn report(found: Findings, moves: &Moves, conclusion: Conclusion, waits: &mu
     {
         std::mem::swap(&mut weights.stable.weight, &mut weights.canary.weight);
     }
+    if let Some(given) = view.routers().find_map(|router| found.traffic.routes.router(router.name)?.status()) {
+        (status.alb, status.albs) = (given.alb.clone(), given.albs.clone());
+    }
     decisions.write_into(&mut status);
     let lane = if progress == Some(Progress::TimedOut { aborts: true }) { Lane::Recovery } else { class.lane };
     let standstill = hold.and_then(|hold| standstill(view, hold, waits));

@@ -6,6 +6,7 @@ use std::time::Duration;
 use rollweir_api::{AnalysisPhase, AnalysisRunRef, ConditionType, PauseReason, ReplicaSet, Rollout, names};
 use serde_json::Value;
 
+use crate::cluster::Store;
 use crate::world::World;
 
 impl World {
@@ -23,6 +24,10 @@ impl World {
 
     /// Whether the user has aborted, or a run or Experiment that the status names has failed.
     pub(super) fn is_aborting(&self, rollout: &Rollout) -> bool {
+        Self::is_aborting_in(&self.cluster, rollout)
+    }
+
+    pub(super) fn is_aborting_in(store: &Store, rollout: &Rollout) -> bool {
         let (canary, blue_green) = (&rollout.status.canary, &rollout.status.blue_green);
         let named = [
             &canary.current_step_analysis_run_status,
@@ -35,9 +40,8 @@ impl World {
         let is_named =
             |name: &str| named.iter().copied().flatten().any(|run| run.name == name && !has_failed(run.status));
         rollout.status.abort
-            || self.cluster.runs().any(|run| has_failed(run.phase) && is_named(&run.metadata.name))
-            || self
-                .cluster
+            || store.runs().any(|run| has_failed(run.phase) && is_named(&run.metadata.name))
+            || store
                 .experiments()
                 .any(|it| has_failed(it.status.phase) && it.metadata.name == canary.current_experiment)
     }

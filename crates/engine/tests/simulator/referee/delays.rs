@@ -28,7 +28,7 @@ impl World {
 
     /// While the status has yet to follow an edit or an abort, a revision may count as what it was or what it is.
     pub(super) fn delays_of(&self, set: &ReplicaSet, basis: &Rollout, heeds_limit: bool) -> [Duration; 3] {
-        let (status, is_aborting) = (&basis.status, self.is_aborting(basis));
+        let (status, is_aborting) = (&basis.status, Self::is_aborting_in(self.known(), basis));
         let new = self.cluster.replica_sets().find(|it| it.runs(&basis.spec.template)).map_or("", |it| it.hash());
         // An edit, or a full promotion, ends an abort that came before it.
         let stands = is_aborting && basis.spec.has_step_hash(&status.current_step_hash) && !status.promote_full;

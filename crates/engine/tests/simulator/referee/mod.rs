@@ -92,12 +92,12 @@ impl World {
     pub fn observe(&mut self) -> Before {
         let mut backends: [[Backend; 2]; 2] = Default::default();
         self.on_each_router(|world| {
-            let written = world.backends(&world.router.written);
-            let live = (world.router.live != world.router.written).then(|| world.backends(&world.router.live));
+            let written = world.carrying(&world.router.written);
+            let live = (world.router.live != world.router.written).then(|| world.carrying(&world.router.live));
             for backend in written.iter().chain(live.iter().flatten()).filter(|backend| backend.weight > 0) {
                 world.referee.carried.insert((backend.hash.clone(), backend.weight), world.now);
             }
-            backends[usize::from(world.router.is_second)] = written;
+            backends[usize::from(world.router.is_second)] = world.backends(&world.router.written);
         });
         let replica_sets = self.cluster.replica_sets().cloned().collect();
         Before { rollout: self.cluster.rollout().clone(), replica_sets, backends, available: self.total_available() }
@@ -114,15 +114,20 @@ impl World {
         }
     }
 
-    fn backends(&self, route: &Traffic) -> [Backend; 2] {
+    /// The weight that each backend really has.
+    fn carrying(&self, route: &Traffic) -> [Backend; 2] {
         let style = self.story.style;
         let backend = |index: usize, routed: &rollweir_engine::traffic::Backend| {
             let selected = style.services().get(index).map(|service| self.cluster.selected_by(service));
             let weight = if style == Style::BlueGreen { [100, 0][index] } else { routed.weight as i32 };
             Backend { hash: selected.unwrap_or(&routed.pod_template_hash).to_owned(), weight }
         };
-        let mut backends = [backend(0, &route.stable), backend(1, &route.canary)];
-        // What an Experiment takes is the stable revision's, which keeps the pods for it.
+        [backend(0, &route.stable), backend(1, &route.canary)]
+    }
+
+    /// The weight that each must have pods for. What an Experiment takes may come back to the stable revision.
+    fn backends(&self, route: &Traffic) -> [Backend; 2] {
+        let (style, mut backends) = (self.story.style, self.carrying(route));
         if !route.additional.is_empty() {
             let is_pong = style == Style::PingPong && self.router.pong_is_stable;
             backends[usize::from(is_pong)].weight = route.total_weight as i32 - backends[usize::from(!is_pong)].weight;

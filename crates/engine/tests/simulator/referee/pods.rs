@@ -6,6 +6,7 @@ use std::time::Duration;
 use rollweir_api::{IntOrString, Pod, ReplicaSet, Rollout, Round};
 
 use super::Before;
+use super::traffic::enough;
 use crate::story::Style;
 use crate::world::World;
 
@@ -30,20 +31,23 @@ impl World {
         } else if let Some(earlier) = earlier.filter(|_| basis.spec.replicas() > 0) {
             self.judge_delay(earlier, basis);
             if to < from {
-                self.judge_shrink(earlier, to, basis);
+                self.judge_shrink(earlier, to, before, basis);
             }
         }
     }
 
-    fn judge_shrink(&mut self, set: &ReplicaSet, to: i32, basis: &Rollout) {
+    fn judge_shrink(&mut self, set: &ReplicaSet, to: i32, before: &Before, basis: &Rollout) {
         // A delay that is shorter than the drain time takes its place.
         let quiet_times =
             self.delays_of(set, basis, false).map(|delay| if delay.is_zero() { DRAIN } else { delay.min(DRAIN) });
         let quiet_time = quiet_times.into_iter().min().unwrap();
         let carried = self.referee.carried.iter();
         let recent = carried.filter(|((hash, _), time)| hash == set.hash() && self.now < **time + quiet_time);
-        let peak = recent.map(|((_, weight), _)| *weight).max().unwrap_or(0);
-        if to < self.pods_wanted(basis, set.hash(), basis.spec.replicas(), peak) {
+        let present = before.backends.iter().flatten().filter(|backend| backend.hash == set.hash());
+        let peak = recent.map(|((_, weight), _)| *weight).chain(present.map(|it| it.weight)).max().unwrap_or(0);
+        let wanted = self.pods_wanted(basis, set.hash(), basis.spec.replicas(), peak);
+        // While a webhook held this write, a weight may have risen on as few pods as a threshold allows.
+        if to < if self.referee.lateness.is_zero() { wanted } else { enough(basis, wanted) } {
             self.fail("B", format!("{} shrank to {to} with weight {peak}", set.metadata.name));
         }
     }

@@ -83,7 +83,7 @@ impl World {
 }
 
 /// How many of the pods that are wanted must be available.
-fn enough(basis: &Rollout, wanted: i32) -> i32 {
+pub fn enough(basis: &Rollout, wanted: i32) -> i32 {
     match basis.spec.canary().and_then(|canary| canary.replica_progress_threshold.as_ref()) {
         Some(threshold) if threshold.unit == ThresholdUnit::Percent => (wanted * threshold.value + 99) / 100,
         Some(threshold) => wanted.min(threshold.value),

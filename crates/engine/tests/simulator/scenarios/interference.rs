@@ -148,3 +148,18 @@ fn a_pod_that_a_disruption_budget_protects_holds_up_no_other_eviction() {
         assert!(world.count_requests("evict") < 20 && world.condition(ConditionType::Waiting).contains("budget"));
     }
 }
+
+#[test]
+fn a_revision_keeps_its_pods_while_a_held_write_may_yet_point_a_service_at_it() {
+    let mut world = deployed(Story::calm(Style::BlueGreen, 2, json!({"scaleDownDelaySeconds": 0})), 1);
+    world.held = Some("patch Service active".into());
+    world.set_image("v2");
+    world.run_seconds(15);
+    world.held = None;
+    // The edit makes the controller give the write up, but the API server may carry it out all the same.
+    world.set_image("v3");
+    world.run_seconds(2);
+    assert_eq!(world.sizes(), [2, 2, 2], "{}", world.report());
+    world.run_to_rest();
+    assert_eq!((world.sizes(), &world.violation), (vec![0, 0, 2], &None));
+}

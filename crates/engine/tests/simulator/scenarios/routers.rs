@@ -199,3 +199,46 @@ fn an_abort_does_not_take_one_router_for_another_that_is_down() {
     world.run_seconds(60);
     assert_eq!((world.router.live.canary.weight, &world.violation), (20, &None), "{}", world.report());
 }
+
+#[test]
+fn a_blue_green_switch_counts_only_once_the_load_balancer_has_the_new_pods() {
+    for strategy in [json!({}), json!({"postPromotionAnalysis": crate::story::analysis()})] {
+        let mut world = deployed(Story { checks_targets: true, ..Story::calm(Style::BlueGreen, 2, strategy) }, 1);
+        world.router.is_deaf = true;
+        world.set_image("v2");
+        world.run_seconds(60);
+        world.crash();
+        world.run_seconds(60);
+        let status = world.cluster.rollout().status.clone();
+        assert_eq!(status.blue_green.active_selector, status.current_pod_hash);
+        assert!(!status.is_fully_promoted() && world.cluster.runs().next().is_none());
+        assert!(world.condition(ConditionType::Waiting).contains("not registered"));
+        assert_eq!(world.sizes(), [2, 2]);
+
+        world.router.is_deaf = false;
+        world.run_to_rest();
+        assert_eq!((world.sizes(), world.controller.memory.routers().count()), (vec![0, 2], 0));
+    }
+}
+
+#[test]
+fn a_router_that_has_taken_an_abort_gets_no_weight_back_from_one_that_has_not() {
+    let strategy = json!({"steps": [{"setWeight": 20}, {"pause": {}}], "trafficRouting": {"plugins": {"other": {}}}});
+    // The seed decides which of the two answers first after the restart.
+    for seed in 0..8 {
+        let story = Story { has_second_router: true, ..Story::calm(Style::Services, 2, strategy.clone()) };
+        let mut world = deployed(story, seed);
+        world.set_image("v2");
+        world.run_to_rest();
+        world.neighbour.outage = Some(Verdict::TimedOut);
+        world.patch_status(json!({"abort": true}));
+        world.run_seconds(2);
+        world.neighbour.outage = None;
+        world.restart_controller();
+        for _ in 0..5000 {
+            assert_eq!(world.router.written.canary.weight, 0, "{}", world.report());
+            world.run_for(std::time::Duration::from_millis(1));
+        }
+        assert_eq!((world.neighbour.live.canary.weight, &world.violation), (0, &None));
+    }
+}

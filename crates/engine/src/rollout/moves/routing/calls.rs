@@ -11,19 +11,24 @@ use crate::traffic::{RouteCall, Traffic};
 pub fn send(view: &Observation, routes: &Routes, traffic: &Traffic, dry_run: bool, agenda: &mut Agenda) {
     for router in view.routers() {
         let config = router.config.as_str().to_owned();
-        let call = RouteCall { router: router.name.to_owned(), config, traffic: traffic.clone(), dry_run };
-        let calls = routes.router(router.name);
-        let repeat = calls.filter(|calls| calls.last_call_was(&call));
-        if repeat.is_some_and(|calls| calls.holds(traffic)) {
-            continue;
-        }
-        let (cause, message) = calls.map_or_else(|| RouterCalls::new(call.clone()).wait(), RouterCalls::wait);
-        agenda.waits.on(cause, message);
-        if repeat.is_none_or(|calls| calls.repeat_at().is_some_and(|time| !agenda.waits.until(time))) {
-            let events = weight_event(routes, traffic).filter(|_| repeat.is_none()).into_iter().collect();
-            agenda.act(agenda.lane, Effect::Route(call), events);
-        }
+        make(RouteCall { router: router.name.to_owned(), config, traffic: traffic.clone(), dry_run }, routes, agenda);
     }
+}
+
+/// Makes the call unless it has been applied, and says whether it has.
+pub fn make(call: RouteCall, routes: &Routes, agenda: &mut Agenda) -> bool {
+    let calls = routes.router(&call.router);
+    let repeat = calls.filter(|calls| calls.last_call_was(&call));
+    if repeat.is_some_and(|calls| calls.holds(&call.traffic)) {
+        return true;
+    }
+    let (cause, message) = calls.map_or_else(|| RouterCalls::new(call.clone()).wait(), RouterCalls::wait);
+    agenda.waits.on(cause, message);
+    if repeat.is_none_or(|calls| calls.repeat_at().is_some_and(|time| !agenda.waits.until(time))) {
+        let events = weight_event(routes, &call.traffic).filter(|_| repeat.is_none()).into_iter().collect();
+        agenda.act(agenda.lane, Effect::Route(call), events);
+    }
+    false
 }
 
 fn weight_event(routes: &Routes, traffic: &Traffic) -> Option<Event> {
@@ -45,9 +50,10 @@ pub fn probe(view: &Observation, routes: &Routes, was_refused: bool, agenda: &mu
     agenda.waits.since(Fact::Waits(Cause::Router));
 }
 
-/// Lets go of the routers that the Rollout no longer names.
-pub fn release_dropped(view: &Observation, routes: &Routes, agenda: &mut Agenda) {
-    for calls in routes.routers().iter().filter(|calls| view.routers().all(|router| router.name != calls.router())) {
+/// Lets go of the routers that the Rollout no longer names, but for one that is `still_asked`.
+pub fn release_dropped(view: &Observation, routes: &Routes, still_asked: Option<&str>, agenda: &mut Agenda) {
+    let is_dropped = |name: &str| still_asked != Some(name) && view.routers().all(|router| router.name != name);
+    for calls in routes.routers().iter().filter(|calls| is_dropped(calls.router())) {
         if !calls.is_releasing() || calls.repeat_at().is_some_and(|time| !agenda.waits.until(time)) {
             agenda.act(Lane::Progress, Effect::Release { router: calls.router().to_owned() }, Vec::new());
         }

@@ -130,13 +130,19 @@ impl RoutePlanner<'_> {
     pub fn next(&self, target_weight: i32, agenda: &mut Agenda) -> Option<Traffic> {
         let revisions = &self.view.revisions;
         let canary_target = revisions.new.filter(|_| self.state.is_updating() || !self.slots.pair.is_ping_pong);
-        let stable_hash = self.next_hash(&self.slots.stable, revisions.stable, agenda)?;
-        let canary_hash = self.next_hash(&self.slots.canary, canary_target, agenda)?;
-        let moves_hash = stable_hash != self.slots.stable.routed || canary_hash != self.slots.canary.routed;
+        let Slots { stable, canary, .. } = self.slots;
+        let mut hashes =
+            (self.next_hash(stable, revisions.stable, agenda)?, self.next_hash(canary, canary_target, agenda)?);
+        // A call that moves a hash repeats the last weight, which in an abort would undo it on a router that is ahead.
+        let are_standing = [stable, canary].iter().all(|slot| self.standing_hash(slot) == Some(&slot.routed));
+        if self.state.is_aborted() && canary.lowest < self.sent_weight() && are_standing {
+            hashes = (stable.routed.clone(), canary.routed.clone());
+        }
+        let moves_hash = hashes.0 != stable.routed || hashes.1 != canary.routed;
         let weight = if moves_hash { self.sent_weight() } else { self.next_weight(target_weight, agenda)? };
 
         let mut traffic = self.slots.pair.traffic(self.view.spec, self.next_rules(agenda));
-        (traffic.stable.pod_template_hash, traffic.canary.pod_template_hash) = (stable_hash, canary_hash);
+        (traffic.stable.pod_template_hash, traffic.canary.pod_template_hash) = hashes;
         // An Experiment keeps its pods while our status lists its Service, so that is stored before traffic goes there.
         traffic.additional.extend(self.target.additional.iter().filter(|it| self.view.is_listed(&it.service)).cloned());
         let listed = self.view.stored.additional_weights().iter().map(|listed| listed.service_name.clone());

@@ -37,7 +37,7 @@ impl RoutePlanner<'_> {
 
     /// The last call may not have been applied. Picks the old or the new hash, whichever has pods for the slot's
     /// weight, and none while neither has.
-    fn standing_hash<'s>(&'s self, slot: &'s Slot) -> Option<&'s str> {
+    pub fn standing_hash<'s>(&'s self, slot: &'s Slot) -> Option<&'s str> {
         let revision = |hash: &str| self.view.revisions.with_hash(hash).filter(|revision| revision.available > 0);
         let mut hashes =
             self.slots.possible.iter().map(|traffic| slot.role.backend(traffic).pod_template_hash.as_str());
