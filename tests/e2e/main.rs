@@ -5,6 +5,7 @@ mod bench;
 mod budget;
 mod conformance;
 mod hostile;
+mod ingress;
 mod kubectl;
 mod operations;
 mod quantities;

@@ -123,11 +123,11 @@ impl App {
         Self { name: name.to_owned(), rollout: object("Rollout", name, spec), companions }
     }
 
-    fn routed(name: &str, routing: Value, routes: Vec<Value>) -> Self {
+    pub(crate) fn routed(name: &str, routing: Value, routes: Vec<Value>) -> Self {
         Self::new(name, json!({"canary": {"trafficRouting": routing, "scaleDownDelaySeconds": 1}}), routes)
     }
 
-    fn with_stable_and_canary_services(mut self) -> Self {
+    pub(crate) fn with_stable_and_canary_services(mut self) -> Self {
         let (stable, canary) = (format!("{}-stable", self.name), format!("{}-canary", self.name));
         self.companions.splice(0..0, [service(&stable, &self.name), service(&canary, &self.name)]);
         self.strategy(json!({"stableService": stable, "canaryService": canary}))
@@ -148,6 +148,6 @@ fn virtual_service(name: &str, destination: impl Fn(&str) -> Value) -> Value {
     object("VirtualService", name, json!({"hosts": [name], "http": [{"name": "primary", "route": route}]}))
 }
 
-fn object(kind: &str, name: &str, spec: Value) -> Value {
+pub(crate) fn object(kind: &str, name: &str, spec: Value) -> Value {
     json!({"kind": kind, "metadata": {"name": name}, "spec": spec})
 }

@@ -15,6 +15,8 @@ const SHOWN: &[(&str, &[&str])] = &[
     ("HTTPRoute", &["/metadata/generation", "/spec/rules", "/status/parents/0/conditions/0"]),
     ("VirtualService", &["/spec"]),
     ("DestinationRule", &["/spec/subsets"]),
+    ("Ingress", &["/metadata/annotations", "/spec/rules"]),
+    ("TraefikService", &["/spec"]),
     ("AnalysisRun", &["/status"]),
     ("Experiment", &["/status"]),
     ("Event?fieldSelector=type=Warning", &["/reason", "/message"]),

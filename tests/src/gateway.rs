@@ -43,17 +43,16 @@ pub struct Tally {
 
 impl World {
     pub fn gateway(&self, app: &str) -> Gateway {
-        Gateway {
-            host: hostname(app, &self.namespace),
-            http: http_client().or_fail(),
-            port: self.sandbox.gateway_port().ok_or("this sandbox runs no gateway").or_fail(),
-            path: "/".to_owned(),
-            headers: HeaderMap::new(),
-        }
+        let port = self.sandbox.gateway_port().ok_or("this sandbox runs no gateway").or_fail();
+        Gateway::new(hostname(app, &self.namespace), port)
     }
 }
 
 impl Gateway {
+    pub(crate) fn new(host: String, port: u16) -> Self {
+        Self { host, http: http_client().or_fail(), port, path: "/".to_owned(), headers: HeaderMap::new() }
+    }
+
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
         self.headers.insert(name, value.parse().or_fail());
         self

@@ -142,7 +142,7 @@ fn remove_starting_step(analysis: &mut Value) {
     }
 }
 
-/// Left open where Argo records the state of routers and step plugins that we lack.
+/// Left open where Argo records the state of routers and step plugins.
 fn rollout_status() -> Value {
     let mut status = derived::<RolloutStatus>();
     for path in [&[][..], &["canary"]] {

@@ -43,7 +43,8 @@ causes! {
     HEADER_REMOVAL: Difference, "header-removal",
         "In Argo's Gateway API plugin, a header step without match removes all managed rules. Here it removes its own.";
     HEADER_PREFIX: Difference, "header-prefix",
-        "Argo's Gateway API plugin reads a header's prefix as a regular expression. Rollweir reads it as text.";
+        "On Gateway API and APISIX, Argo reads a header's prefix as a regular expression. Rollweir reads it as text.";
+    HEADER_BEGINS: Difference, "header-begins", "Argo skips setHeaderRoute on NGINX. Rollweir routes by the header there too.";
     WEIGHT_SCALE: Difference, "weight-scale",
         "Argo's Gateway API plugin takes weights out of 100. Rollweir takes them out of maxTrafficWeight.";
     PING_PONG: Difference, "ping-pong", "Argo's Gateway API plugin ignores pingPong. Rollweir routes to those Services.";

@@ -46,6 +46,15 @@ pub fn of_rollout(rollout: &Rollout, workload: Option<&Workload>, lookup: Lookup
     if routing.plugins.contains_key(GATEWAY_API) {
         concerns.extend(of_gateway_strategy(canary, spec.max_traffic_weight()));
         concerns.extend(of_gateway_steps(&canary.steps));
+    } else if routing.built_in.contains_key("apisix") {
+        concerns.extend(of_gateway_steps(&canary.steps).into_iter().filter(|it| it.cause == Cause::HEADER_PREFIX));
+    }
+    // Beside another router, Argo takes the step and skips it on NGINX. With NGINX alone it refuses it.
+    let header_step = canary.steps.iter().position(|step| step.set_header_route.is_some());
+    if let Some(index) = header_step.filter(|_| routing.built_in.contains_key("nginx") && routing.routers().count() > 1)
+    {
+        let field = format!("{CANARY}.steps[{index}].setHeaderRoute");
+        concerns.push(Cause::HEADER_BEGINS.at(field, "the canary Ingress will get canary-by-header"));
     }
     concerns
 }

@@ -21,6 +21,9 @@ pub fn of_route(rollout: &Rollout, reference: &RouteReference, route: &Value) ->
         let described = |it: &Value| format!("{} keeps its weight of {}", pair.name_of(it), it["weight"]);
         return foreign.map(|it| concern(Cause::DESTINATION_KEPT, described(it))).collect();
     }
+    if reference.kind.group != "gateway.networking.k8s.io" {
+        return concerns;
+    }
     if splitting.count() > 1 && rollout.spec.steps().iter().any(has_weighted_experiment) {
         concerns.push(concern(
             Cause::EXPERIMENT_WEIGHTS,
@@ -58,11 +61,16 @@ pub fn steered_backends(rollout: &Rollout, route: &Value) -> Vec<String> {
 
 /// The backends of each rule.
 fn rules(route: &Value) -> Vec<&[Value]> {
-    let sections = [("rules", "backendRefs"), ("http", "route"), ("tls", "route"), ("tcp", "route")];
-    sections
-        .iter()
-        .flat_map(|(section, list)| items(&route["spec"][section]).iter().map(move |rule| items(&rule[list])))
-        .collect()
+    let (spec, sections) =
+        (&route["spec"], [("rules", "backendRefs"), ("http", "route"), ("tls", "route"), ("tcp", "route")]);
+    match text(&route["kind"]) {
+        Some("TraefikService") => vec![items(&spec["weighted"]["services"])],
+        Some("ApisixRoute") => items(&spec["http"]).iter().map(|rule| items(&rule["backends"])).collect(),
+        _ => sections
+            .iter()
+            .flat_map(|(section, list)| items(&spec[section]).iter().map(move |rule| items(&rule[list])))
+            .collect(),
+    }
 }
 
 /// What a Rollout's traffic is split between.
@@ -76,9 +84,10 @@ struct Pair {
 
 impl Pair {
     fn of(Rollout { spec, status, .. }: &Rollout, route: &Value) -> Option<Self> {
-        let canary = spec.canary()?;
-        let istio =
-            spec.traffic_routing()?.istio().filter(|_| !text(&route["kind"]).unwrap_or_default().ends_with("Route"));
+        // The user's Ingress or Mapping names one Service, and the plugin adds the canary.
+        let kind = text(&route["kind"]).unwrap_or_default();
+        let canary = spec.canary().filter(|_| !matches!(kind, "Ingress" | "Mapping"))?;
+        let istio = spec.traffic_routing()?.istio().filter(|_| matches!(kind, "VirtualService" | "DestinationRule"));
         let rule = istio.map(|istio| istio.to_value()["destinationRule"].take()).unwrap_or_default();
         let names = match &canary.ping_pong {
             _ if rule.is_object() => [text(&rule["stableSubsetName"])?, text(&rule["canarySubsetName"])?],
@@ -98,6 +107,7 @@ impl Pair {
     fn name_of<'a>(&self, backend: &'a Value) -> &'a str {
         let destination = &backend["destination"];
         let service = text(&destination["host"]).and_then(|host| host.split('.').next()).or(text(&backend["name"]));
+        let service = service.or(text(&backend["serviceName"]));
         text(&destination["subset"]).filter(|_| self.by_subset).or(service).unwrap_or_default()
     }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) const GATEWAY_API: &str = "argoproj-labs/gatewayAPI";
-pub const BUNDLED_ROUTERS: [&str; 2] = ["istio", GATEWAY_API];
+pub const BUNDLED_ROUTERS: [&str; 8] = ["istio", GATEWAY_API, "nginx", "alb", "traefik", "apisix", "ambassador", "smi"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RouteKind {
@@ -36,7 +36,7 @@ pub fn routes_of(rollout: &Rollout) -> Vec<RouteReference> {
     let of_router = |router: Router<'_>| match router.name {
         "istio" => of_istio(router, &rollout.metadata.namespace),
         GATEWAY_API => of_gateway_api(router, &rollout.metadata.namespace),
-        _ => Vec::new(),
+        _ => of_ingress(router, &rollout.metadata.namespace),
     };
     routers.flat_map(of_router).collect()
 }
@@ -89,6 +89,30 @@ fn of_istio(router: Router<'_>, own_namespace: &str) -> Vec<RouteReference> {
         )
     });
     services.chain(rule).collect()
+}
+
+/// SMI is not among them: a TrafficSplit is the plugin's to create.
+fn of_ingress(router: Router<'_>, namespace: &str) -> Vec<RouteReference> {
+    let kind = |name, group, versions| RouteKind { name, group, versions };
+    let ingress = kind("Ingress", "networking.k8s.io", &["v1"]);
+    let (kind, fields): (_, &[&str]) = match router.name {
+        "nginx" => (ingress, &["stableIngress", "stableIngresses"]),
+        "alb" => (ingress, &["ingress", "ingresses"]),
+        "traefik" => (kind("TraefikService", "traefik.io", &["v1alpha1"]), &["weightedTraefikServiceName"]),
+        "apisix" => (kind("ApisixRoute", "apisix.apache.org", &["v2"]), &["route.name"]),
+        "ambassador" => (kind("Mapping", "getambassador.io", &["v2", "v3alpha1"]), &["mappings"]),
+        _ => return Vec::new(),
+    };
+    let config = router.config.to_value();
+    let named = fields.iter().flat_map(|field| {
+        let value = field.split('.').fold(&config, |value, key| &value[key]);
+        let listed = items(value).iter().enumerate().map(move |(index, name)| (format!("{field}[{index}]"), name));
+        listed.chain([((*field).to_owned(), value)])
+    });
+    let reference = |(field, name): (String, &Value)| {
+        Some(RouteReference::new(kind, namespace, router, &field, Pick::Name(text(name)?.to_owned())))
+    };
+    named.filter_map(reference).collect()
 }
 
 impl RouteReference {

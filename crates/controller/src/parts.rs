@@ -62,6 +62,7 @@ impl Parts {
                 namespace: namespace.clone().unwrap_or_default(),
                 instance_id: flags.instance_id.clone(),
             },
+            router_flags: flags.routers.given(),
             connection: flags.connection.clone(),
             environment: flags.log.environment().map(|(name, value)| (name.to_owned(), value)).into(),
             validity,

@@ -13,9 +13,9 @@ use rollweir_protocol::v1::{
 use tokio::time::{Instant, timeout, timeout_at};
 use tonic::{Code, Request};
 
-use crate::Host;
 use crate::loss::{Loss, describe};
 use crate::plugin::{LiveSession, Plugin, Status};
+use crate::{Host, offer};
 
 const LONGEST_CALL: Duration = Duration::from_secs(10);
 
@@ -73,7 +73,7 @@ impl Host {
         {
             return Ok(refusal);
         }
-        line.stamp(&mut request.call, priority);
+        line.stamp(&mut request.call, router, priority);
         let answer = line.wait(line.client().apply(line.timed(request))).await;
         self.observe(&line, "apply", answer.as_ref().map(ApplyResponse::verdict));
         answer
@@ -87,13 +87,17 @@ impl Host {
         priority: Priority,
     ) -> Result<ReleaseResponse, CallError> {
         let line = self.line(router).await?;
-        line.stamp(&mut request.call, priority);
+        if offer::capabilities(&line.session.offer, router).is_none() {
+            return Err(CallError::NotConfigured { router: router.to_owned() });
+        }
+        line.stamp(&mut request.call, router, priority);
         let answer = line.wait(line.client().release(line.timed(request))).await;
         self.observe(&line, "release", answer.as_ref().map(ReleaseResponse::verdict));
         answer
     }
 
     async fn line(&self, router: &str) -> Result<Line, CallError> {
+        self.wake(router);
         let plugin = self.plugin(router)?;
         let mut status = plugin.status.subscribe();
         let _ = timeout(LONGEST_START, status.wait_for(|status| !matches!(status, Status::Starting))).await;
@@ -146,9 +150,10 @@ impl Line {
         TrafficServiceClient::new(self.session.channel.clone())
     }
 
-    fn stamp(&self, call: &mut Option<Call>, priority: Priority) {
+    fn stamp(&self, call: &mut Option<Call>, router: &str, priority: Priority) {
         let call = call.get_or_insert_default();
         call.session_id.clone_from(&self.session.id);
+        router.clone_into(&mut call.router);
         call.sequence = self.session.sequence.fetch_add(1, Ordering::Relaxed);
         call.priority = Some(priority.into());
         call.deadline_unix_micros = unix_micros_after(self.deadline - Instant::now());
@@ -186,8 +191,13 @@ fn refuse(router: &str, offer: &Offer, traffic: &Traffic) -> Option<ApplyRespons
         (!traffic.mirror_rules.is_empty(), Capability::MirrorRules, "setMirrorRoute"),
         (!traffic.additional.is_empty(), Capability::AdditionalBackends, "weighted experiment templates"),
     ];
-    let offered = |capability| offer.capabilities().any(|offered| offered == capability);
-    let (_, _, feature) = needs.into_iter().find(|&(needed, capability, _)| needed && !offered(capability))?;
-    let reason = format!("plugin {router} does not support {feature}");
+    let reason = match offer::capabilities(offer, router) {
+        Some(offered) => {
+            let (.., feature) =
+                needs.into_iter().find(|(needed, capability, _)| *needed && !offered.contains(capability))?;
+            format!("plugin {router} does not support {feature}")
+        }
+        None => format!("{} does not serve the router {router}", offer.name),
+    };
     Some(ApplyResponse { verdict: Verdict::Invalid.into(), reason, ..Default::default() })
 }

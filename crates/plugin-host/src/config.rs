@@ -1,5 +1,6 @@
 //! The `plugins` list of the config file, and what makes it valid.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use rollweir_budget::{CONTROLLER, ConfigError, PluginBudget, Rate};
@@ -10,10 +11,16 @@ use serde::{Deserialize, Serialize};
 const LONGEST_SOCKET_PATH: usize = 103;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct PluginConfig {
-    /// The router that it serves: `istio`, or a key under `trafficRouting.plugins`.
+    /// Unless `routers` is given, the router that it serves: `istio`, or a key under `trafficRouting.plugins`.
     pub name: String,
+    /// The routers of a plugin that serves several. A plugin that has one of these as its name comes first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub routers: Vec<String>,
+    /// Whether it is left alone until a Rollout needs it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub on_demand: bool,
     /// The program to spawn, and its arguments. It is looked for beside the controller, then on `PATH`.
     pub command: Option<Vec<String>>,
     /// Where a sidecar listens.
@@ -31,14 +38,26 @@ pub struct ProcessConfig {
 impl PluginConfig {
     /// The plugins that run when the config names none.
     pub fn bundled() -> Vec<Self> {
-        [("argoproj-labs/gatewayAPI", "rollweir-plugin-gateway-api"), ("istio", "rollweir-plugin-istio")]
-            .map(|(name, program)| Self { name: name.into(), command: Some(vec![program.into()]), ..Self::default() })
-            .into()
+        let spawned = |name: &str, program: &str| Self {
+            name: name.into(),
+            command: Some(vec![program.into()]),
+            ..Self::default()
+        };
+        let routers = ["nginx", "alb", "traefik", "apisix", "ambassador", "smi"].map(String::from).into();
+        vec![
+            spawned("argoproj-labs/gatewayAPI", "rollweir-plugin-gateway-api"),
+            spawned("istio", "rollweir-plugin-istio"),
+            Self { routers, on_demand: true, ..spawned("ingress", "rollweir-plugin-ingress") },
+        ]
     }
 
-    /// Whether both mean the same process.
+    pub fn served(&self) -> &[String] {
+        if self.routers.is_empty() { std::slice::from_ref(&self.name) } else { &self.routers }
+    }
+
+    /// Whether both mean the same process, for the same routers.
     pub(crate) fn launches_like(&self, other: &Self) -> bool {
-        self.command == other.command && self.socket == other.socket
+        self.command == other.command && self.socket == other.socket && self.routers == other.routers
     }
 
     fn check(&self, key: impl Fn(&str) -> String, earlier: &[Self]) -> Result<(), ConfigError> {
@@ -54,6 +73,15 @@ impl PluginConfig {
         }
         if earlier.iter().any(|other| other.name == self.name) {
             return refuse("name", &format!("{} is a duplicate", self.name), "keep one entry for each plugin");
+        }
+        for (index, router) in self.routers.iter().enumerate() {
+            if self.routers[..index]
+                .iter()
+                .chain(earlier.iter().flat_map(|other| &other.routers))
+                .any(|it| it == router)
+            {
+                return refuse("routers", &format!("{router:?} is listed twice"), "have one plugin serve each router");
+            }
         }
         match (&self.command, &self.socket) {
             (None, None) => refuse("command", "missing", "give a command to spawn the plugin, or a sidecar's socket"),
@@ -78,6 +106,15 @@ pub fn validate(total: Rate, plugins: &[PluginConfig]) -> Result<(), ConfigError
         plugin.check(|field| format!("plugins[{index}].{field}"), &plugins[..index])?;
     }
     rollweir_budget::validate(total, &budgets(plugins))
+}
+
+/// Each router's plugin, by name.
+pub(crate) fn servers(plugins: &[PluginConfig]) -> HashMap<String, String> {
+    let (alone, bundles): (Vec<_>, Vec<_>) = plugins.iter().partition(|plugin| plugin.routers.is_empty());
+    let pairs =
+        |plugin: &PluginConfig| Vec::from_iter(plugin.served().iter().map(|it| (it.clone(), plugin.name.clone())));
+    // Of two entries with one key, the later stays.
+    bundles.into_iter().chain(alone).flat_map(pairs).collect()
 }
 
 pub(crate) fn budgets(plugins: &[PluginConfig]) -> Vec<PluginBudget> {
@@ -105,5 +142,16 @@ mod tests {
         assert_eq!(second(|plugin| plugin.command = Some(vec!["b".into()])), "plugins[1].socket");
         assert_eq!(second(|plugin| (plugin.command, plugin.socket) = (Some(vec![]), None)), "plugins[1].command");
         assert_eq!(second(|plugin| plugin.budget.min_qps = Some(40.0)), "plugins[1].budget.minQps");
+        assert_eq!(second(|plugin| plugin.routers = vec!["c".into(), "c".into()]), "plugins[1].routers");
+    }
+
+    #[test]
+    fn a_plugin_with_a_routers_name_comes_before_one_that_lists_it() {
+        let mut plugins = PluginConfig::bundled();
+        plugins.insert(0, PluginConfig { name: "nginx".into(), socket: Some("/run/a".into()), ..Default::default() });
+        assert_eq!(validate(Rate::default(), &plugins), Ok(()));
+        let servers = servers(&plugins);
+        assert_eq!([&servers["nginx"], &servers["alb"], &servers["istio"]], ["nginx", "ingress", "istio"]);
+        assert!(!servers.contains_key("ingress"));
     }
 }

@@ -28,7 +28,8 @@ impl Host {
 
     /// Samples a plugin's CPU use, and returns the profile in pprof's format.
     pub async fn profile(&self, router: &str, duration: Duration) -> Result<Vec<u8>, CallError> {
-        let plugin = self.plugin(router)?;
+        let named = self.plugins().into_iter().find(|plugin| plugin.name == router);
+        let plugin = named.map_or_else(|| self.plugin(router), Ok)?;
         let session = plugin.live_session().ok_or_else(|| plugin.unavailable())?;
         let mut client =
             DiagnosticsServiceClient::new(session.channel.clone()).max_decoding_message_size(LARGEST_PROFILE);

@@ -1,5 +1,6 @@
 //! The set of configured plugins: starting, changing and stopping their supervisors.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -19,6 +20,7 @@ pub struct HostSettings {
     /// They have passed [`crate::validate`].
     pub plugins: Vec<PluginConfig>,
     pub scope: Scope,
+    pub router_flags: HashMap<String, String>,
     /// Passed on to spawned plugins, as is `environment`.
     pub connection: ConnectionFlags,
     pub environment: Vec<(String, String)>,
@@ -31,6 +33,7 @@ pub struct HostSettings {
 pub(crate) struct Context {
     pub pool: Pool,
     pub scope: Scope,
+    pub router_flags: HashMap<String, String>,
     pub connection: ConnectionFlags,
     pub environment: Vec<(String, String)>,
     pub validity: Validity,
@@ -50,15 +53,20 @@ pub struct Host {
 struct Roster {
     /// In the config's order.
     plugins: Vec<Arc<Plugin>>,
+    /// The on-demand plugins that no call has needed yet. They have no account, and are in no report.
+    dormant: Vec<Wanted>,
+    /// Each router's plugin, by name.
+    servers: HashMap<String, String>,
     running: bool,
 }
 
 impl Host {
     /// Spawns and grants nothing until [`Self::start`].
     pub fn new(settings: HostSettings) -> (Self, mpsc::UnboundedReceiver<Event>) {
-        let HostSettings { pool, plugins, scope, connection, environment, validity, call_observer } = settings;
+        let HostSettings { pool, plugins, scope, router_flags, connection, environment, validity, call_observer } =
+            settings;
         let total = pool.total();
-        let context = Arc::new(Context { pool, scope, connection, environment, validity, call_observer });
+        let context = Arc::new(Context { pool, scope, router_flags, connection, environment, validity, call_observer });
         let (events, receiver) = mpsc::unbounded_channel();
         let host = Self { context, roster: Arc::default(), supervisors: TaskTracker::new(), events };
         host.reconfigure(total, plugins);
@@ -87,25 +95,40 @@ impl Host {
         self.context.pool.reconfigure(total);
         let budgets = config::budgets(&plugins);
         let mut former = std::mem::take(&mut roster.plugins);
+        roster.dormant.clear();
+        let former_servers = std::mem::replace(&mut roster.servers, config::servers(&plugins));
         for config in plugins {
             let known = former.extract_if(.., |plugin| plugin.name == config.name).next();
             let wanted = Wanted { config, total, budgets: budgets.clone() };
+            if known.is_none() && wanted.config.on_demand {
+                roster.dormant.push(wanted);
+                continue;
+            }
             let plugin = known.unwrap_or_else(|| self.add(wanted.clone(), roster.running));
             plugin.wanted.send_if_modified(|last| std::mem::replace(last, wanted) != *last);
             roster.plugins.push(plugin);
         }
-        for removed in former {
-            removed.stop.cancel();
-            if roster.running {
-                removed.emit(EventKind::SessionLost { reason: "it is no longer in the config".to_owned() });
+        former.iter().for_each(|removed| removed.stop.cancel());
+        // A router that has lost its plugin, or has another, must be called again. One that is new gets a session.
+        let has_session_coming = |router: &String| {
+            !former_servers.contains_key(router)
+                && roster.dormant.iter().all(|it| it.config.name != roster.servers[router])
+        };
+        let routers: BTreeSet<&String> = former_servers.keys().chain(roster.servers.keys()).collect();
+        for router in
+            routers.into_iter().filter(|it| roster.running && former_servers.get(*it) != roster.servers.get(*it))
+        {
+            if !has_session_coming(router) {
+                let kind = EventKind::SessionLost { reason: "its entry in the config has changed".to_owned() };
+                let _ = self.events.send(Event { router: router.clone(), kind });
             }
         }
     }
 
-    /// Tells a plugin that every Rollout which uses it has been applied in this session.
+    /// Tells a plugin that every Rollout which uses this router has been applied in this session.
     pub fn replay_done(&self, router: &str) {
         if let Some(session) = self.plugin(router).ok().and_then(|plugin| plugin.live_session()) {
-            session.outbox.send(Message::ReplayDone(ReplayDone {}));
+            session.outbox.send(Message::ReplayDone(ReplayDone { router: router.to_owned() }));
         }
     }
 
@@ -122,9 +145,20 @@ impl Host {
         self.roster.lock().plugins.clone()
     }
 
+    /// The plugin that serves a router, unless it is dormant.
     pub(crate) fn plugin(&self, router: &str) -> Result<Arc<Plugin>, CallError> {
-        let found = self.roster.lock().plugins.iter().find(|plugin| plugin.name == router).cloned();
+        let roster = self.roster.lock();
+        let found = roster.plugins.iter().find(|plugin| Some(&plugin.name) == roster.servers.get(router)).cloned();
         found.ok_or_else(|| CallError::NotConfigured { router: router.to_owned() })
+    }
+
+    /// Starts the router's plugin if it is dormant.
+    pub(crate) fn wake(&self, router: &str) {
+        let roster = &mut *self.roster.lock();
+        let name = roster.servers.get(router);
+        for wanted in roster.dormant.extract_if(.., |wanted| Some(&wanted.config.name) == name) {
+            roster.plugins.push(self.add(wanted, roster.running));
+        }
     }
 
     fn add(&self, wanted: Wanted, running: bool) -> Arc<Plugin> {

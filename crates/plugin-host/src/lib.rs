@@ -10,6 +10,7 @@ mod config;
 mod diagnostics;
 mod host;
 mod loss;
+mod offer;
 mod output;
 mod permits;
 mod plugin;

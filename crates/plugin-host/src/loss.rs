@@ -25,13 +25,15 @@ pub(crate) enum Loss {
     Refused(#[from] Refusal),
     #[error("it broke the protocol: {0}")]
     Violation(&'static str),
+    #[error("it serves one router, and its entry in the config lists several")]
+    OneRouter,
     #[error("it ended the session")]
     Ended,
     #[error("its session failed: {0}")]
     Failed(String),
     #[error("its grant is changing")]
     Regrant,
-    #[error("its command or socket has changed")]
+    #[error("its command, socket or routers have changed")]
     Replaced,
     #[error("it has been stopped")]
     Stopped,

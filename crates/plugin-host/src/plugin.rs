@@ -138,8 +138,15 @@ impl Plugin {
     }
 
     pub fn emit(&self, kind: EventKind) {
-        // Nobody listens once the controller is shutting down.
-        let _ = self.events.send(Event { router: self.name.clone(), kind });
+        self.emit_for("", kind);
+    }
+
+    /// An empty name stands for each of the plugin's routers.
+    pub fn emit_for(&self, named: &str, kind: EventKind) {
+        for router in self.wanted.borrow().config.served().iter().filter(|it| named.is_empty() || *it == named) {
+            // Nobody listens once the controller is shutting down.
+            let _ = self.events.send(Event { router: router.clone(), kind: kind.clone() });
+        }
     }
 
     pub fn set_ready(&self, session: LiveSession) {

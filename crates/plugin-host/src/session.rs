@@ -90,8 +90,12 @@ impl Session<'_> {
             Heard::Throttled(throttled) => {
                 self.pool.throttled(Duration::from_secs(throttled.retry_after_seconds.max(1).into()));
             }
-            Heard::Notice(notice) => self.plugin.emit(EventKind::Notice(notice.rollout.unwrap_or_default())),
-            Heard::Unclaimed(unclaimed) => self.plugin.emit(EventKind::Unclaimed(unclaimed)),
+            Heard::Notice(notice) => {
+                self.plugin.emit_for(&notice.router, EventKind::Notice(notice.rollout.unwrap_or_default()));
+            }
+            Heard::Unclaimed(unclaimed) => {
+                self.plugin.emit_for(&unclaimed.router.clone(), EventKind::Unclaimed(unclaimed));
+            }
         }
         Ok(())
     }

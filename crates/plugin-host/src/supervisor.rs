@@ -132,6 +132,9 @@ impl Sessions {
         let stream = self.stream.insert(stream);
         // The offer shows that the plugin has left any earlier session.
         self.admission = None;
+        if offer.routers.is_empty() && config.routers.len() > 1 {
+            return Err(Loss::OneRouter);
+        }
         let terms = self.wanted.borrow().terms(&offer)?;
         let admission = tokio::select! {
             biased;
@@ -155,6 +158,7 @@ impl Sessions {
             scope: Some(self.context.scope.clone()),
             process_priority: priority.into(),
             router: config.name.clone(),
+            router_flags: self.context.router_flags.clone(),
         }
     }
 }

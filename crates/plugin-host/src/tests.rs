@@ -78,6 +78,7 @@ impl Scene {
             pool: Pool::new(Rate::default()),
             plugins: Vec::new(),
             scope: v1::Scope::default(),
+            router_flags: Default::default(),
             connection: Default::default(),
             environment: Vec::new(),
             validity,

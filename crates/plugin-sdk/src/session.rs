@@ -1,16 +1,20 @@
 //! What a router can reach during a session: the cluster, within the budget, and the controller.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use rollweir_budget::{Cluster, Lane, Permit};
+use rollweir_budget::{Cluster, Lane, Permit, Priority};
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::v1::open_response::Message;
-use crate::v1::{Notice, ObjectRef, RolloutRef, Scope, Unclaimed};
+use crate::v1::{self, Notice, ObjectRef, RolloutRef, Scope, Unclaimed};
 
 /// Outside a call a plugin fills its caches, which every call waits for.
 const BACKGROUND: Lane = Lane::Recovery;
+
+/// Argo's router flags that the operator gave the controller, by name without the dashes.
+pub type RouterFlags = HashMap<String, String>;
 
 /// A handle on the current session. Once that has ended, nothing is sent through it.
 ///
@@ -19,19 +23,36 @@ const BACKGROUND: Lane = Lane::Recovery;
 #[derive(Clone)]
 pub struct Session {
     scope: Arc<Scope>,
+    flags: Arc<RouterFlags>,
+    /// Empty unless the plugin serves several.
+    router: &'static str,
     cluster: Cluster,
     client: kube::Client,
     outbox: Outbox,
 }
 
 impl Session {
-    pub(crate) fn new(scope: Scope, cluster: Cluster, outbox: Outbox) -> Self {
-        Self { scope: Arc::new(scope), client: cluster.client(BACKGROUND), cluster, outbox }
+    pub(crate) fn new(scope: Scope, flags: RouterFlags, cluster: Cluster, outbox: Outbox) -> Self {
+        let client = cluster.client(BACKGROUND);
+        Self { scope: Arc::new(scope), flags: Arc::new(flags), router: "", client, cluster, outbox }
+    }
+
+    pub(crate) fn of_router(&self, router: &'static str) -> Self {
+        Self { router, ..self.clone() }
     }
 
     /// A client whose every request waits for budget.
     pub fn client(&self) -> kube::Client {
         self.client.clone()
+    }
+
+    /// The same for work that goes on after a call, and should be no more urgent than that call was.
+    pub fn client_at(&self, priority: v1::Priority) -> kube::Client {
+        self.cluster.client(Priority::from(priority).lane)
+    }
+
+    pub fn flags(&self) -> &RouterFlags {
+        &self.flags
     }
 
     /// Waits for budget ahead of [`Self::send`], so that a write can be worked out after the wait, from fresh data.
@@ -61,12 +82,13 @@ impl Session {
 
     /// Tells the controller that a route of this Rollout changed, so that it calls again.
     pub fn notify(&self, rollout: RolloutRef) {
-        self.outbox.send(Message::Notice(Notice { rollout: Some(rollout) }));
+        self.outbox.send(Message::Notice(Notice { rollout: Some(rollout), router: self.router.into() }));
     }
 
     /// Tells the controller of objects that bear this Rollout's mark although no call has claimed them.
     pub fn report_unclaimed(&self, rollout: RolloutRef, objects: Vec<ObjectRef>) {
-        self.outbox.send(Message::Unclaimed(Unclaimed { rollout: Some(rollout), objects }));
+        let unclaimed = Unclaimed { rollout: Some(rollout), objects, router: self.router.into() };
+        self.outbox.send(Message::Unclaimed(unclaimed));
     }
 }
 

@@ -69,7 +69,7 @@ impl LogArgs {
             Level::Debug => LevelFilter::DEBUG,
             Level::Trace => LevelFilter::TRACE,
         };
-        let libraries = ["h2", "hyper", "kube", "reqwest", "rustls", "tonic", "tower", "axum"];
+        let libraries = ["h2", "hyper", "kube", "reqsign", "reqwest", "rustls", "tonic", "tower", "axum"];
         Targets::new().with_default(ours).with_targets(libraries.map(|library| (library, LevelFilter::OFF)))
     }
 }

@@ -73,6 +73,26 @@ plugins:
       - apiGroups: [networking.istio.io]
         resources: [virtualservices, destinationrules]
         verbs: [get, list, watch, patch]
+  ingress:
+    enabled: true
+    name: ingress
+    command: [rollweir-plugin-ingress]
+    routers: [nginx, alb, traefik, apisix, ambassador, smi]
+    # It starts when a Rollout first names one of them.
+    onDemand: true
+    budget: {}
+    process: {}
+    resources:
+      requests: {cpu: 10m, memory: 32Mi}
+
+# Each adds the rights for one of the ingress plugin's routers.
+routers:
+  nginx: false
+  alb: false
+  traefik: false
+  apisix: false
+  ambassador: false
+  smi: false
 
 log:
   level: info

@@ -4,3 +4,7 @@ plugins:
     command: [rollweir-plugin-gateway-api]
   - name: istio
     command: [rollweir-plugin-istio]
+  - name: ingress
+    command: [rollweir-plugin-ingress]
+    routers: [nginx, alb, traefik, apisix, ambassador, smi]
+    onDemand: true

@@ -21,6 +21,10 @@ const STUCK: Duration = Duration::from_secs(900);
 pub fn reference_app(index: usize) -> App {
     let name = format!("app-{index}");
     let app = if index.is_multiple_of(2) { App::gateway(&name).unserved() } else { App::istio_subset(&name) };
+    with_reference_steps(app)
+}
+
+pub fn with_reference_steps(app: App) -> App {
     let pause = json!({"pause": {"duration": "2s"}});
     app.steps(json!([{"setWeight": 20}, pause, {"setWeight": 50}, pause]))
 }

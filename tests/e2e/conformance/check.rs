@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use rollweir_tests::{World, json};
+use futures::future::join_all;
+use rollweir_tests::{IngressRouter, World, json};
 
 use super::{Checked, fixture_of};
 
@@ -42,6 +43,20 @@ async fn assert_bundled_plugin_passes(plugin: &str) {
 async fn the_bundled_plugins_and_a_merely_noisy_one_pass() {
     let noisy = async { check_test_plugin("flood", &[]).await.assert_passed() };
     tokio::join!(assert_bundled_plugin_passes("gateway-api"), assert_bundled_plugin_passes("istio"), noisy);
+}
+
+#[tokio::test]
+async fn each_router_of_the_ingress_plugin_passes() {
+    join_all(IngressRouter::ALL.map(async |router| {
+        let world = World::new(&router.key()).await;
+        let fixture = fixture_of("ingress").with_extension("").join(format!("{}.yaml", router.key()));
+        let checked =
+            Checked::run(&world, &fixture, &["--namespace", &world.namespace, "--", "rollweir-plugin-ingress"]).await;
+        checked.assert_passed();
+        let offers_none = matches!(router, IngressRouter::Traefik | IngressRouter::Ambassador);
+        assert_eq!(checked.output.contains("offers none"), offers_none, "{}", checked.output);
+    }))
+    .await;
 }
 
 #[tokio::test]

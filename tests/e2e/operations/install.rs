@@ -12,7 +12,13 @@ const INSTALLED: &str = "ROLLWEIR_INSTALLED";
 
 fn installed_folder(world: &World) -> PathBuf {
     std::env::var_os(INSTALLED).map(PathBuf::from).unwrap_or_else(|| {
-        for name in ["rollweir", "rollweir-plugin-gateway-api", "rollweir-plugin-istio", "kubectl-rollweir"] {
+        for name in [
+            "rollweir",
+            "rollweir-plugin-gateway-api",
+            "rollweir-plugin-ingress",
+            "rollweir-plugin-istio",
+            "kubectl-rollweir",
+        ] {
             // By another process, or a test that forks meanwhile would hold the copy open for writing.
             output_of(Command::new("cp").arg(binary(name)).arg(world.folder()));
         }

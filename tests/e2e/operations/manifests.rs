@@ -5,7 +5,7 @@ use std::process::Command;
 
 use futures::future::join_all;
 use rollweir_sandbox::boot::Tool;
-use rollweir_tests::{App, OrFail, Value, World, binary, from_yaml, items, json, name_of};
+use rollweir_tests::{App, IngressRouter, OrFail, Value, World, binary, from_yaml, items, json, name_of};
 
 use super::pod::Pod;
 use super::shell::HELM_4;
@@ -13,15 +13,22 @@ use super::{deploy_path, output_of};
 
 const KUSTOMIZE: Tool = Tool::new("kustomize", "kustomize", "5.8.1");
 const SHAPES: [&str; 4] = ["cluster-wide", "cluster-wide-sidecars", "namespaced", "namespaced-sidecars"];
+/// The shape that is given the rights of the ingress plugin's routers.
+const WITH_ROUTERS: &str = "namespaced-sidecars";
 const INSTANCE_LABEL: &str = "argo-rollouts.argoproj.io/controller-instance-id";
+
+fn routers_of(shape: &str) -> &'static [IngressRouter] {
+    if shape == WITH_ROUTERS { &IngressRouter::ALL } else { &[] }
+}
 
 /// The sandbox is shared, so each installation takes its namespace's name as its own and as its instance id.
 async fn helm(shape: &str, namespace: &str) -> Vec<Value> {
-    let values = format!(
+    let mut values = format!(
         "namespaced={},sidecars={},instanceId={namespace},plugins.istio.budget.maxQps=20.5",
         shape.starts_with("namespaced"),
         shape.ends_with("sidecars"),
     );
+    values.extend(routers_of(shape).iter().map(|router| format!(",routers.{}=true", router.key())));
     let mut helm = Command::new(HELM_4.pinned().await.or_fail());
     helm.args(["template", namespace]).arg(deploy_path("helm/rollweir"));
     from_yaml(&output_of(helm.args(["--namespace", namespace, "--set", &values])))
@@ -34,6 +41,7 @@ async fn kustomize(shape: &str, namespace: &str) -> Vec<Value> {
     };
     let overlay = json!({
         "resources": [format!("kustomize/{shape}")],
+        "components": Vec::from_iter(routers_of(shape).iter().map(|it| format!("kustomize/components/routers/{}", it.key()))),
         "namespace": namespace,
         "namePrefix": format!("{namespace}-"),
         "patches": [
@@ -101,9 +109,9 @@ async fn take_over_and_restart(world: &World, metadata: Value) {
     world.until_rollout("old", "to be restarted", |it| it["status"]["restartedAt"] == *restart_at).await;
 }
 
-async fn install_and_release(world: World, shape: &str, objects: Vec<Value>) {
+async fn install_and_release(world: World, shape: &str, objects: Vec<Value>, containers: usize) {
     apply(&world, &objects).await;
-    assert_eq!(items(&pod_spec(&objects)["containers"]).len(), if shape.ends_with("sidecars") { 3 } else { 1 });
+    assert_eq!(items(&pod_spec(&objects)["containers"]).len(), containers, "{shape}");
     let pod = Pod::run(&world, pod_spec(&objects)).await;
     let mut audit = world.sandbox.audit_log(&pod.identity.user).or_fail();
 
@@ -112,7 +120,8 @@ async fn install_and_release(world: World, shape: &str, objects: Vec<Value>) {
         object["metadata"]["labels"] = instance["labels"].clone();
         world.create(object).await;
     }
-    join_all(apps().map(async |app| {
+    let routed = routers_of(shape).iter().map(|router| router.app(&router.key()).steps(json!([{"setWeight": 50}])));
+    join_all(apps().into_iter().chain(routed).map(async |app| {
         let name = app.name.clone();
         world.deploy(&app.replicas(1).metadata(instance.clone())).await;
         world.set_image(&name, "app:v2").await;
@@ -135,7 +144,8 @@ async fn every_shape_of_the_chart_completes_a_canary() {
     join_all(SHAPES.map(async |shape| {
         let world = World::new("helm").await;
         let objects = helm(shape, &world.namespace).await;
-        install_and_release(world, shape, objects).await;
+        let containers = if shape.ends_with("sidecars") { 3 } else { 1 } + usize::from(shape == WITH_ROUTERS);
+        install_and_release(world, shape, objects, containers).await;
     }))
     .await;
 }
@@ -145,7 +155,7 @@ async fn every_kustomize_base_completes_a_canary() {
     join_all(SHAPES.map(async |shape| {
         let world = World::new("kustomize").await;
         let objects = kustomize(shape, &world.namespace).await;
-        install_and_release(world, shape, objects).await;
+        install_and_release(world, shape, objects, if shape.ends_with("sidecars") { 3 } else { 1 }).await;
     }))
     .await;
 }
@@ -157,7 +167,7 @@ async fn the_chart_and_the_bases_grant_the_same_rights() {
             |role: &Value| items(&role["rules"]).iter().map(|rule| format!("{} {rule}", role["kind"])).collect();
         objects.iter().flat_map::<Vec<_>, _>(of_role).collect()
     };
-    for shape in ["cluster-wide", "namespaced"] {
+    for shape in ["cluster-wide", "namespaced", WITH_ROUTERS] {
         assert_eq!(rights(helm(shape, "x").await), rights(kustomize(shape, "x").await), "{shape}");
     }
 }

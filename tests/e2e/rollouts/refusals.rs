@@ -14,9 +14,13 @@ async fn until_invalid(world: &World, name: &str) -> String {
 async fn what_we_lack_is_refused_by_name_and_creates_nothing() {
     let world = World::new("lacking").await;
     let _controller = hasty_controller(&world).await;
-    let nginx = json!({"trafficRouting": {"istio": null, "nginx": {"stableIngress": "app"}}});
+    let routed = |name, routing| App::istio_host(name).strategy(json!({"trafficRouting": routing}));
     let refused = [
-        (App::istio_host("router").strategy(nginx), "trafficRouting.nginx"),
+        (
+            routed("router", json!({"istio": null, "plugins": {"acme/router": {}}})),
+            "trafficRouting.plugins.acme/router",
+        ),
+        (routed("mesh", json!({"istio": null, "appMesh": {}})), "trafficRouting.appMesh: AWS shut App Mesh down"),
         (App::plain("step").steps(json!([{"plugin": {"name": "acme/step"}}])), "steps[0].plugin"),
         (App::plain("service").strategy(json!({"stableService": "absent"})), "stableService"),
     ];

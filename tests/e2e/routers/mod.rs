@@ -16,7 +16,7 @@ const GATEWAY_API: &str = "argoproj-labs/gatewayAPI";
 const IN_PROGRESS: &str = "rollouts.argoproj.io/gatewayapi-canary";
 
 /// For tests that send no traffic, and so need no time for it to settle or drain.
-fn hasty(world: &World) -> Launcher<'_> {
+pub fn hasty(world: &World) -> Launcher<'_> {
     world.controller().config("traffic: {settle: 100ms, drain: 100ms}")
 }
 
@@ -24,7 +24,7 @@ fn unserved(name: &str) -> App {
     App::gateway(name).unserved().replicas(2)
 }
 
-fn pause_at(weight: u32) -> Value {
+pub fn pause_at(weight: u32) -> Value {
     json!([{"setWeight": weight}, {"pause": {}}])
 }
 
@@ -32,12 +32,12 @@ fn with_config(app: App, config: Value) -> App {
     app.strategy(json!({"trafficRouting": {"plugins": {GATEWAY_API: config}}}))
 }
 
-fn with_managed_routes(app: App, names: &[&str]) -> App {
+pub fn with_managed_routes(app: App, names: &[&str]) -> App {
     let routes = Vec::from_iter(names.iter().map(|name| json!({"name": name})));
     app.strategy(json!({"trafficRouting": {"managedRoutes": routes}}))
 }
 
-fn header_step(name: &str) -> Value {
+pub fn header_step(name: &str) -> Value {
     json!({"setHeaderRoute": {"name": name, "match": [{"headerName": "x-tester", "headerValue": {"exact": "yes"}}]}})
 }
 
@@ -58,18 +58,18 @@ fn managers(object: &Value) -> Vec<&str> {
     items(&object["metadata"]["managedFields"]).iter().filter_map(|entry| entry["manager"].as_str()).collect()
 }
 
-async fn update_until_paused(world: &World, rollout: &str, step: u32) {
+pub async fn update_until_paused(world: &World, rollout: &str, step: u32) {
     world.set_image(rollout, "app:v2").await;
     world.until_paused_at(rollout, step).await;
 }
 
-async fn until_waiting_for(world: &World, rollout: &str, cause: &str) -> Value {
+pub async fn until_waiting_for(world: &World, rollout: &str, cause: &str) -> Value {
     let names_it = |it: &Value| condition(it, "Waiting")["message"].as_str().is_some_and(|text| text.contains(cause));
     world.until_rollout(rollout, &format!("to wait because {cause}"), names_it).await
 }
 
 /// The plugins' requests as `verb resource name`, without the lists and watches that fill their caches.
-fn plugin_requests(audit: &mut AuditLog) -> Vec<String> {
+pub fn plugin_requests(audit: &mut AuditLog) -> Vec<String> {
     let requests = audit.requests().or_fail().into_iter();
     let requests =
         requests.filter(|it| it.process.starts_with("rollweir-plugin") && !matches!(&*it.verb, "list" | "watch"));

@@ -51,7 +51,10 @@ async fn a_second_rollout_on_the_same_routes_is_held_across_restarts_until_the_f
         until_waiting_for(&other, name, &owner(name)).await;
     }
     assert_eq!(shares().await, json!([50, 50]));
-    assert_eq!([writes_to(&mut audit, " app"), writes_to(&mut audit, " mesh")], [1, 1]);
+    // Seeing all namespaces, this controller may also clear up after other tests.
+    let mut writes = audit.requests().or_fail();
+    writes.retain(|it| it.process.starts_with("rollweir-plugin") && it.is_write() && it.namespace == world.namespace);
+    assert_eq!(["app", "mesh"].map(|name| writes.iter().filter(|it| it.name == name).count()), [1, 1]);
 
     for name in ["app", "mesh"] {
         world.delete(&format!("Rollout/{name}")).await;

@@ -5,6 +5,7 @@ mod manifests;
 mod observer;
 mod partner;
 mod restore;
+mod routers;
 mod snapshots;
 mod stories;
 mod summary;

@@ -29,20 +29,26 @@ impl<'a> Turns<'a> {
         Self { world, partner, is_partners_turn: std::env::var_os(FIRST_VARIABLE).is_some(), running: None }
     }
 
-    pub async fn begin_act(&mut self) {
-        let Some(partner) = &self.partner else {
-            if self.running.is_none() {
-                self.running = Some(Box::new(self.world.controller().start().await));
-            }
-            return;
-        };
-        self.running = None;
-        self.running = Some(if self.is_partners_turn {
-            Box::new(self.world.spawn("partner", &mut command(self.world, partner)))
-        } else {
-            Box::new(self.world.controller().args(&["--leader-elect=false"]).start().await)
-        });
+    pub fn skip_turn(&mut self) {
         self.is_partners_turn = !self.is_partners_turn;
+    }
+
+    pub async fn begin_act(&mut self) {
+        if self.partner.is_some() {
+            self.hand_over().await;
+        } else if self.running.is_none() {
+            self.running = Some(Box::new(self.world.controller().start().await));
+        }
+    }
+
+    /// Without a partner, Rollweir takes over from itself.
+    pub async fn hand_over(&mut self) {
+        self.running = None;
+        self.running = Some(match self.partner.as_ref().filter(|_| self.is_partners_turn) {
+            Some(partner) => Box::new(self.world.spawn("partner", &mut command(self.world, partner))),
+            None => Box::new(self.world.controller().args(&["--leader-elect=false"]).start().await),
+        });
+        self.skip_turn();
     }
 }
 
@@ -51,6 +57,6 @@ fn command(world: &World, partner: &str) -> Command {
     command.args(["-c", &format!("exec {partner} \"$@\""), "partner", "--leader-elect=false"]);
     command.args(["--namespaced", "--namespace", &world.namespace, "--metricsPort=0", "--healthzPort=0"]);
     command.env("POD_NAMESPACE", &world.namespace).env("KUBECONFIG", &world.identity.kubeconfig);
-    command.current_dir(world.folder());
+    command.current_dir(world.folder()).env("AWS_EC2_METADATA_DISABLED", "true");
     command
 }

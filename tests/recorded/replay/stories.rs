@@ -12,7 +12,7 @@ use super::partner::Turns;
 use super::summary::{State, differences};
 
 /// A state counts as rest once it has lasted this long, which is longer than `settle`.
-const REST: Duration = Duration::from_millis(1500);
+pub const REST: Duration = Duration::from_millis(1500);
 /// A wrong state counts as final once it has lasted this long, on top of the act's own `wait`.
 const STUCK: Duration = Duration::from_secs(40);
 

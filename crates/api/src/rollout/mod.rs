@@ -3,6 +3,7 @@
 mod analysis;
 mod decode;
 mod experiment;
+mod load_balancer;
 mod routing;
 mod spec;
 mod status;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::analysis::*;
 pub use self::experiment::*;
+pub use self::load_balancer::*;
 pub use self::routing::*;
 pub use self::spec::*;
 pub use self::status::*;

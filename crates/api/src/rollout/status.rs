@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::merge_patch;
 use crate::wire::{is_default, open_enum};
+use crate::{AlbStatus, merge_patch};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -61,6 +61,13 @@ pub struct RolloutStatus {
     pub workload_observed_generation: String,
     #[serde(skip_serializing_if = "is_default")]
     pub duration: Option<DurationStatus>,
+    /// The last of `albs`. Both are in the part of the schema that is left open.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(skip)]
+    pub alb: Option<Box<AlbStatus>>,
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(skip)]
+    pub albs: Vec<AlbStatus>,
     /// A JSON pointer to each stored value that could not be read, and so is absent here. A time that cannot be absent
     /// is the Unix epoch.
     #[serde(skip)]

@@ -84,8 +84,9 @@ impl StepCheck<'_> {
     }
 
     fn header_route(&mut self, route: &SetHeaderRoute) {
-        if !routes_by(self.routing, &["istio", "alb", "apisix"]) {
-            self.errors.forbidden(self.at("setHeaderRoute"), "needs trafficRouting by Istio, ALB, Apisix or a plugin");
+        if !routes_by(self.routing, &["istio", "alb", "apisix", "nginx"]) {
+            self.errors
+                .forbidden(self.at("setHeaderRoute"), "needs trafficRouting by Istio, ALB, Apisix, Nginx or a plugin");
         }
         let is_alb = self.routing.is_some_and(|routing| routing.built_in.contains_key("alb"));
         for (index, header) in route.matches.iter().enumerate() {

@@ -90,3 +90,25 @@ fn a_routes_rules_are_judged_by_their_backends() {
     assert_eq!(judged(&istio(json!({})), &service(0)), "");
     assert_eq!(judged(&istio(json!({})), &service(10)), "destination-kept");
 }
+
+#[test]
+fn the_ingress_plugins_objects_are_found_and_its_differences_named() {
+    let header = json!({"name": "a", "match": [{"headerName": "h", "headerValue": {"prefix": "(a|b)"}}]});
+    let routing = json!({
+        "nginx": {"stableIngresses": ["a", "b"]},
+        "alb": {"ingress": "c"},
+        "traefik": {"weightedTraefikServiceName": "d"},
+        "apisix": {"route": {"name": "e"}},
+        "ambassador": {"mappings": ["f"]},
+        "smi": {"trafficSplitName": "g"},
+    });
+    let all = routed(routing, json!({"steps": [{"setHeaderRoute": header}]}));
+    let found = Vec::from_iter(routes_of(&all).iter().map(|it| it.describe().replace('"', "")));
+    assert_eq!(found, ["Ingress c", "Mapping f", "ApisixRoute e", "Ingress a", "Ingress b", "TraefikService d"]);
+    assert_eq!(ids(&of_rollout(&all, None, &|_| None)), "header-prefix header-begins");
+
+    let weighted = json!({"kind": "TraefikService", "spec": {"weighted": {"services": [{"name": "stable"}]}}});
+    let route = json!({"kind": "ApisixRoute", "spec": {"http": [{"backends": [{"serviceName": "canary"}]}]}});
+    let missing = [weighted, route, json!({"kind": "Ingress"})].map(|object| missing_backends(&all, &object).join(" "));
+    assert_eq!(missing, ["canary", "stable", ""]);
+}

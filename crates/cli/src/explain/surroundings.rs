@@ -44,7 +44,7 @@ impl Surroundings {
             services: objects.decoded("Service").collect(),
             templates: gaps.note("analysis template", templates),
             // These waits run on the controller's own clock, and would start afresh here.
-            settings: Settings { settle: Duration::ZERO, drain: Duration::ZERO },
+            settings: Settings { settle: Duration::ZERO, drain: Duration::ZERO, ..Settings::default() },
             rollout: rollout.clone(),
             ..Snapshot::default()
         };

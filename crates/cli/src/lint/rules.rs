@@ -150,7 +150,9 @@ fn virtual_service_error(rollout: &Rollout) -> Option<SpecError> {
 fn routers_without_a_plugin(rollout: &Rollout) -> impl Iterator<Item = Problem> {
     let routers = rollout.spec.traffic_routing().into_iter().flat_map(|routing| routing.routers());
     routers.filter(|router| !BUNDLED_ROUTERS.contains(&router.name)).map(|router| {
-        let detail = format!("no bundled plugin serves this router; the controller needs one named {}", router.name);
+        let cause = if router.name == "appMesh" { "AWS has shut App Mesh down, so " } else { "" };
+        let detail =
+            format!("{cause}no bundled plugin serves this router; the controller needs one named {}", router.name);
         (Severity::Warning, SpecError::new(router.field_path(), detail))
     })
 }

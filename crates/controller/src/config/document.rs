@@ -34,7 +34,7 @@ fn normalise(value: &mut Value) {
             for (key, value) in entries {
                 match (key.as_str(), value) {
                     ("plugins", Value::Array(plugins)) => plugins.iter_mut().for_each(normalise),
-                    ("command", Value::Array(words)) => words.iter_mut().for_each(make_text),
+                    ("command" | "routers", Value::Array(words)) => words.iter_mut().for_each(make_text),
                     ("name" | "socket", Value::String(text)) => *text = text.trim().to_owned(),
                     (key, value) if NUMERIC_KEYS.contains(&key) => make_number(value),
                     (_, value) => normalise(value),
@@ -107,6 +107,7 @@ fn in_plain_words(expected: &str) -> &str {
     match expected {
         "f64" => "a number above zero, such as 40 or 0.5",
         "u32" => "a whole number of at least 1",
+        "a boolean" => "true or false",
         "a sequence" => "a list, such as [a, b]",
         "a string" | "path string" => "text, in quotes if need be",
         _ if expected.starts_with("struct ") => "keys and their values",

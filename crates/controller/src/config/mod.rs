@@ -13,7 +13,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use rollweir_budget::{ConfigError as KeyError, Rate};
-use rollweir_plugin_host::is_installed;
+use rollweir_engine::traffic::TARGET_CHECK;
+use rollweir_plugin_host::{PluginConfig, is_installed};
 
 pub use self::error::ConfigError;
 use self::error::Fault;
@@ -29,6 +30,7 @@ const MAX_BYTES: u64 = 1 << 20;
 pub struct Source {
     flags: ConfigFlags,
     without_plugins: bool,
+    verifies_targets: bool,
     /// What renewing the Lease takes of the budget.
     lease_qps: f64,
 }
@@ -36,7 +38,12 @@ pub struct Source {
 impl Source {
     pub fn new(flags: &Flags) -> Self {
         let lease_qps = if flags.election.enabled { flags.election.retry_period.as_secs_f64().recip() } else { 0. };
-        Self { flags: flags.config.clone(), without_plugins: flags.analysis_only(), lease_qps }
+        Self {
+            flags: flags.config.clone(),
+            without_plugins: flags.analysis_only(),
+            verifies_targets: flags.routers.aws_verify_target_group,
+            lease_qps,
+        }
     }
 
     pub fn load(&self) -> Result<Settings, ConfigError> {
@@ -78,6 +85,12 @@ impl Source {
             settings.plugins.clear();
         }
         rollweir_plugin_host::validate(settings.budget, &settings.plugins).map_err(|error| self.blame_flag(error))?;
+        let (router, _) = TARGET_CHECK;
+        let is_served = settings.plugins.iter().flat_map(PluginConfig::served).any(|served| served == router);
+        settings.verifies_targets = self.verifies_targets && is_served;
+        if self.verifies_targets && !is_served {
+            tracing::warn!("--aws-verify-target-group has no effect: no plugin in the config serves {router}");
+        }
         Ok(settings)
     }
 

@@ -16,6 +16,9 @@ pub struct Settings {
     pub traffic: TrafficSettings,
     pub analysis: AnalysisSettings,
     pub plugins: Vec<PluginConfig>,
+    /// Whether `--aws-verify-target-group` is on, and a plugin is there to act on it.
+    #[serde(skip)]
+    pub verifies_targets: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -45,6 +48,7 @@ impl Default for Settings {
             traffic: TrafficSettings::default(),
             analysis: AnalysisSettings::default(),
             plugins: PluginConfig::bundled(),
+            verifies_targets: false,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod election;
 mod report;
+mod routers;
 mod switch;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use rollweir_process::logs::LogArgs;
 
 pub use self::election::{ElectionFlags, controller_namespace};
 pub use self::report::{ReportFlags, ReportFormat};
+use self::routers::RouterFlags;
 use self::switch::Switch;
 use self::unneeded::Unneeded;
 
@@ -82,6 +84,8 @@ pub struct Flags {
     pub election: ElectionFlags,
     #[command(flatten)]
     pub report: ReportFlags,
+    #[command(flatten)]
+    pub routers: RouterFlags,
     #[command(flatten)]
     pub admin: AdminFlags,
     #[command(flatten)]

@@ -56,11 +56,21 @@ fn argos_working_flags_are_honoured() {
 
 #[test]
 fn an_unneeded_flag_gets_one_notice_however_often_it_is_given() {
-    let flags =
-        flags("--alb-ingress-classes alb --alb-ingress-classes=b --aws-verify-target-group --rollout-resync=60");
+    let flags = flags(
+        "--alb-ingress-classes alb --alb-ingress-classes=b --self-service-notification-enabled --rollout-resync=60",
+    );
     let notices: Vec<_> = flags.unneeded.notices().collect();
     assert_eq!(notices.len(), 3, "{notices:?}");
     assert!(notices[0].starts_with("--rollout-resync has no effect: "), "{notices:?}");
+}
+
+#[test]
+fn router_flags_are_handed_on_as_given() {
+    let given =
+        flags("--alb-verify-weight --traefik-api-group traefik.containo.us --ambassador-api-version=").routers.given();
+    let expected = [("aws-verify-target-group", "true"), ("traefik-api-group", "traefik.containo.us")];
+    assert_eq!(given, expected.map(|(name, value)| (name.to_owned(), value.to_owned())).into());
+    assert!(flags("--aws-verify-target-group=false").routers.given().is_empty());
 }
 
 #[test]

@@ -3,10 +3,10 @@
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 const NO_WORKERS: &str = "objects are worked on concurrently, and only the API budget limits them";
-const NO_ROUTER: &str = "its router is not built in; routers are plugins with settings of their own";
+const ANY_CLASS: &str = "an Ingress of any class is watched, repaired and cleaned up";
 
 /// Each flag that takes a value, and why it is not needed.
-const VALUED: [(&str, &str); 18] = [
+const VALUED: [(&str, &str); 12] = [
     ("rollout-resync", "changes and deadlines wake an object, so nothing is swept"),
     ("rollout-threads", NO_WORKERS),
     ("experiment-threads", NO_WORKERS),
@@ -15,24 +15,14 @@ const VALUED: [(&str, &str); 18] = [
     ("ingress-threads", NO_WORKERS),
     ("kloglevel", "there is no klog; --loglevel covers every line"),
     ("istio-api-version", "the Istio plugin uses the version that the cluster serves"),
-    ("alb-ingress-classes", NO_ROUTER),
-    ("alb-tag-key-resource-id", NO_ROUTER),
-    ("aws-target-group-binding-api-version", NO_ROUTER),
-    ("nginx-ingress-classes", NO_ROUTER),
-    ("ingress-api-version", NO_ROUTER),
-    ("ambassador-api-version", NO_ROUTER),
-    ("traffic-split-api-version", NO_ROUTER),
-    ("traefik-api-group", NO_ROUTER),
-    ("traefik-api-version", NO_ROUTER),
-    ("appmesh-crd-version", NO_ROUTER),
+    ("alb-ingress-classes", ANY_CLASS),
+    ("nginx-ingress-classes", ANY_CLASS),
+    ("ingress-api-version", "Kubernetes has served only networking.k8s.io/v1 since 1.22"),
+    ("appmesh-crd-version", "AWS has shut App Mesh down"),
 ];
 
 /// The same for flags that may stand without a value.
-const SWITCHES: [(&str, &str); 3] = [
-    ("aws-verify-target-group", NO_ROUTER),
-    ("alb-verify-weight", NO_ROUTER),
-    ("self-service-notification-enabled", "Rollweir sends no notifications"),
-];
+const SWITCHES: [(&str, &str); 1] = [("self-service-notification-enabled", "Rollweir sends no notifications")];
 
 /// Those that were given.
 #[derive(Debug)]

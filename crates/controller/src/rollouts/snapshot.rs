@@ -8,6 +8,7 @@ use rollweir_engine::analysis::Templates;
 use rollweir_engine::rollout::{self, Settings, Snapshot};
 
 use crate::cache::{Cached, Caches, Reference, Resource, Store, WatchError};
+use crate::config::TrafficSettings;
 use crate::context::Context;
 use crate::key::Key;
 
@@ -94,11 +95,12 @@ pub fn gather(context: &Context, key: &Key, rollout: Arc<Rollout>) -> Snapshot {
         replica_sets.iter().flat_map(|set| owned(&caches.pods, Resource::REPLICA_SET, &set.metadata)).collect()
     });
 
-    let traffic = context.settings.borrow().traffic;
+    let settings = context.settings.borrow().clone();
+    let TrafficSettings { settle, drain } = settings.traffic;
     let snapshot = Snapshot {
         workload: named.workload.and_then(|(kind, name)| caches.workloads(kind).get(&key.sibling(&name))),
         templates: templates(caches, &rollout),
-        settings: Settings { settle: traffic.settle, drain: traffic.drain },
+        settings: Settings { settle, drain, verifies_targets: settings.verifies_targets },
         backlog: context.executor.backlog.exists(),
         unreadable: None,
         may_lag: false,

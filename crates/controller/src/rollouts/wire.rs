@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rollweir_api::RouterStatus;
 use rollweir_engine::traffic::{Answer, Backend, HeaderMatch, Observed, RouteCall, StringMatch, Traffic, Verdict};
 use rollweir_plugin_host::CallError;
 use rollweir_protocol::v1;
@@ -72,11 +73,16 @@ fn string_match(wanted: &StringMatch) -> v1::StringMatch {
 
 /// A plugin's words go into a Rollout's status, which has to stay small.
 const MAX_REASON_BYTES: usize = 1024;
+const MAX_STATUS_BYTES: usize = 64 << 10;
 
 /// `took` is the length of the call.
 pub fn answer(outcome: Result<v1::ApplyResponse, CallError>, took: Duration) -> Answer {
     match outcome {
         Ok(response) => answered(response),
+        Err(CallError::NotConfigured { router }) if router == "appMesh" => {
+            let reason = "AWS shut App Mesh down on 30 September 2026; move to another router".to_owned();
+            Verdict::Invalid { field: String::new(), reason }.into()
+        }
         Err(error @ CallError::NotConfigured { .. }) => {
             Verdict::Invalid { field: String::new(), reason: error.to_string() }.into()
         }
@@ -96,6 +102,10 @@ fn answered(response: v1::ApplyResponse) -> Answer {
         v1::Verdict::Invalid => Verdict::Invalid { field: shortened(response.field), reason },
         v1::Verdict::Unspecified => Verdict::Blocked("the plugin answered without a verdict".to_owned()),
     };
+    let (verdict, status) = match router_status(&response.status_json) {
+        Ok(status) => (verdict, status),
+        Err(why) => (Verdict::Blocked(shortened(format!("its status_json is refused: {why}"))), None),
+    };
     let observed = response.observed.map(|it| Observed {
         stable_weight: it.stable_weight,
         canary_weight: it.canary_weight,
@@ -104,7 +114,15 @@ fn answered(response: v1::ApplyResponse) -> Answer {
         managed_rules: it.managed_rules,
     });
     let budget_wait = Duration::from_micros(response.budget_wait_micros);
-    Answer { verdict, budget_wait, changed: !response.changes.is_empty(), observed }
+    Answer { verdict, budget_wait, changed: !response.changes.is_empty(), observed, status }
+}
+
+fn router_status(json: &str) -> Result<Option<Box<RouterStatus>>, String> {
+    match json.len() {
+        0 => Ok(None),
+        1..=MAX_STATUS_BYTES => serde_json::from_str(json).map_err(|error| error.to_string()),
+        _ => Err(format!("it is larger than {} KiB", MAX_STATUS_BYTES >> 10)),
+    }
 }
 
 fn shortened(mut text: String) -> String {
@@ -115,4 +133,25 @@ fn shortened(mut text: String) -> String {
 pub fn describe(change: &v1::Change) -> String {
     let v1::ObjectRef { kind, namespace, name } = change.object.clone().unwrap_or_default();
     shortened(format!("{kind} {namespace}/{name}: {}", change.summary))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_field_that_no_router_may_set_holds_the_rollout_and_is_named() {
+        let with = |status_json: &str| {
+            answered(v1::ApplyResponse {
+                verdict: v1::Verdict::Applied.into(),
+                status_json: status_json.into(),
+                ..Default::default()
+            })
+        };
+        assert_eq!(with("").status, None);
+        assert_eq!(with(r#"{"alb": {"ingress": "web"}}"#).status.unwrap().alb.unwrap().ingress, "web");
+        for (json, cause) in [(r#"{"abort": true}"#, "`abort`"), (&" ".repeat(MAX_STATUS_BYTES + 1), "64 KiB")] {
+            assert!(matches!(with(json).verdict, Verdict::Blocked(reason) if reason.contains(cause)), "{cause}");
+        }
+    }
 }

@@ -13,7 +13,7 @@ const MAX_BYTES: u64 = 1 << 20;
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Fixture {
-    /// The name under which the plugin is configured.
+    /// The router to check: the name under which the plugin is configured, or one of several that it serves.
     pub router: String,
     /// The router's part of `trafficRouting`.
     pub config: Value,

@@ -86,7 +86,7 @@ impl Peer {
     }
 
     pub fn end_replay(&self) {
-        self.outbox.send(Said::ReplayDone(ReplayDone {}));
+        self.outbox.send(Said::ReplayDone(ReplayDone::default()));
     }
 
     pub fn end(&self) {

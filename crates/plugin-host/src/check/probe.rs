@@ -89,6 +89,7 @@ impl Probe<'_> {
             sequence: self.sequence.get(),
             priority: Some(Priority { lane: Lane::Progress.into(), rank: 0 }),
             dry_run: false,
+            router: self.setup.fixture.router.clone(),
             deadline_unix_micros: unix_micros_after(self.setup.call_timeout),
         }
     }

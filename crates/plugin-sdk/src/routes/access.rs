@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kube::api::{GetParams, Patch, PatchParams};
+use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::{DynamicObject, Request, Resource, Status};
 use rollweir_budget::Gate;
 
@@ -38,6 +38,9 @@ pub(super) enum Verb<'a> {
     Patch(&'a json_patch::Patch),
     /// A patch as the server's dry run: it answers with what it would have stored.
     Try(&'a json_patch::Patch),
+    Create(&'a serde_json::Value),
+    /// Of the object with this UID. The reply is blank unless a finalizer keeps the object.
+    Delete(&'a str),
 }
 
 pub(super) trait ApiAccess: Send + Sync {
@@ -79,6 +82,14 @@ impl ApiAccess for SessionAccess {
         let request = match verb {
             Verb::Patch(patch) | Verb::Try(patch) => {
                 requests.patch(&key.name, &params, &Patch::<()>::Json(patch.clone()))
+            }
+            Verb::Create(manifest) => {
+                let params = PostParams { field_manager: params.field_manager, dry_run: false };
+                requests.create(&params, manifest.to_string().into_bytes())
+            }
+            Verb::Delete(uid) => {
+                let preconditions = Preconditions { uid: Some(uid.into()), resource_version: None };
+                requests.delete(&key.name, &DeleteParams::default().preconditions(preconditions))
             }
             Verb::Get => requests.get(&key.name, &GetParams::default()),
         };

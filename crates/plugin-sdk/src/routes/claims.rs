@@ -17,6 +17,8 @@ pub(super) struct Claim<Settings> {
     /// Whether the call came in the lane of aborts.
     pub is_recovery: bool,
     pub targets: Vec<Target<Settings>>,
+    /// Each object that an owned one is made from, and that owned one.
+    pub sources: Vec<(Key, Key)>,
 }
 
 impl<Settings> Claim<Settings> {
@@ -27,6 +29,10 @@ impl<Settings> Claim<Settings> {
             Pick::Name(name) => **name == *key.name,
             Pick::Labels(selector) => object.is_some_and(|object| selector.matches(&object.labels())),
         })
+    }
+
+    pub fn source_of(&self, key: &Key) -> Option<&Key> {
+        self.sources.iter().find(|(_, copy)| copy == key).map(|(source, _)| source)
     }
 
     fn selected_namespaces(&self) -> impl Iterator<Item = Key> {
@@ -65,11 +71,14 @@ pub(super) struct Claims<Settings> {
     held: Index<RolloutName, Key>,
     /// By [`Key::of_namespace`].
     selecting: Index<Key, RolloutName>,
+    /// By their source.
+    copies: Index<Key, (RolloutName, Key)>,
 }
 
 impl<Settings> Claims<Settings> {
     pub fn new() -> Self {
-        Self { claims: HashMap::new(), holds: Index::new(), held: Index::new(), selecting: Index::new() }
+        let (holds, held, selecting, copies) = (Index::new(), Index::new(), Index::new(), Index::new());
+        Self { claims: HashMap::new(), holds, held, selecting, copies }
     }
 
     pub fn get(&self, rollout: &RolloutName) -> Option<&Claim<Settings>> {
@@ -80,6 +89,9 @@ impl<Settings> Claims<Settings> {
         let rollout = claim.wanted.rollout.clone();
         self.remove(&rollout);
         claim.selected_namespaces().for_each(|namespace| self.selecting.push(namespace, rollout.clone()));
+        for (source, copy) in &claim.sources {
+            self.copies.push(source.clone(), (rollout.clone(), copy.clone()));
+        }
         self.claims.insert(rollout, Box::new(claim));
     }
 
@@ -95,6 +107,12 @@ impl<Settings> Claims<Settings> {
     fn remove(&mut self, rollout: &RolloutName) {
         let Some(claim) = self.claims.remove(rollout) else { return };
         claim.selected_namespaces().for_each(|namespace| self.selecting.remove(&namespace, |other| other == rollout));
+        claim.sources.iter().for_each(|(source, _)| self.copies.remove(source, |(other, _)| other == rollout));
+    }
+
+    /// The owned objects that are made from this one, each after its Rollout.
+    pub fn copies_of(&self, source: &Key) -> &[(RolloutName, Key)] {
+        self.copies.get(source)
     }
 
     pub fn wanting(&self, kind: &'static Kind) -> impl Iterator<Item = &Claim<Settings>> {

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::kind::{Key, Kind};
 use super::marks::{self, Mark, RolloutName};
-use super::object::Object;
+use super::object::{Metadata, Object};
 use super::selector::Selector;
+use crate::RouterFlags;
 use crate::v1::{Backend, Capability, HeaderRule, MirrorRule, Traffic};
 
 /// The part of a plugin that knows one router's objects. None of it does I/O.
@@ -20,6 +21,8 @@ pub trait RouteEditor: 'static {
     const KINDS: &'static [&'static Kind];
     /// Cluster-scoped kinds that it only reads. They are watched from the first time that [`Self::consults`] says so.
     const CONSULTED_KINDS: &'static [&'static Kind] = &[];
+    /// Whether any target has an [`Ownership`]. What a Rollout owns of these kinds is then deleted when it lets go.
+    const CREATES_OBJECTS: bool = false;
 
     /// What the router's config says about one object.
     type Settings: Send + Sync;
@@ -33,6 +36,22 @@ pub trait RouteEditor: 'static {
 
     /// Takes away what `draft.own` lists.
     fn release(draft: &mut Draft);
+
+    /// Makes a named target an object of the Rollout's own, which an edit creates and deletes by [`Draft::exists`].
+    fn ownership(_settings: &Self::Settings) -> Option<Ownership> {
+        None
+    }
+
+    /// The Rollouts that have something of this router's in the object, and so must let go of it. Two routers that
+    /// edit one kind must each name only their own.
+    fn marked_by(metadata: &Metadata) -> BTreeSet<RolloutName> {
+        marks::marked_by(metadata).into_iter().chain(metadata.rollout().filter(|_| Self::CREATES_OBJECTS)).collect()
+    }
+
+    /// Which of the kind's versions to try, in order. An error holds the Rollouts that need the kind, and says why.
+    fn versions(kind: &Kind, _flags: &RouterFlags) -> Result<Vec<&'static str>, String> {
+        Ok(kind.versions.to_vec())
+    }
 
     /// Whether a data plane has taken up the object as it now is.
     fn acknowledgement(_object: &Object, _wanted: &Wanted) -> Acknowledgement {
@@ -114,6 +133,12 @@ impl Wanted {
         reduced
     }
 
+    /// What the weights add up to: `maxTrafficWeight`.
+    pub fn total_weight(&self) -> u32 {
+        let backends = self.additional.iter().chain([&self.stable, &self.canary]);
+        backends.fold(0, |sum, backend| sum.saturating_add(backend.weight))
+    }
+
     pub fn additional_backend(&self, service: &str) -> Option<&Backend> {
         self.additional.iter().find(|backend| backend.service == service)
     }
@@ -134,6 +159,15 @@ pub enum Pick {
     Labels(Selector),
 }
 
+/// The terms on which a Rollout owns an object. One of that name that belongs to anything else is never written.
+#[derive(Clone, Debug, Default)]
+pub struct Ownership {
+    /// The name of an object of the same kind and namespace that it is made from, and follows.
+    pub source: Option<String>,
+    /// Whether one that has no owner counts as the Rollout's.
+    pub adopts: bool,
+}
+
 /// An object being edited for one Rollout. Changes to its spec, labels and annotations are written.
 pub struct Draft {
     pub rollout: RolloutName,
@@ -149,6 +183,12 @@ pub struct Draft {
     pub consulted: Vec<Object>,
     /// Set by an edit that could do only part of what is wanted. That part is written, and this is the answer.
     pub shortfall: Option<Problem>,
+    /// False for an owned object that is not there, which is then blank. An edit changes this to create or delete it.
+    pub exists: bool,
+    /// The object that [`Ownership::source`] names, if it exists.
+    pub source: Option<Object>,
+    /// The one of [`Kind::versions`] at which the object is read and written.
+    pub version: &'static str,
 }
 
 impl Draft {

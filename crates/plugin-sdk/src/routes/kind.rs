@@ -6,24 +6,25 @@ use kube::core::{ApiResource, GroupVersionKind};
 
 use crate::v1::ObjectRef;
 
-/// A custom resource.
+/// A resource of the API server.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Kind {
     pub name: &'static str,
     pub plural: &'static str,
     pub group: &'static str,
-    /// The versions that the plugin understands, the preferred one first.
+    /// The versions that the plugin understands, the preferred one first. One in another group is `group/version`.
     pub versions: &'static [&'static str],
 }
 
 impl Kind {
     pub(super) fn resource(&self, version: &str) -> ApiResource {
-        ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(self.group, version, self.name), self.plural)
+        let (group, version) = version.split_once('/').unwrap_or((self.group, version));
+        ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, self.name), self.plural)
     }
 
-    /// The name of its CustomResourceDefinition.
-    pub(super) fn definition(&self) -> String {
-        format!("{}.{}", self.plural, self.group)
+    /// The name of the CustomResourceDefinition that would serve this version.
+    pub(super) fn definition(&self, version: &str) -> String {
+        format!("{}.{}", self.plural, self.resource(version).group)
     }
 }
 

@@ -27,6 +27,8 @@ pub(super) struct Lore {
     pub fell_to: Option<u32>,
     /// Its last write came to no known end.
     pub was_unanswered: bool,
+    /// It counts as the Rollout's own although it has no owner.
+    pub is_adopted: bool,
     pub shares: Shares,
     pub writes: Writes,
 }

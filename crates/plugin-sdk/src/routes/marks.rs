@@ -17,8 +17,6 @@ pub const MANAGED_BY_ANNOTATION: &str = "argo-rollouts.argoproj.io/managed-by-ro
 
 /// An object has only 256 KiB for annotations, and many Rollouts may share it.
 const MAX_RECORDED_STAKES: usize = 32;
-/// Each may cost the controller a look-up. Any further ones come into view as these are released.
-const MAX_MARKING_ROLLOUTS: usize = 256;
 
 /// A Rollout across deletion and re-creation, as marks know it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +57,9 @@ pub struct Mark {
     /// Keys of the object's labels.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub labels: BTreeSet<String>,
+    /// Keys of its annotations.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub annotations: BTreeSet<String>,
 }
 
 impl Mark {
@@ -67,6 +68,7 @@ impl Mark {
         self.backends.extend(other.backends.iter().cloned());
         self.subsets.extend(other.subsets.iter().cloned());
         self.labels.extend(other.labels.iter().cloned());
+        self.annotations.extend(other.annotations.iter().cloned());
     }
 }
 
@@ -154,13 +156,7 @@ pub(super) fn manager(metadata: &Metadata) -> Option<RolloutName> {
     metadata.annotations.get(MANAGED_BY_ANNOTATION).map(|name| RolloutName::new(&metadata.namespace, name))
 }
 
-/// The Rollouts that either kind of mark names.
-pub(super) fn marked_by(metadata: &Metadata) -> Box<[RolloutName]> {
-    Marks::read(metadata)
-        .rollouts()
-        .take(MAX_MARKING_ROLLOUTS)
-        .chain(manager(metadata))
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
+/// The Rollouts that [`MARKS_ANNOTATION`] or [`MANAGED_BY_ANNOTATION`] names.
+pub fn marked_by(metadata: &Metadata) -> BTreeSet<RolloutName> {
+    Marks::read(metadata).rollouts().chain(manager(metadata)).collect()
 }

@@ -19,6 +19,14 @@ impl<E: RouteEditor> State<E> {
         }
         let others = self.claims.concerned_with(key).filter(|rollout| Some(*rollout) != writer.as_ref());
         self.tell_for_a_slice(key, others.cloned().collect());
+        let copies = self.claims.copies_of(key).iter().map(|(rollout, copy)| (copy.clone(), [rollout.clone()].into()));
+        // One object may be the source of hundreds, so they are reviewed in turns.
+        for (copy, rollouts) in Vec::from_iter(copies) {
+            match self.untold.iter_mut().find(|(other, _)| *other == copy) {
+                Some((_, waiting)) => waiting.extend::<BTreeSet<_>>(rollouts),
+                None => self.untold.push_back((copy, rollouts)),
+            }
+        }
     }
 
     /// Goes on with an object that is so large, or so widely shared, that one slice was not enough.

@@ -1,12 +1,13 @@
 //! An object as a plugin sees it, and the packed form in which it is cached.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::marks::{self, RolloutName};
+use super::marks::RolloutName;
 
 pub(super) const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -33,6 +34,33 @@ pub struct Metadata {
     pub labels: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub owner_references: Vec<Owner>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deletion_timestamp: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Owner {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+    pub controller: bool,
+}
+
+impl Metadata {
+    pub fn controller(&self) -> Option<&Owner> {
+        self.owner_references.iter().find(|owner| owner.controller)
+    }
+
+    /// The Rollout that owns the object.
+    pub fn rollout(&self) -> Option<RolloutName> {
+        let owner =
+            self.controller().filter(|it| it.kind == "Rollout" && it.api_version.starts_with("argoproj.io/"))?;
+        Some(RolloutName::new(&self.namespace, &owner.name))
+    }
 }
 
 impl Object {
@@ -71,12 +99,16 @@ pub(super) struct Packed {
     pub header: Header,
     /// The rest, as JSON.
     pub body: Box<[u8]>,
+    /// For the editor to read its marks from. It is not cached.
+    pub metadata: Metadata,
 }
 
 /// What must be known of a cached object without decoding it.
 #[derive(Clone, Debug)]
 pub(super) struct Header {
     pub resource_version: u64,
+    /// A digest of its UID.
+    pub identity: u64,
     pub marked_by: Box<[RolloutName]>,
     /// As JSON.
     labels: Box<[u8]>,
@@ -84,17 +116,19 @@ pub(super) struct Header {
 
 impl Packed {
     pub fn new(mut object: Object) -> Self {
-        let marked_by = marks::marked_by(&object.metadata);
         let metadata = &mut object.metadata;
         let resource_version = metadata.resource_version.parse().unwrap_or_default();
+        let identity = BuildHasherDefault::<DefaultHasher>::default().hash_one(&metadata.uid);
         // The key stays: a patch must know that the object has annotations.
         if let Some(copy_of_object) = metadata.annotations.get_mut(LAST_APPLIED_ANNOTATION) {
             copy_of_object.clear();
         }
+        let whole = metadata.clone();
         metadata.namespace.clear();
         metadata.name.clear();
         let labels = to_json(&std::mem::take(&mut metadata.labels));
-        Self { header: Header { resource_version, marked_by, labels }, body: to_json(&object) }
+        let header = Header { resource_version, identity, marked_by: Box::default(), labels };
+        Self { header, body: to_json(&object), metadata: whole }
     }
 }
 

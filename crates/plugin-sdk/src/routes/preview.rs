@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::object::{LAST_APPLIED_ANNOTATION, Object};
-use super::review::Review;
+use super::review::{Edit, Review};
 use super::store::Store;
 use crate::v1::Preview;
 
@@ -12,9 +12,12 @@ const MAX_BYTES: usize = 1 << 20;
 
 pub(super) fn of(reviews: &[Review], store: &Store) -> Vec<Preview> {
     let previews = reviews.iter().filter_map(|review| {
-        let patch = &review.write()?.patch;
-        let before = store.unpack(&review.key)?;
-        let after = before.patched(patch)?;
+        let before = store.unpack(&review.key).unwrap_or_default();
+        let after = match &review.write()?.edit {
+            Edit::Patch(patch) => before.patched(patch)?,
+            Edit::Create(manifest) => serde_json::from_value(manifest.clone()).ok()?,
+            Edit::Delete { .. } => Object::default(),
+        };
         Some(Preview { object: Some(review.key.to_ref()), before_json: shown(before), after_json: shown(after) })
     });
     let mut bytes = 0;

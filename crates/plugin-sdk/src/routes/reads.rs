@@ -13,6 +13,9 @@ use super::state::State;
 
 /// A fault that would be a verdict on the Rollout, or a claim that an object does not exist.
 struct Suspicion {
+    /// The object whose review found the fault.
+    reviewed: Key,
+    /// The object to read: that one, or its source.
     key: Key,
     api_version: &'static str,
     /// Absent if the object is not cached.
@@ -26,7 +29,7 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
         for (key, api_version, resource_version) in self.with(|state| state.doubts_of(&progress.rollout)) {
             let permit = self.access.reserve().await;
             match self.access.request(permit, &key, api_version, Verb::Get).await {
-                Ok(object) => self.with(|state| state.put_reply(&key, Packed::new(object))),
+                Ok(object) => self.with(|state| state.put_reply(&key, resource_version, Packed::new(object))),
                 Err(Failure::NotFound(_)) => self.with(|state| state.remove(&key, resource_version)),
                 Err(failure) => progress.give_up(&key, format!("{key} cannot be read: {failure}"), None),
             }
@@ -37,7 +40,7 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
     /// server once. Returns false if the answer needed no such check.
     pub async fn check_fault(&self, progress: &mut CallProgress, answer: &Answer) -> bool {
         let Some(suspicion) = self.with(|state| suspicion(state, progress, answer)) else { return false };
-        let Suspicion { key, api_version, resource_version, digest } = suspicion;
+        let Suspicion { reviewed, key, api_version, resource_version, digest } = suspicion;
         let permit = self.access.reserve().await;
         let removals = self.with(|state| state.removals);
         let reply = self.access.request(permit, &key, api_version, Verb::Get).await;
@@ -47,9 +50,9 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
                 Ok(_) if resource_version.is_none() && state.removals != removals => return,
                 Ok(object) => state.put(&key, Packed::new(object)),
                 Err(Failure::NotFound(_)) => state.remove(&key, resource_version.unwrap_or_default()),
-                Err(failure) => return progress.give_up_reading(&key, format!("{key} cannot be read: {failure}")),
+                Err(failure) => return progress.give_up_reading(&reviewed, format!("{key} cannot be read: {failure}")),
             }
-            state.claims.learn(&progress.rollout, &key, |lore| lore.confirmed_fault = Some(digest));
+            state.claims.learn(&progress.rollout, &reviewed, |lore| lore.confirmed_fault = Some(digest));
         });
         true
     }
@@ -57,15 +60,20 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
 
 /// Only the fault that would lead the answer: one that is real makes the verdict, whatever the others are.
 fn suspicion<E: RouteEditor>(state: &State<E>, progress: &CallProgress, answer: &Answer) -> Option<Suspicion> {
-    let faults = answer.reviews.iter().filter_map(|review| Some((&review.key, review.problem()?)));
-    let invalid = faults.clone().find(|(_, problem)| matches!(problem, Problem::Invalid { .. }));
-    let (key, problem) = invalid.or_else(|| faults.clone().find(|(key, _)| state.store.get(key).is_none()))?;
+    let faults = answer
+        .reviews
+        .iter()
+        .filter_map(|review| Some((&review.key, review.source.as_ref().unwrap_or(&review.key), review.problem()?)));
+    let invalid = faults.clone().find(|(_, _, problem)| matches!(problem, Problem::Invalid { .. }));
+    let (reviewed, key, problem) =
+        invalid.or_else(|| faults.clone().find(|(_, key, _)| state.store.get(key).is_none()))?;
     let api_version = state.store.version(key.kind, &key.namespace).ok()?;
     let resource_version = state.store.get(key).map(|header| header.resource_version);
     let uid = &state.claims.get(&progress.rollout)?.uid;
     let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one((resource_version, problem, uid));
-    let is_new = state.claims.lore(&progress.rollout, key)?.confirmed_fault != Some(digest);
-    (is_new && !progress.has_given_up(key)).then(|| Suspicion {
+    let is_new = state.claims.lore(&progress.rollout, reviewed)?.confirmed_fault != Some(digest);
+    (is_new && !progress.has_given_up(reviewed)).then(|| Suspicion {
+        reviewed: reviewed.clone(),
         key: key.clone(),
         api_version,
         resource_version,

@@ -12,9 +12,9 @@ use super::editor::{RouteEditor, Wanted};
 use super::kind::Key;
 use super::limits::{self, Slice};
 use super::marks::RolloutName;
-use super::preview;
 use super::progress::{CallProgress, due_keys};
 use super::state::State;
+use super::{owned, preview};
 use crate::v1::{ApplyRequest, ApplyResponse, Lane, ObjectRef, ReleaseRequest, ReleaseResponse};
 
 /// A conflict costs a round or two. A call that still has work after this many is blocked.
@@ -67,7 +67,8 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
             for key in state.claims.held_by(&rollout).to_vec() {
                 state.claims.learn(&rollout, &key, |lore| lore.shares = lore.shares.for_next_call(wants_a_share));
             }
-            state.claims.insert(Claim { uid: reference.uid, wanted, digest, is_recovery, targets });
+            let sources = targets.iter().filter_map(owned::source_and_copy::<E>).collect();
+            state.claims.insert(Claim { uid: reference.uid, wanted, digest, is_recovery, targets, sources });
         });
         let progress = CallProgress::new(rollout, call.dry_run);
         self.run(progress).await.into_apply()

@@ -19,6 +19,8 @@ pub(super) struct Review {
     /// False when the object is to be let go.
     pub is_targeted: bool,
     pub goes_last: bool,
+    /// The object that it is made from, on which any fault in it rests.
+    pub source: Option<Key>,
     pub outcome: Result<Finding, Problem>,
 }
 
@@ -35,15 +37,25 @@ pub(super) struct Finding {
     pub rival: Option<RolloutName>,
     /// Whether the object has a record of this Rollout.
     pub is_on_record: bool,
+    pub is_adopted: bool,
+}
+
+pub(super) enum Edit {
+    Patch(json_patch::Patch),
+    /// With the whole manifest.
+    Create(serde_json::Value),
+    Delete {
+        uid: String,
+    },
 }
 
 pub(super) struct Write {
-    pub patch: json_patch::Patch,
+    pub edit: Edit,
     pub summary: String,
     pub api_version: &'static str,
     /// Of the state that the patch starts from.
     pub resource_version: u64,
-    generation: i64,
+    pub generation: i64,
     /// How many the object should then have.
     pub partial_mirrors: usize,
     pub needs_trial: bool,
@@ -87,13 +99,17 @@ impl<E: RouteEditor> Reviewer<'_, E> {
         let claim = self.claims.get(self.rollout);
         let target = claim.and_then(|claim| claim.target_of(self.key, self.store.get(self.key)));
         let work = AssertUnwindSafe(|| match claim.zip(target) {
-            Some((claim, target)) => self.edit(target, claim),
+            Some((claim, target)) => match E::ownership(&target.settings) {
+                Some(ownership) => self.edit_owned(target, claim, &ownership),
+                None => self.edit(target, claim),
+            },
             None => self.let_go(),
         });
         // Indexing JSON of an unforeseen shape panics. That must not end the watch that all Rollouts rely on.
         let outcome = catch_unwind(work).unwrap_or_else(|_| Err(self.odd_form()));
         let goes_last = target.is_none_or(|target| target.goes_last);
-        Review { key: self.key.clone(), is_targeted: target.is_some(), goes_last, outcome }
+        let source = claim.and_then(|claim| claim.source_of(self.key)).cloned();
+        Review { key: self.key.clone(), is_targeted: target.is_some(), goes_last, source, outcome }
     }
 
     fn edit(&self, target: &Target<E::Settings>, claim: &Claim<E::Settings>) -> Result<Finding, Problem> {
@@ -103,7 +119,7 @@ impl<E: RouteEditor> Reviewer<'_, E> {
             return Err(self.odd_form());
         }
         let (marks, holds) = (Marks::read(&before.metadata), self.claims.holds(self.key));
-        let mut draft = self.draft(&before, &marks);
+        let mut draft = self.draft(&before, &marks, api_version);
         let stakes = E::stakes(&draft, &target.settings, &claim.wanted);
         if let Some((rival, part)) = rivals::find(self.rollout, &stakes, &marks, holds) {
             let held = Problem::Blocked(format!("{part} of {} belongs to another Rollout, {rival}", self.key));
@@ -135,7 +151,7 @@ impl<E: RouteEditor> Reviewer<'_, E> {
         }
         let acknowledgement = Self::acknowledgement(&before, claim, lore);
         let Draft { own: mark, shortfall, .. } = draft;
-        Ok(Finding { seen, acknowledgement, mark, write, shortfall, stakes, rival: None, is_on_record })
+        Ok(Finding { seen, acknowledgement, mark, write, shortfall, stakes, is_on_record, ..Finding::default() })
     }
 
     fn acknowledgement(object: &Object, claim: &Claim<E::Settings>, lore: &Lore) -> Acknowledgement {
@@ -151,27 +167,30 @@ impl<E: RouteEditor> Reviewer<'_, E> {
 
     fn let_go(&self) -> Result<Finding, Problem> {
         let Some(before) = self.store.unpack(self.key) else { return Ok(Finding::default()) };
-        let marks = Marks::read(&before.metadata);
-        let mut draft = self.draft(&before, &marks);
+        let (marks, api_version) = (Marks::read(&before.metadata), self.api_version()?);
+        if self.is_left_over(&before) {
+            return Ok(Finding { write: self.deletion(&before, api_version), ..Finding::default() });
+        }
+        let mut draft = self.draft(&before, &marks, api_version);
         E::release(&mut draft);
         if draft.manager().as_ref() == Some(self.rollout) {
             draft.object.metadata.annotations.remove(MANAGED_BY_ANNOTATION);
         }
-        let write = self.write(&before, marks, Record::default(), &mut draft.object, self.api_version()?);
+        let write = self.write(&before, marks, Record::default(), &mut draft.object, api_version);
         let write = write.map(|write| Write { summary: "released".into(), ..write });
         Ok(Finding { write, ..Finding::default() })
     }
 
-    fn odd_form(&self) -> Problem {
+    pub fn odd_form(&self) -> Problem {
         Problem::Blocked(format!("{} has a form that the plugin cannot edit", self.key))
     }
 
-    fn api_version(&self) -> Result<&'static str, Problem> {
+    pub fn api_version(&self) -> Result<&'static str, Problem> {
         let version = self.store.version(self.key.kind, &self.key.namespace);
         version.map_err(|reason| Problem::Blocked(format!("{} cannot be read: {reason}", self.key)))
     }
 
-    fn draft(&self, object: &Object, marks: &Marks) -> Draft {
+    pub fn draft(&self, object: &Object, marks: &Marks, version: &'static str) -> Draft {
         let mut own = marks.get(self.rollout).map(|record| record.mark.clone()).unwrap_or_default();
         let (is_recorded, mut others) = (own != Mark::default(), marks.others(self.rollout));
         for hold in self.claims.holds(self.key) {
@@ -187,10 +206,13 @@ impl<E: RouteEditor> Reviewer<'_, E> {
             is_recorded,
             consulted: Vec::new(),
             shortfall: None,
+            exists: true,
+            source: None,
+            version,
         }
     }
 
-    fn write(
+    pub fn write(
         &self,
         before: &Object,
         marks: Marks,
@@ -206,15 +228,20 @@ impl<E: RouteEditor> Reviewer<'_, E> {
             return None;
         }
         marks.write(self.rollout, record, &mut after.metadata);
-        Some(Write {
-            patch: patch::between(before, after),
+        let write = self.plain_write(Edit::Patch(patch::between(before, after)), before, api_version);
+        Some(Write { partial_mirrors: E::partial_mirrors(after), tells_of_contest, ..write })
+    }
+
+    pub fn plain_write(&self, edit: Edit, before: &Object, api_version: &'static str) -> Write {
+        Write {
+            edit,
             summary: String::new(),
             api_version,
-            resource_version: self.store.get(self.key)?.resource_version,
+            resource_version: self.store.resource_version(self.key),
             generation: before.metadata.generation,
-            partial_mirrors: E::partial_mirrors(after),
+            partial_mirrors: 0,
             needs_trial: false,
-            tells_of_contest,
-        })
+            tells_of_contest: false,
+        }
     }
 }

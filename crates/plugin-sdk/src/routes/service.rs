@@ -6,6 +6,8 @@ use tokio::task::JoinSet;
 
 use super::access::SessionAccess;
 use super::editor::RouteEditor;
+use super::kind::Key;
+use super::object::Object;
 use super::reconciler::RouteReconciler;
 use super::state::State;
 use super::watch::Follower;
@@ -17,6 +19,13 @@ pub struct Routes<E: RouteEditor> {
     reconciler: Arc<RouteReconciler<E, SessionAccess>>,
     /// They end when this is dropped, with the session.
     _tasks: JoinSet<()>,
+}
+
+impl<E: RouteEditor> Routes<E> {
+    /// An object as the watch cache holds it, for a [`Router`] that wraps this one.
+    pub fn cached(&self, key: &Key) -> Option<Object> {
+        self.reconciler.with(|state| state.store.unpack(key))
+    }
 }
 
 impl<E: RouteEditor> Router for Routes<E> {

@@ -9,8 +9,11 @@ use super::marks::RolloutName;
 use super::news::notice;
 use super::object::Packed;
 use super::review::{Review, Reviewer};
-use super::store::{Availability, Store};
+use super::store::{ABSENT, Availability, Store};
 use crate::v1::{ObjectRef, RolloutRef};
+
+/// Each may cost the controller a look-up. Any further ones come into view as these are released.
+const MAX_MARKING_ROLLOUTS: usize = 256;
 
 /// For the controller.
 #[derive(Debug, PartialEq)]
@@ -111,6 +114,7 @@ impl<E: RouteEditor> State<E> {
             if let Some(seen) = seen.filter(|seen| *seen != wanted) {
                 lore.fell_to = (seen > wanted).then_some(wanted);
             }
+            lore.is_adopted = finding.is_adopted;
             if lore.rival != finding.rival {
                 lore.rival.clone_from(&finding.rival);
                 new_rival.clone_from(&finding.rival);
@@ -122,7 +126,8 @@ impl<E: RouteEditor> State<E> {
         }
     }
 
-    pub fn put(&mut self, key: &Key, packed: Packed) {
+    pub fn put(&mut self, key: &Key, mut packed: Packed) {
+        packed.header.marked_by = E::marked_by(&packed.metadata).into_iter().take(MAX_MARKING_ROLLOUTS).collect();
         let marked_before = self.store.get(key).map(|old| old.marked_by.clone()).unwrap_or_default();
         let marked_by = packed.header.marked_by.clone();
         // What a first list brings is dealt with at its end.
@@ -135,10 +140,11 @@ impl<E: RouteEditor> State<E> {
         }
     }
 
-    /// Stores the server's reply, unless the watch has meanwhile seen the object go.
-    pub fn put_reply(&mut self, key: &Key, packed: Packed) {
+    /// Stores the server's reply about an object that was cached at this version, unless the watch has meanwhile seen
+    /// it go.
+    pub fn put_reply(&mut self, key: &Key, cached: u64, packed: Packed) {
         self.in_doubt.remove(key);
-        if self.store.get(key).is_some() {
+        if cached == ABSENT || self.store.get(key).is_some() {
             self.put(key, packed);
         }
     }
@@ -148,18 +154,16 @@ impl<E: RouteEditor> State<E> {
         let keys = self.claims.held_by(rollout).iter().chain(self.store.marked_by(rollout));
         let doubts: BTreeSet<&Key> = keys.filter(|key| self.in_doubt.contains(key)).collect();
         let with_versions = |key: &Key| {
-            Some((
-                key.clone(),
-                self.store.version(key.kind, &key.namespace).ok()?,
-                self.store.get(key)?.resource_version,
-            ))
+            Some((key.clone(), self.store.version(key.kind, &key.namespace).ok()?, self.store.resource_version(key)))
         };
         doubts.into_iter().filter_map(with_versions).collect()
     }
 
     /// Removes the object, unless the cache holds a newer one of that name.
     pub fn remove(&mut self, key: &Key, resource_version: u64) {
-        if self.store.get(key).is_some_and(|cached| cached.resource_version <= resource_version) {
+        if self.store.get(key).is_none() {
+            self.in_doubt.remove(key);
+        } else if self.store.resource_version(key) <= resource_version {
             self.store.remove(key);
             self.removals += 1;
             self.in_doubt.remove(key);

@@ -1,6 +1,6 @@
 //! The cache of every object in scope. It never goes back to a state older than one it has held.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use super::compression::Dictionary;
 use super::editor::Problem;
@@ -8,6 +8,12 @@ use super::kind::{Key, Kind};
 use super::marks::RolloutName;
 use super::object::{Header, Object, Packed};
 use super::selector::Selector;
+
+/// The resource version of an object that does not exist.
+pub(super) const ABSENT: u64 = 0;
+
+/// A watch trails a reply by moments, so only the latest deletions matter.
+const DELETIONS_KEPT: usize = 256;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Availability {
@@ -36,6 +42,8 @@ pub(super) struct Store {
     dictionaries: HashMap<&'static Kind, Dictionary>,
     entries: BTreeMap<Key, Entry>,
     marked: HashMap<RolloutName, BTreeSet<Key>>,
+    /// The identities of objects that are gone, which a late reply or event must not bring back.
+    deleted: VecDeque<u64>,
 }
 
 impl Store {
@@ -60,12 +68,16 @@ impl Store {
         match self.availability(kind) {
             Some(Availability::Served(version)) => Ok(version),
             Some(Availability::Unavailable(reason)) => Err(reason.clone()),
-            None => Err(format!("{} have not been listed yet", kind.definition())),
+            None => Err(format!("{} have not been listed yet", kind.plural)),
         }
     }
 
     pub fn get(&self, key: &Key) -> Option<&Header> {
         self.entries.get(key).map(|entry| &entry.header)
+    }
+
+    pub fn resource_version(&self, key: &Key) -> u64 {
+        self.get(key).map_or(ABSENT, |header| header.resource_version)
     }
 
     pub fn unpack(&self, key: &Key) -> Option<Object> {
@@ -100,14 +112,14 @@ impl Store {
 
     /// Returns false if the cache holds this state or a newer one. What was stored before the last list began always yields,
     /// because resource versions start lower after a restore from backup.
-    pub fn put(&mut self, key: &Key, Packed { header, body }: Packed) -> bool {
+    pub fn put(&mut self, key: &Key, Packed { header, body, .. }: Packed) -> bool {
         let listing = self.listing(key.kind);
         let is_known =
             |entry: &Entry| entry.listing == listing && entry.header.resource_version >= header.resource_version;
-        if self.entries.get(key).is_some_and(is_known) {
+        if self.entries.get(key).is_some_and(is_known) || self.deleted.contains(&header.identity) {
             return false;
         }
-        self.remove(key);
+        self.take(key);
         for rollout in &header.marked_by {
             self.marked.entry(rollout.clone()).or_default().insert(key.clone());
         }
@@ -117,7 +129,14 @@ impl Store {
     }
 
     pub fn remove(&mut self, key: &Key) {
-        let Some(entry) = self.entries.remove(key) else { return };
+        self.deleted.truncate(DELETIONS_KEPT);
+        if let Some(entry) = self.take(key) {
+            self.deleted.push_front(entry.header.identity);
+        }
+    }
+
+    fn take(&mut self, key: &Key) -> Option<Entry> {
+        let entry = self.entries.remove(key)?;
         for rollout in &entry.header.marked_by {
             if let Some(keys) = self.marked.get_mut(rollout) {
                 keys.remove(key);
@@ -126,9 +145,12 @@ impl Store {
                 }
             }
         }
+        Some(entry)
     }
 
     pub fn begin_listing(&mut self, kind: &'static Kind) {
+        // A restore from backup does bring them back.
+        self.deleted.clear();
         *self.listings.entry(kind).or_default() += 1;
     }
 

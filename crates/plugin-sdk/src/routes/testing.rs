@@ -72,6 +72,13 @@ impl<E: RouteEditor> Rehearsal<E> {
         self.put(kind, object);
     }
 
+    /// Deletes an object from outside, and delivers the watch event.
+    pub fn delete(&self, kind: &'static Kind, name: &str) {
+        let key = Key::new(kind, NAMESPACE, name);
+        self.server().objects.remove(&key);
+        self.deliver(&key);
+    }
+
     pub fn apply(&self, rollout: &str, config: &Value, traffic: &Traffic) -> ApplyResponse {
         block_on(self.reconciler.apply(apply_request(rollout, config, traffic)))
     }
@@ -85,12 +92,12 @@ impl<E: RouteEditor> Rehearsal<E> {
         block_on(self.reconciler.release(ReleaseRequest { rollout: Some(rollout_ref(rollout)), ..Default::default() }))
     }
 
-    /// From now on each patch is stored as `rewrite` leaves it, as by a schema that prunes or a mutating webhook.
+    /// From now on each write is stored as `rewrite` leaves it, as by a schema that prunes or a mutating webhook.
     pub fn admit_with(&self, rewrite: fn(&mut Value)) {
         self.server().admission = Some(rewrite);
     }
 
-    /// The requests sent since this was last asked: `get`, `patch`, or `try` for a server's dry run.
+    /// The requests sent since this was last asked: `get`, `patch`, `create`, `delete`, or `try` for a server's dry run.
     pub fn sent(&self) -> Vec<&'static str> {
         std::mem::take(&mut self.server().requests)
     }
@@ -169,10 +176,12 @@ impl Server {
         let old = self.objects.get(key).unwrap_or(&Value::Null);
         let generation = old["metadata"]["generation"].as_i64().unwrap_or_default();
         let generation = generation + i64::from(old["spec"] != object["spec"]);
+        let uid =
+            old["metadata"]["uid"].as_str().map_or_else(|| format!("uid-{}", self.resource_version), String::from);
         self.resource_version += 1;
         let metadata = &mut object["metadata"];
         metadata["namespace"] = json!(key.namespace);
-        metadata["uid"] = json!(key.name);
+        metadata["uid"] = json!(uid);
         metadata["generation"] = json!(generation);
         metadata["resourceVersion"] = json!(self.resource_version.to_string());
         if let Some(metadata) = metadata.as_object_mut() {
@@ -199,6 +208,30 @@ impl Server {
         self.store(key, self.admit(key, patch)?);
         self.mishap.and_then(|mishap| mishap(self, key)).map_or_else(|| self.read(key), Err)
     }
+
+    fn create(&mut self, key: &Key, manifest: &Value) -> Result<Object, Failure> {
+        if self.objects.contains_key(key) {
+            return Err(Failure::Conflict("already exists".into()));
+        }
+        let mut object = manifest.clone();
+        self.admission.inspect(|rewrite| rewrite(&mut object));
+        self.store(key, object);
+        self.mishap.and_then(|mishap| mishap(self, key)).map_or_else(|| self.read(key), Err)
+    }
+
+    fn delete(&mut self, key: &Key, uid: &str) -> Result<Object, Failure> {
+        if self.read(key)?.metadata.uid != uid {
+            return Err(Failure::Conflict("it has another UID".into()));
+        }
+        let mut object = self.objects[key].clone();
+        if object["metadata"]["finalizers"].is_null() {
+            self.objects.remove(key);
+            return Ok(Object::default());
+        }
+        object["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
+        self.store(key, object);
+        self.read(key)
+    }
 }
 
 fn decode(object: &Value) -> Result<Object, Failure> {
@@ -218,6 +251,8 @@ impl ApiAccess for Memory {
         let (name, reply) = match verb {
             Verb::Get => ("get", server.read(key)),
             Verb::Patch(patch) => ("patch", server.patch(key, patch)),
+            Verb::Create(manifest) => ("create", server.create(key, manifest)),
+            Verb::Delete(uid) => ("delete", server.delete(key, uid)),
             Verb::Try(patch) => ("try", server.admit(key, patch).and_then(|object| decode(&object))),
         };
         server.requests.push(name);

@@ -56,17 +56,25 @@ impl<E: RouteEditor> Follower<E> {
         if self.is_consulted() {
             self.reconciler.until(|state| state.is_consulting).await;
         }
-        let mut definition = self.watch_definition();
+        let versions = match E::versions(self.kind, self.reconciler.access.session.flags()) {
+            Ok(versions) => versions,
+            Err(reason) => return self.note_absence(reason),
+        };
+        let name = self.kind.definition(versions.first().unwrap_or(&""));
+        let mut definition = self.watch_definition(&name);
         loop {
-            match self.follow_best_version().await {
-                End::Interrupted => definition = self.watch_definition(),
+            match self.follow_best_version(&versions).await {
+                End::Interrupted => definition = self.watch_definition(&name),
                 End::Forbidden(reason) => {
                     tracing::warn!(kind = self.kind.name, "{reason}");
                     self.reconciler.with(|state| state.set_availability(self.kind, Availability::Unavailable(reason)));
                     self.until_wanted().await;
                 }
                 End::NotServed => {
-                    self.note_absence();
+                    self.note_absence(format!(
+                        "the cluster has no CRD {name} that serves one of {}",
+                        versions.join(", ")
+                    ));
                     if !until_changed(&mut definition).await {
                         self.until_wanted().await;
                     }
@@ -76,8 +84,8 @@ impl<E: RouteEditor> Follower<E> {
         }
     }
 
-    async fn follow_best_version(&self) -> End {
-        for version in self.kind.versions {
+    async fn follow_best_version(&self, versions: &[&'static str]) -> End {
+        for version in versions {
             match self.follow(version).await {
                 End::NotServed => {}
                 end => return end,
@@ -138,17 +146,15 @@ impl<E: RouteEditor> Follower<E> {
         });
     }
 
-    fn note_absence(&self) {
-        let (definition, versions) = (self.kind.definition(), self.kind.versions.join(", "));
-        let reason = format!("the cluster has no CRD {definition} that serves one of {versions}");
+    fn note_absence(&self, reason: String) {
         tracing::debug!(kind = self.kind.name, "{reason}");
         self.reconciler.with(|state| state.end_listing(self.kind, Availability::Unavailable(reason)));
     }
 
     /// It sends nothing until it is polled.
-    fn watch_definition(&self) -> DefinitionEvents {
+    fn watch_definition(&self, name: &str) -> DefinitionEvents {
         let api = Api::all_with(self.client(), &DEFINITIONS.resource(DEFINITIONS.versions[0]));
-        let by_name = watcher::Config::default().fields(&format!("metadata.name={}", self.kind.definition()));
+        let by_name = watcher::Config::default().fields(&format!("metadata.name={name}"));
         watcher::watcher(api, by_name).backoff(WatchBackoff::default()).boxed()
     }
 

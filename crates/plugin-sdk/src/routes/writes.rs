@@ -12,7 +12,7 @@ use super::marks::RolloutName;
 use super::object::Packed;
 use super::progress::CallProgress;
 use super::reconciler::RouteReconciler;
-use super::review::Write;
+use super::review::{Edit, Write};
 
 /// How long an abort waits for another Rollout's write to the same object.
 const SHARERS_TIME: Duration = Duration::from_millis(500);
@@ -23,7 +23,12 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
         let (permit, mut flight) = self.take_turn(&progress.rollout, key).await;
         let review = self.with(|state| state.review(&progress.rollout, key));
         let Some(write) = review.write() else { return };
-        let verb = if write.needs_trial { Verb::Try(&write.patch) } else { Verb::Patch(&write.patch) };
+        let verb = match &write.edit {
+            Edit::Patch(patch) if write.needs_trial => Verb::Try(patch),
+            Edit::Patch(patch) => Verb::Patch(patch),
+            Edit::Create(manifest) => Verb::Create(manifest),
+            Edit::Delete { uid } => Verb::Delete(uid),
+        };
         flight.is_in_doubt = !write.needs_trial;
         let reply = self.access.request(permit, key, write.api_version, verb).await;
         if write.tells_of_contest && !write.needs_trial && !matches!(reply, Err(Failure::Conflict(_))) {
@@ -42,9 +47,13 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
             let shares = if is_widened { Shares::DroppedInTrial(Instant::now()) } else { Shares::Kept };
             return self.with(|state| state.claims.learn(&progress.rollout, key, |lore| lore.shares = shares));
         }
+        let deleted = match &write.edit {
+            Edit::Delete { uid } if object.metadata.deletion_timestamp.is_none() => Some(uid),
+            _ => None,
+        };
         let packed = Packed::new(object);
-        // A mirror that came back wider is withdrawn in the next round.
-        if !is_widened {
+        // A mirror that came back wider is withdrawn in the next round, as is what admission adds to a new object.
+        if !is_widened && matches!(write.edit, Edit::Patch(_)) {
             let reason = format!("{key} did not keep our change: its schema or a webhook altered it");
             progress.give_up(key, reason, Some(packed.header.resource_version));
         }
@@ -55,7 +64,13 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
                 true => lore.shares = Shares::Dropped,
                 false => lore.writes.note(wanted),
             });
-            state.put_reply(key, packed);
+            match deleted {
+                None => state.put_reply(key, write.resource_version, packed),
+                Some(uid) if state.store.unpack(key).is_some_and(|it| it.metadata.uid == *uid) => {
+                    state.remove(key, u64::MAX)
+                }
+                Some(_) => {}
+            }
         });
     }
 
@@ -64,8 +79,7 @@ impl<E: RouteEditor, A: ApiAccess> RouteReconciler<E, A> {
         let reason = format!("{key} could not be written: {failure}");
         if matches!(failure, Failure::NotFound(_) | Failure::Conflict(_)) {
             progress.give_up(key, reason, Some(write.resource_version));
-            return self
-                .with(|state| state.store.get(key).is_some_and(|now| now.resource_version == write.resource_version));
+            return self.with(|state| state.store.resource_version(key) == write.resource_version);
         }
         tracing::warn!(object = %key, "write failed: {failure}");
         progress.give_up(key, reason, None);

@@ -13,27 +13,31 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::Plugin;
 use super::allowance::Allowance;
-use super::calls::{self, Calls};
+use super::calls;
+use super::seat::Seat;
 use crate::session::Outbox;
 use crate::v1::open_request::Message as Heard;
 use crate::v1::open_response::Message as Said;
 use crate::v1::session_service_server::SessionService;
-use crate::v1::{Hello, Mode, Offer, OpenRequest, OpenResponse, Pong, ProcessPriority, Throttled};
-use crate::{Router, Session};
+use crate::v1::{
+    Capability, Hello, Mode, Offer, OpenRequest, OpenResponse, Pong, ProcessPriority, RouterOffer, Throttled,
+};
+use crate::{Bundle, Session};
 
 /// A session that has its grant.
-pub(super) struct Live<R> {
+pub(super) struct Live {
     pub id: String,
-    pub router: R,
-    pub calls: Calls,
+    /// The name under which the plugin is configured.
+    pub name: String,
+    pub seats: Vec<Seat>,
     pub ended: CancellationToken,
     cluster: Cluster,
 }
 
-pub(super) struct Sessions<R>(pub Arc<Plugin<R>>);
+pub(super) struct Sessions(pub Arc<Plugin>);
 
 #[tonic::async_trait]
-impl<R: Router> SessionService for Sessions<R> {
+impl SessionService for Sessions {
     type OpenStream = BoxStream<'static, Result<OpenResponse, Status>>;
 
     async fn open(&self, request: Request<Streaming<OpenRequest>>) -> Result<Response<Self::OpenStream>, Status> {
@@ -51,14 +55,14 @@ impl<R: Router> SessionService for Sessions<R> {
     }
 }
 
-struct Conversation<R> {
-    plugin: Arc<Plugin<R>>,
+struct Conversation {
+    plugin: Arc<Plugin>,
     inbox: Streaming<OpenRequest>,
     outbox: Outbox,
     ended: CancellationToken,
 }
 
-impl<R: Router> Conversation<R> {
+impl Conversation {
     async fn run(mut self) {
         let ended = self.ended.clone();
         match ended.run_until_cancelled(self.talk()).await {
@@ -76,7 +80,7 @@ impl<R: Router> Conversation<R> {
         std::mem::replace(&mut *self.plugin.end_session.lock(), self.ended.clone()).cancel();
         self.plugin.retire_ended_session();
         take_priority(hello.process_priority());
-        self.outbox.send(Said::Offer(offer::<R>()));
+        self.outbox.send(Said::Offer(offer(&self.plugin.bundle)));
 
         let Heard::Grant(grant) = self.hear().await? else {
             return Err(Status::invalid_argument("no Grant followed the Offer"));
@@ -88,7 +92,10 @@ impl<R: Router> Conversation<R> {
             match self.hear().await? {
                 Heard::Ping(_) => self.outbox.send(Said::Pong(Pong { usage: allowance.usage() })),
                 Heard::Permit(permit) => allowance.granted(permit),
-                Heard::ReplayDone(_) => finish_replay(live.clone()),
+                Heard::ReplayDone(done) => {
+                    let seats = live.seats.iter().filter(|seat| done.router.is_empty() || seat.serves(&done.router));
+                    seats.for_each(Seat::end_replay);
+                }
                 // The permits keep to a pooled grant, whatever it becomes.
                 Heard::Grant(_) | Heard::Hello(_) => {}
             }
@@ -105,17 +112,19 @@ impl<R: Router> Conversation<R> {
         }
     }
 
-    fn start(&self, hello: Hello, allowance: &Allowance) -> Result<Live<R>, Status> {
+    fn start(&self, hello: Hello, allowance: &Allowance) -> Result<Live, Status> {
+        let bundle = &self.plugin.bundle;
         let options = ClientOptions {
-            user_agent: format!("{}/{}", R::NAME, R::VERSION),
+            user_agent: format!("{}/{}", bundle.name, bundle.version),
             write_gate: Some(Arc::new(calls::LiveCall)),
             observer: Some(self.observer()),
         };
         let cluster = Cluster::connect(&self.plugin.target, allowance.meter(), options)
             .map_err(|error| Status::internal(format!("cannot set up the connection to the cluster: {error}")))?;
-        let session = Session::new(hello.scope.unwrap_or_default(), cluster.clone(), self.outbox.clone());
-        let router = R::start(session);
-        Ok(Live { id: hello.session_id, router, calls: Calls::default(), ended: self.ended.clone(), cluster })
+        let scope = hello.scope.unwrap_or_default();
+        let session = Session::new(scope, hello.router_flags, cluster.clone(), self.outbox.clone());
+        let seats = bundle.members.iter().map(|member| Seat::new(*member, &session, self.ended.clone())).collect();
+        Ok(Live { id: hello.session_id, name: hello.router, seats, ended: self.ended.clone(), cluster })
     }
 
     fn observer(&self) -> RequestObserver {
@@ -130,7 +139,7 @@ impl<R: Router> Conversation<R> {
     }
 }
 
-impl<R> Plugin<R> {
+impl Plugin {
     fn retire_ended_session(&self) {
         if let Some(ended) = self.live.lock().take_if(|live| live.ended.is_cancelled()) {
             ended.cluster.close();
@@ -138,15 +147,21 @@ impl<R> Plugin<R> {
     }
 }
 
-fn offer<R: Router>() -> Offer {
+fn offer(bundle: &Bundle) -> Offer {
+    let numbered = |capabilities: &[Capability]| capabilities.iter().copied().map(i32::from).collect();
+    let members = || bundle.members.iter();
+    let routers = members().filter_map(|member| {
+        Some(RouterOffer { name: member.router?.to_owned(), capabilities: numbered(member.capabilities) })
+    });
     Offer {
         protocol_version: rollweir_protocol::VERSION,
-        name: R::NAME.to_owned(),
-        version: R::VERSION.to_owned(),
-        capabilities: R::CAPABILITIES.iter().copied().map(i32::from).collect(),
+        name: bundle.name.to_owned(),
+        version: bundle.version.to_owned(),
+        capabilities: numbered(members().find(|member| member.router.is_none()).map_or(&[], |only| only.capabilities)),
         modes: vec![Mode::Pooled.into(), Mode::Reserved.into()],
-        needed_qps: R::NEEDED_QPS,
+        needed_qps: members().map(|member| member.needed_qps).fold(0.0, f64::max),
         wanted_qps: 0.0,
+        routers: routers.collect(),
     }
 }
 
@@ -157,9 +172,4 @@ fn take_priority(priority: ProcessPriority) {
         ProcessPriority::AboveNormal => Priority::AboveNormal.apply(),
         ProcessPriority::High => Priority::High.apply(),
     }
-}
-
-/// In a task of its own, because the router may wait for permits, which come through the conversation.
-fn finish_replay<R: Router>(live: Arc<Live<R>>) {
-    tokio::spawn(async move { live.ended.run_until_cancelled(live.router.replay_done()).await });
 }

@@ -4,6 +4,7 @@ mod allowance;
 mod calls;
 mod conversation;
 mod diagnostics;
+mod seat;
 mod traffic;
 
 use std::io;
@@ -26,10 +27,10 @@ pub(crate) use self::calls::LiveCall;
 use self::conversation::{Live, Sessions};
 use self::diagnostics::Diagnostics;
 use self::traffic::Traffic;
-use crate::Router;
 use crate::v1::diagnostics_service_server::DiagnosticsServiceServer;
 use crate::v1::session_service_server::SessionServiceServer;
 use crate::v1::traffic_service_server::TrafficServiceServer;
+use crate::{Bundle, Router};
 
 /// The controller may cancel a whole fleet's calls at once, which HTTP/2's default limit takes for an attack.
 const CANCELLED_CALLS: usize = 100_000;
@@ -59,20 +60,26 @@ enum ServeError {
 }
 
 /// What the services share.
-struct Plugin<R> {
+struct Plugin {
+    bundle: Bundle,
     target: Target,
     diagnostics: Arc<Diagnostics>,
     /// Ends the newest session, which may still be waiting for its grant.
     end_session: Mutex<CancellationToken>,
-    live: Mutex<Option<Arc<Live<R>>>>,
+    live: Mutex<Option<Arc<Live>>>,
 }
 
 /// Serves `R` until the process is told to stop. A plugin's `main` is this one call.
 pub fn run<R: Router>() -> ExitCode {
-    let matches = Flags::command().name(R::NAME).version(R::VERSION).get_matches();
+    run_bundle(Bundle::only::<R>())
+}
+
+/// The same for several routers.
+pub fn run_bundle(bundle: Bundle) -> ExitCode {
+    let matches = Flags::command().name(bundle.name).version(bundle.version).get_matches();
     let flags = Flags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     flags.logs.init();
-    match block_on(serve::<R>(flags)) {
+    match block_on(serve(bundle, flags)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!("{error}");
@@ -89,14 +96,15 @@ fn block_on(work: impl Future<Output = Result<(), ServeError>>) -> Result<(), Se
     result
 }
 
-async fn serve<R: Router>(flags: Flags) -> Result<(), ServeError> {
+async fn serve(bundle: Bundle, flags: Flags) -> Result<(), ServeError> {
     let stop = shutdown::on_signal()?;
     memory::keep_trimmed();
     if std::env::var_os(SPAWNED_VARIABLE).is_some() {
         stop_with_parent(stop.clone());
     }
     let diagnostics = Arc::new(Diagnostics::new());
-    let plugin = Arc::new(Plugin::<R> {
+    let plugin = Arc::new(Plugin {
+        bundle,
         target: flags.connection.load().await?,
         diagnostics: diagnostics.clone(),
         end_session: Mutex::default(),

@@ -10,49 +10,58 @@ use tracing::Instrument;
 
 use super::Plugin;
 use super::conversation::Live;
-use crate::Router;
+use super::seat::Seat;
 use crate::v1::traffic_service_server::TrafficService;
 use crate::v1::{ApplyRequest, ApplyResponse, Call, ReleaseRequest, ReleaseResponse, RolloutRef};
 
-pub(super) struct Traffic<R>(pub Arc<Plugin<R>>);
+pub(super) struct Traffic(pub Arc<Plugin>);
 
 #[tonic::async_trait]
-impl<R: Router> TrafficService for Traffic<R> {
+impl TrafficService for Traffic {
     async fn apply(&self, request: Request<ApplyRequest>) -> Result<Response<ApplyResponse>, Status> {
         let request = request.into_inner();
         let accepted = self.accept(request.call.clone(), request.rollout.clone())?;
-        let (response, waited) = accepted.run(accepted.live.router.apply(request)).await?;
+        let (response, waited) = accepted.run(accepted.seat().router().apply(request)).await?;
         Ok(Response::new(ApplyResponse { budget_wait_micros: micros(waited), ..response }))
     }
 
     async fn release(&self, request: Request<ReleaseRequest>) -> Result<Response<ReleaseResponse>, Status> {
         let request = request.into_inner();
         let accepted = self.accept(request.call.clone(), request.rollout.clone())?;
-        let (response, waited) = accepted.run(accepted.live.router.release(request)).await?;
+        let (response, waited) = accepted.run(accepted.seat().router().release(request)).await?;
         Ok(Response::new(ReleaseResponse { budget_wait_micros: micros(waited), ..response }))
     }
 }
 
-impl<R> Traffic<R> {
-    fn accept(&self, call: Option<Call>, rollout: Option<RolloutRef>) -> Result<Accepted<R>, Status> {
+impl Traffic {
+    fn accept(&self, call: Option<Call>, rollout: Option<RolloutRef>) -> Result<Accepted, Status> {
         let (call, rollout) =
             call.zip(rollout).ok_or_else(|| Status::invalid_argument("call and rollout are needed"))?;
         let live = self.0.live.lock().clone().filter(|live| live.id == call.session_id).ok_or_else(not_live)?;
-        Ok(Accepted { live, call, rollout })
+        let router = if call.router.is_empty() { &live.name } else { &call.router };
+        let seat = live.seats.iter().position(|seat| seat.serves(router));
+        let seat = seat.ok_or_else(|| Status::not_found(format!("it does not serve the router {router}")))?;
+        Ok(Accepted { live, seat, call, rollout })
     }
 }
 
 /// A call that belongs to the live session.
-struct Accepted<R> {
-    live: Arc<Live<R>>,
+struct Accepted {
+    live: Arc<Live>,
+    /// The index of its router's.
+    seat: usize,
     call: Call,
     rollout: RolloutRef,
 }
 
-impl<R> Accepted<R> {
+impl Accepted {
+    fn seat(&self) -> &Seat {
+        &self.live.seats[self.seat]
+    }
+
     async fn run<T>(&self, work: impl Future<Output = T>) -> Result<(T, Duration), Status> {
         let work = work.instrument(object_span("Rollout", &self.rollout.namespace, &self.rollout.name));
-        let call = self.live.calls.run(&self.call, &self.rollout, work);
+        let call = self.seat().calls.run(&self.call, &self.rollout, work);
         self.live.ended.run_until_cancelled(call).await.ok_or_else(not_live)?
     }
 }

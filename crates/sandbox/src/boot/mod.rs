@@ -20,7 +20,7 @@ use tokio::sync::mpsc;
 use self::control::{Order, Task};
 use self::credentials::Credentials;
 use self::programs::Programs;
-pub use self::tools::{KUBECTL, PROMETHEUS, Tool};
+pub use self::tools::{KUBECTL, PROMETHEUS, TRAEFIK, Tool};
 use crate::error::During;
 use crate::manifest::Manifest;
 use crate::net::ServiceRange;

@@ -1,4 +1,4 @@
-//! Gateway API and Istio CRDs that accept any field. They fill in only the defaults that a gateway relies on.
+//! Routers' CRDs that accept any field. They fill in only the defaults that a gateway relies on.
 
 use serde_json::{Value, json};
 
@@ -6,12 +6,25 @@ use crate::client::paths::plural;
 
 const GATEWAY_API: &str = "gateway.networking.k8s.io";
 const ISTIO: &str = "networking.istio.io";
+/// Traefik serves none of them until all exist.
+const TRAEFIK_KINDS: [&str; 10] = [
+    "IngressRoute",
+    "IngressRouteTCP",
+    "IngressRouteUDP",
+    "Middleware",
+    "MiddlewareTCP",
+    "ServersTransport",
+    "ServersTransportTCP",
+    "TLSOption",
+    "TLSStore",
+    "TraefikService",
+];
 
 pub fn all() -> Vec<Value> {
     let any = || open(json!({}));
     let mut gateway_class = crd(GATEWAY_API, "GatewayClass", &["v1"], any());
     gateway_class["spec"]["scope"] = "Cluster".into();
-    vec![
+    let mut all = vec![
         gateway_class,
         crd(GATEWAY_API, "Gateway", &["v1"], any()),
         crd(GATEWAY_API, "ReferenceGrant", &["v1", "v1beta1"], any()),
@@ -22,7 +35,13 @@ pub fn all() -> Vec<Value> {
         crd(GATEWAY_API, "TCPRoute", &["v1alpha2"], route(None)),
         crd(ISTIO, "VirtualService", &["v1", "v1beta1", "v1alpha3"], any()),
         crd(ISTIO, "DestinationRule", &["v1", "v1beta1", "v1alpha3"], any()),
-    ]
+        crd("apisix.apache.org", "ApisixRoute", &["v2"], any()),
+        crd("elbv2.k8s.aws", "TargetGroupBinding", &["v1beta1"], any()),
+        crd("getambassador.io", "Mapping", &["v2", "v3alpha1"], any()),
+        crd("split.smi-spec.io", "TrafficSplit", &["v1alpha1", "v1alpha2"], any()),
+    ];
+    all.extend(TRAEFIK_KINDS.map(|kind| crd("traefik.io", kind, &["v1alpha1"], any())));
+    all
 }
 
 fn crd(group: &str, kind: &str, versions: &[&str], spec: Value) -> Value {

@@ -21,7 +21,7 @@ pub(super) const API_SERVER: Tool =
     Tool { program: "kube-apiserver", package: "kubernetes-server", version: KUBERNETES };
 pub(super) const CONTROLLER_MANAGER: Tool = Tool { program: "kube-controller-manager", ..API_SERVER };
 pub const KUBECTL: Tool = Tool { program: "kubectl", package: "kubernetes-client", version: KUBERNETES };
-pub(super) const TRAEFIK: Tool = Tool { program: "traefik", package: "traefik", version: "3.7.1" };
+pub const TRAEFIK: Tool = Tool { program: "traefik", package: "traefik", version: "3.7.1" };
 pub const PROMETHEUS: Tool = Tool { program: "prometheus", package: "prometheus", version: "2.34.0" };
 
 const INSTALLERS: [&str; 3] = ["micromamba", "mamba", "conda"];

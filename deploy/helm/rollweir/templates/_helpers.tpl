@@ -76,7 +76,9 @@ user of the controller's image. OpenShift chooses one user for the whole pod, an
 {{- range $key, $plugin := .Values.plugins -}}
   {{- if and $plugin (dig "enabled" true $plugin) -}}
     {{- $plugin = deepCopy $plugin -}}
-    {{- if or $.Values.sidecars $plugin.image -}}
+    {{- /* A container cannot start on demand, so the ingress plugin gets one only when a router is turned on. */ -}}
+    {{- $isIdle := and (eq $key "ingress") $plugin.onDemand (not (compact (values ($.Values.routers | default dict)))) -}}
+    {{- if or (and $.Values.sidecars (not $isIdle)) $plugin.image -}}
       {{- $_ := set $plugin "socket" (printf "/run/rollweir/%s.sock" $key) -}}
     {{- end -}}
     {{- $_ := set $plugins $key $plugin -}}

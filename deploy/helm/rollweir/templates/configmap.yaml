@@ -1,6 +1,6 @@
 {{- $entries := list -}}
 {{- range include "rollweir.plugins" . | fromYaml -}}
-  {{- $entries = append $entries (pick . "name" "budget" "process" (ternary "socket" "command" (hasKey . "socket"))) -}}
+  {{- $entries = append $entries (pick . "name" "routers" "onDemand" "budget" "process" (ternary "socket" "command" (hasKey . "socket"))) -}}
 {{- end -}}
 {{- $config := set (pick .Values "budget" "process" "traffic" "analysis") "plugins" $entries -}}
 apiVersion: v1

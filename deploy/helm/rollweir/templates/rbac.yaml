@@ -66,6 +66,39 @@ rules:
   {{- toYaml . | nindent 2 }}
   {{- end }}
   {{- end }}
+  {{- if (.Values.routers).nginx }}
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch, create, patch, delete]
+  {{- end }}
+  {{- if (.Values.routers).alb }}
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [elbv2.k8s.aws]
+    resources: [targetgroupbindings]
+    verbs: [list]
+  {{- end }}
+  {{- if (.Values.routers).traefik }}
+  - apiGroups: [traefik.io, traefik.containo.us]
+    resources: [traefikservices]
+    verbs: [get, list, watch, patch]
+  {{- end }}
+  {{- if (.Values.routers).apisix }}
+  - apiGroups: [apisix.apache.org]
+    resources: [apisixroutes]
+    verbs: [get, list, watch, create, patch, delete]
+  {{- end }}
+  {{- if (.Values.routers).ambassador }}
+  - apiGroups: [getambassador.io]
+    resources: [mappings]
+    verbs: [get, list, watch, create, patch, delete]
+  {{- end }}
+  {{- if (.Values.routers).smi }}
+  - apiGroups: [split.smi-spec.io]
+    resources: [trafficsplits]
+    verbs: [get, list, watch, create, patch, delete]
+  {{- end }}
   {{- with .Values.extraRules }}
   {{- toYaml . | nindent 2 }}
   {{- end }}

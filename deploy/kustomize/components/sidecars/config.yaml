@@ -4,3 +4,7 @@ plugins:
     socket: /run/rollweir/gateway-api.sock
   - name: istio
     socket: /run/rollweir/istio.sock
+  - name: ingress
+    command: [rollweir-plugin-ingress]
+    routers: [nginx, alb, traefik, apisix, ambassador, smi]
+    onDemand: true

@@ -7,6 +7,7 @@ mod idle;
 mod odd;
 mod relabel;
 mod rounds;
+mod routers;
 mod single;
 mod unrelated;
 mod urgent;
@@ -35,6 +36,12 @@ const SCENARIOS: &[Scenario] = &[
         full_size: 6,
         about: "reference updates, one after another on an idle cluster",
         run: |bench, size| single::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "routers",
+        full_size: 3,
+        about: "the same on each of Gateway API, NGINX and ALB",
+        run: |bench, size| routers::run(bench, size).boxed_local(),
     },
     Scenario {
         name: "fleet",

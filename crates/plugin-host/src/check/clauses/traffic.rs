@@ -15,6 +15,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tonic::Code;
 
 use crate::check::probe::{Failed, Probe};
+use crate::offer;
 
 const SHORT_DEADLINE: Duration = Duration::from_secs(1);
 /// Ample time for a write that started just before a deadline to arrive, or for a retry to start.
@@ -88,7 +89,7 @@ fn for_another_rollout(probe: &Probe<'_>, call: Call) -> ApplyRequest {
 pub async fn capabilities(probe: &Probe<'_>) -> Result<String> {
     let plain = Traffic { managed_routes: vec![RULE.to_owned()], ..probe.new_traffic() };
     let mut tried = Vec::new();
-    for capability in probe.peer.offer.capabilities() {
+    for capability in offer::capabilities(&probe.peer.offer, &probe.setup.fixture.router).unwrap_or_default() {
         let Some(extended) = using(capability, plain.clone()) else { continue };
         comes_and_goes(probe, &plain, extended).await.context(capability.as_str_name())?;
         tried.push(capability.as_str_name().trim_start_matches("CAPABILITY_").to_lowercase());
