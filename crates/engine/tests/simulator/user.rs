@@ -64,7 +64,10 @@ impl World {
                 self.referee.resized(self.cluster.rollout());
             }
             16 => self.patch_spec(json!({"paused": !rollout.spec.paused})),
-            17 => self.patch_spec(json!({"restartAt": self.now})),
+            17 => {
+                self.referee.restarting(&rollout, self.now);
+                self.patch_spec(json!({"restartAt": self.now}));
+            }
             18 if style != Style::BlueGreen => {
                 let steps = story::steps(&mut self.rng, style, rollout.spec.max_traffic_weight());
                 self.patch_spec(json!({"strategy": {"canary": {"steps": steps}}}));

@@ -84,9 +84,11 @@ pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisio
             other_states.push(lower);
         }
         correct(view, &mut traffic, &found);
-        // A router that has yet to look may hold any weight.
+        // A router that has yet to look may hold any weight, for any canary.
         for weight in [0, traffic.total_weight].into_iter().filter(|_| lookers < view.routers().count()) {
-            set_canary_weight(other_states.push_mut(traffic.clone()), weight);
+            let unknown = other_states.push_mut(traffic.clone());
+            unknown.canary.pod_template_hash.clear();
+            set_canary_weight(unknown, weight);
         }
     } else if decisions.abort && view.spec.canary().is_some_and(|canary| !canary.dynamic_stable_scale) {
         // The status trails the routes, and repeating its weight could undo the abort.

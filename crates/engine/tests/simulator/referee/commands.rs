@@ -120,7 +120,12 @@ impl World {
         let status = &basis.status.blue_green;
         if !self.skips_gates(basis, hash) && hash != status.active_selector {
             let is_gated = basis.spec.blue_green().is_some_and(|it| it.pre_promotion_analysis.is_some());
-            self.judge_gate(is_gated, status.pre_promotion_analysis_run_status.as_ref().map(name), hash);
+            // The checkpoint outlasts the run's name, if the revision is numbered anew in between.
+            let passed = self.analyst.deserving.iter().find(|run| run.contains(hash) && run.contains("-pre")).cloned();
+            let passed =
+                passed.filter(|_| status.scale_up_preview_check_point && hash == basis.status.current_pod_hash);
+            let named = status.pre_promotion_analysis_run_status.as_ref().map(name);
+            self.judge_gate(is_gated, named.or(passed.as_deref()), hash);
         }
     }
 
@@ -140,8 +145,9 @@ impl World {
         let is_in_window = distance
             .zip(rollout.spec.rollback_window.as_ref())
             .is_some_and(|(distance, window)| (distance as i32) < window.revisions);
-        let deadline =
-            set.and_then(|set| set.scale_down_deadline()).filter(|_| rollout.spec.blue_green().and(span).is_some());
+        let earlier = self.referee.earlier_cache.as_ref().and_then(|cache| cache.revision(hash));
+        let deadline = set.into_iter().chain(earlier).find_map(|set| set.scale_down_deadline());
+        let deadline = deadline.filter(|_| rollout.spec.blue_green().and(span).is_some());
         status.promote_full
             || [hash, ""].contains(&status.stable_rs.as_str())
             || is_in_window

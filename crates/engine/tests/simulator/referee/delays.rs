@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rollweir_api::{ReplicaSet, Rollout};
+use rollweir_api::{ReplicaSet, Rollout, RolloutStatus};
 
 use crate::world::World;
 
@@ -33,8 +33,8 @@ impl World {
         // An edit, or a full promotion, ends an abort that came before it.
         let stands = is_aborting && basis.spec.has_step_hash(&status.current_step_hash) && !status.promote_full;
         let views = [
-            (new, stands && new == status.current_pod_hash),
-            (&status.current_pod_hash, stands),
+            (new, stands && new == status.current_pod_hash && (status.abort || !names_skipped_gate(status))),
+            (&status.current_pod_hash, stands || (is_aborting && new.is_empty())),
             (new, (stands && new == status.current_pod_hash) || (is_aborting && status.aborted_at.is_none())),
         ];
         views.map(|(new, is_aborted)| {
@@ -71,4 +71,11 @@ impl World {
         };
         delay.unwrap_or(DEFAULT_DELAY_SECONDS)
     }
+}
+
+/// Whether the status still names the run or Experiment of a step that the user has skipped. Its failure aborts nothing.
+fn names_skipped_gate(status: &RolloutStatus) -> bool {
+    let run = status.canary.current_step_analysis_run_status.as_ref().map(|run| &run.name);
+    let name = run.unwrap_or(&status.canary.current_experiment);
+    name.split(['-', '.']).nth(3).is_some_and(|step| step.parse().ok() != status.current_step_index)
 }

@@ -44,6 +44,8 @@ pub struct Referee {
     /// The edit, and the life of the controller, that had been seen when the last abort and full promotion were given.
     abort_for: Option<(u32, u32)>,
     promote_full_for: Option<(u32, u32)>,
+    /// When the first of the restarts that are still unfinished was asked for.
+    restarting_since: Option<Timestamp>,
     /// The Experiments' Services that a route has led to.
     served: BTreeSet<String>,
 }
@@ -51,6 +53,13 @@ pub struct Referee {
 impl Referee {
     pub fn resized(&mut self, rollout: &Rollout) {
         self.resizes.push((rollout.metadata.generation, rollout.spec.replicas()));
+    }
+
+    /// Call this before the user asks for a restart.
+    pub fn restarting(&mut self, rollout: &Rollout, now: Timestamp) {
+        if rollout.spec.restart_at == rollout.status.restarted_at {
+            self.restarting_since = Some(now);
+        }
     }
 
     /// A call to a slow router can outlive the number of replicas that it was made for.

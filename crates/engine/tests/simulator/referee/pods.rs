@@ -67,7 +67,11 @@ impl World {
         let is_short =
             |set: &Arc<ReplicaSet>| set.hash() != stable.hash() && set.status.available_replicas < set.spec.replicas;
         pod.metadata.pod_template_hash() == Some(stable.hash())
-            && basis.spec.restart_at.is_some_and(|time| time + RESTART_PATIENCE <= self.now)
+            && self
+                .referee
+                .restarting_since
+                .or(basis.spec.restart_at)
+                .is_some_and(|time| time + RESTART_PATIENCE <= self.now)
             && self.known().replica_sets().any(is_short)
             && self.available(stable.hash()) + self.just_broken(stable.hash()) + 1 >= stable.spec.replicas
             && self.total_available() + self.all_just_broken() > 0

@@ -73,7 +73,9 @@ impl World {
         let needed = if is_abort || is_rescue {
             1
         } else {
-            enough(basis, self.pods_wanted(basis, hash, self.referee.fewest_replicas_since(basis), weight))
+            // A call to a slow router can also outlive its step, and land in one with a `setCanaryScale`.
+            let wanted = |rollout| self.pods_wanted(rollout, hash, self.referee.fewest_replicas_since(basis), weight);
+            enough(basis, wanted(basis).min(wanted(self.cluster.rollout())))
         };
         let available = self.available(hash) + self.just_broken(hash);
         if available < needed.max(1) {

@@ -242,3 +242,20 @@ fn a_router_that_has_taken_an_abort_gets_no_weight_back_from_one_that_has_not() 
         assert_eq!((world.neighbour.live.canary.weight, &world.violation), (0, &None));
     }
 }
+
+#[test]
+fn a_router_that_was_down_through_a_restart_lets_its_selector_settle() {
+    let strategy = json!({"steps": [{"setWeight": 50}, {"pause": {}}], "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    world.neighbour.outage = Some(Verdict::TimedOut);
+    world.set_image("v2");
+    world.run_seconds(10);
+    world.patch_status(json!({"abort": true}));
+    world.restart_controller();
+    world.run_seconds(2);
+    world.patch_status(json!({"abort": false}));
+    world.run_seconds(10);
+    world.neighbour.outage = None;
+    world.run_seconds(60);
+    assert_eq!((world.neighbour.live.canary.weight, &world.violation), (50, &None), "{}", world.report());
+}
