@@ -30,9 +30,9 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
         let requests = bench.until_quiet(&mut audit).await?;
         let [all, plugin] = [count(&requests, |_| true), count(&requests, by_plugin)].map(|it| it / size as f64);
         let (most, most_by_plugin) = *limits.get_or_insert((all, plugin));
-        report.add(&format!("{name}: requests per update"), all).at_most(most);
-        report.add(&format!("{name}: of them the plugin's"), plugin).at_most(most_by_plugin);
-        report.add(&format!("{name}: the plugin's writes for a new Rollout"), first_writes / size as f64).at_most(1.0);
+        report.add(format!("{name}: requests per update"), all).at_most(most);
+        report.add(format!("{name}: of them the plugin's"), plugin).at_most(most_by_plugin);
+        report.add(format!("{name}: the plugin's writes for a new Rollout"), first_writes / size as f64).at_most(1.0);
     }
     Ok(report)
 }
