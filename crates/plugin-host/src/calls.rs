@@ -30,7 +30,10 @@ const TIMER_SKEW: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum CallError {
-    #[error("no plugin is configured for the router {router}; add one under plugins in the controller's config")]
+    #[error(
+        "no plugin is configured for the router {router}; add one under plugins in the controller's config, \
+         or turn it on in the chart's values"
+    )]
     NotConfigured { router: String },
     #[error("plugin {router} is unavailable: {reason}")]
     Down { router: String, reason: String },

@@ -85,7 +85,7 @@ plugins:
     resources:
       requests: {cpu: 10m, memory: 32Mi}
 
-# Each adds the rights for one of the ingress plugin's routers.
+# Each adds the rights for one of the ingress plugin's routers. With none turned on, the plugin is left out.
 routers:
   nginx: false
   alb: false

@@ -74,11 +74,11 @@ user of the controller's image. OpenShift chooses one user for the whole pod, an
 {{- define "rollweir.plugins" -}}
 {{- $plugins := dict -}}
 {{- range $key, $plugin := .Values.plugins -}}
-  {{- if and $plugin (dig "enabled" true $plugin) -}}
+  {{- /* With no router turned on, the ingress plugin takes neither a container nor a share of the budget. */ -}}
+  {{- $isUnused := and (eq $key "ingress") (dig "onDemand" false ($plugin | default dict)) (not (compact (values ($.Values.routers | default dict)))) -}}
+  {{- if and $plugin (dig "enabled" true $plugin) (not $isUnused) -}}
     {{- $plugin = deepCopy $plugin -}}
-    {{- /* A container cannot start on demand, so the ingress plugin gets one only when a router is turned on. */ -}}
-    {{- $isIdle := and (eq $key "ingress") $plugin.onDemand (not (compact (values ($.Values.routers | default dict)))) -}}
-    {{- if or (and $.Values.sidecars (not $isIdle)) $plugin.image -}}
+    {{- if or $.Values.sidecars $plugin.image -}}
       {{- $_ := set $plugin "socket" (printf "/run/rollweir/%s.sock" $key) -}}
     {{- end -}}
     {{- $_ := set $plugins $key $plugin -}}
