@@ -42,11 +42,12 @@ fn app(router: IngressRouter) -> App {
         _ => (json!({"setWeight": 20}), json!({})),
     };
     let steps = json!([{"setWeight": 20}, step, {"pause": {}}, {"setWeight": 60}, {"pause": {}}]);
-    router
-        .app("app")
-        .replicas(2)
-        .steps(steps)
-        .strategy(json!({"trafficRouting": routing, "abortScaleDownDelaySeconds": 1}))
+    let mut app = router.app("app").replicas(2).steps(steps);
+    if router == IngressRouter::Alb {
+        // Argo panics on an Ingress with no annotations at all.
+        app.companions[2]["metadata"]["annotations"] = json!({"alb.ingress.kubernetes.io/scheme": "internal"});
+    }
+    app.strategy(json!({"trafficRouting": routing, "abortScaleDownDelaySeconds": 1}))
 }
 
 /// Returns the router's objects after each act.

@@ -75,6 +75,10 @@ impl UnconfirmedWrites {
         })
     }
 
+    pub fn may_be_emptied(&self, replica_set: &str) -> bool {
+        self.sizes().any(|size| size == (replica_set, 0))
+    }
+
     /// Each revision that this Service may have been pointed at.
     pub fn selections(&self, name: &str) -> impl Iterator<Item = &str> {
         self.doubts.iter().filter_map(move |doubt| match &doubt.change {

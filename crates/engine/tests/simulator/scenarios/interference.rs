@@ -163,3 +163,27 @@ fn a_revision_keeps_its_pods_while_a_held_write_may_yet_point_a_service_at_it() 
     world.run_to_rest();
     assert_eq!((world.sizes(), &world.violation), (vec![0, 0, 2], &None));
 }
+
+#[test]
+fn the_stable_service_joins_the_canarys_only_when_the_pods_can_carry_both() {
+    let strategy = json!({"steps": [{"setWeight": 50}, {"setWeight": 100}, {"pause": {}}]});
+    let mut world = deployed(Story::calm(Style::Services, 4, strategy), 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    let status = world.cluster.rollout().status.clone();
+    world.lose_pods(&status.stable_rs, 2);
+    world.run_seconds(10);
+    world.held = Some("patch the status".into());
+    world.patch_status(json!({"currentStepIndex": 3, "pauseConditions": null, "controllerPause": false}));
+    world.run_seconds(2);
+    world.held = None;
+    world.lose_pods(&status.current_pod_hash, 4);
+    world.run_seconds(10);
+    assert_eq!(world.router.live.canary.weight, 50, "{}", world.report());
+    for pod in world.pods_of(&world.cluster.revision(&status.current_pod_hash).unwrap().clone()).iter().take(2) {
+        world.set_ready(&pod.metadata.name, true);
+    }
+    world.run_seconds(30);
+    assert_eq!(world.cluster.rollout().status.stable_rs, status.current_pod_hash, "{}", world.report());
+    assert_eq!((world.cluster.selected_by("stable"), &world.violation), (&*status.stable_rs, &None));
+}

@@ -23,8 +23,11 @@ impl RoutePlanner<'_> {
             return is_promoted || !agenda.waits.during(self.view.settings.settle, since);
         }
         if slot.role == Role::Stable {
-            let leaves_pods = from != ANY_REVISION && revisions.with_hash(from).is_some_and(|from| from.available > 0);
-            return !leaves_pods || self.stable_can_carry(slot.load);
+            // A scale-down that may not have happened is no reason to flee.
+            let has_pods = |it: Revision| it.available > 0 || self.view.notes.unconfirmed.may_be_emptied(it.name());
+            let leaves_pods = from != ANY_REVISION && revisions.with_hash(from).is_some_and(has_pods);
+            let shared = if self.slots.canary.routed == target.hash() { self.slots.canary.load } else { 0 };
+            return !leaves_pods || self.stable_can_carry((slot.load + shared).min(self.scale.total));
         }
         if !self.state.is_updating() {
             return self.is_aborting_to_unscaled_stable() && Some(target) == revisions.stable;
