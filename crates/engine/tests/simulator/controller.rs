@@ -29,6 +29,8 @@ pub struct Controller {
     pub overdue: Vec<Overdue>,
     /// The last of the user's edits that it has made a plan for.
     pub seen_edit: Option<u32>,
+    /// Whether its last plan was made under an abort.
+    pub has_seen_abort: bool,
     awaits_permit: bool,
     /// Each kind's watch delivers in order.
     delivered: BTreeMap<Kind, Timestamp>,
@@ -109,6 +111,7 @@ impl World {
         self.cancel_outdated_writes();
         let (started, RolloutPlan { plan, .. }) =
             plan_up_to_a_write(&self.snapshot(), &mut self.controller.memory, self.now);
+        self.controller.has_seen_abort = self.controller.cache.rollout().status.abort;
         let (cache, cluster) = (&self.controller.cache, &self.cluster);
         let generations =
             |it: &Store| (it.rollout().metadata.generation, it.workloads().next().map(|it| it.metadata.generation));

@@ -60,20 +60,22 @@ fn implied_weights(view: &Observation, last_completed: Option<usize>) -> Traffic
 
 /// Once every router has looked at its routes, takes what they found as the place to start from.
 pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisions: &Decisions) {
-    let observed_by = |router: Router| routes.router(router.name)?.observed();
     let has_looked = |router: &Router| match routes.finding(*router) {
         // A router that is blocked or refuses, and has read nothing, has yet to look.
-        Some(Verdict::Blocked(_) | Verdict::Invalid { .. }) => observed_by(*router).is_some(),
+        Some(Verdict::Blocked(_) | Verdict::Invalid { .. }) => observed_by(routes, *router).is_some(),
         finding => finding.is_some(),
     };
     let lookers = view.routers().filter(has_looked).count();
+    let have_all_looked = lookers == view.routers().count();
+    if have_all_looked && routes.is_guessed {
+        routes.forget_traffic();
+    }
     // One router that is down must not keep an abort from the others.
-    let are_enough = lookers == view.routers().count() || (decisions.abort && lookers > 0);
-    if !routes.possible().is_empty() || !are_enough {
+    if !routes.possible().is_empty() || !(have_all_looked || (decisions.abort && lookers > 0)) {
         return;
     }
     let mut traffic = assume(view, pair, decisions);
-    let mut found: Vec<_> = view.routers().filter_map(observed_by).collect();
+    let mut found: Vec<_> = view.routers().filter_map(|router| observed_by(routes, router)).collect();
     let mut other_states = Vec::new();
     if !found.is_empty() {
         // Routers may disagree, and no weight may rise on one of them just because another has it.
@@ -85,7 +87,7 @@ pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisio
         }
         correct(view, &mut traffic, &found);
         // A router that has yet to look may hold any weight, for any canary.
-        for weight in [0, traffic.total_weight].into_iter().filter(|_| lookers < view.routers().count()) {
+        for weight in [0, traffic.total_weight].into_iter().filter(|_| !have_all_looked) {
             let unknown = other_states.push_mut(traffic.clone());
             unknown.canary.pod_template_hash.clear();
             set_canary_weight(unknown, weight);
@@ -95,6 +97,11 @@ pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisio
         traffic.stable.weight += std::mem::take(&mut traffic.canary.weight);
     }
     other_states.into_iter().chain([traffic]).for_each(|state| routes.suppose(state));
+    routes.is_guessed = !have_all_looked;
+}
+
+fn observed_by<'a>(routes: &'a Routes, router: Router) -> Option<&'a Observed> {
+    routes.router(router.name)?.observed()
 }
 
 fn correct(view: &Observation, traffic: &mut Traffic, found: &[&Observed]) {

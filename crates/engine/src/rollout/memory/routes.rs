@@ -13,6 +13,8 @@ pub struct Routes {
     possible: Vec<Traffic>,
     /// Whether any state has been confirmed yet.
     known: bool,
+    /// Whether `possible` holds guesses for a router that has yet to look, and nothing has been sent since.
+    pub is_guessed: bool,
 }
 
 impl Routes {
@@ -44,6 +46,7 @@ impl Routes {
             }
         }
         if !call.dry_run {
+            self.is_guessed = false;
             self.suppose(call.traffic.clone());
         }
     }
@@ -108,7 +111,7 @@ impl Routes {
     }
 
     pub fn forget_traffic(&mut self) {
-        (self.possible, self.known) = (Vec::new(), false);
+        (self.possible, self.known, self.is_guessed) = (Vec::new(), false, false);
     }
 
     pub fn possible(&self) -> &[Traffic] {

@@ -15,7 +15,8 @@ impl World {
         let status = &self.cluster.rollout().status;
         let seen = self.controller.seen_edit.map(|edit| (edit, self.controller.life));
         if patch["abort"] == true && !status.abort {
-            self.referee.abort_for = seen.filter(|_| status.aborted_at.is_none());
+            // An abort that is taken back and given again between two plans looks like the first one.
+            self.referee.abort_for = seen.filter(|_| status.aborted_at.is_none() && !self.controller.has_seen_abort);
         }
         if patch["promoteFull"] == true && !status.promote_full {
             self.referee.promote_full_for = seen;

@@ -74,8 +74,9 @@ impl World {
             1
         } else {
             // A call to a slow router can also outlive its step, and land in one with a `setCanaryScale`.
+            let later = Rollout { status: self.cluster.rollout().status.clone(), ..basis.clone() };
             let wanted = |rollout| self.pods_wanted(rollout, hash, self.referee.fewest_replicas_since(basis), weight);
-            enough(basis, wanted(basis).min(wanted(self.cluster.rollout())))
+            enough(basis, wanted(basis).min(wanted(&later)))
         };
         let available = self.available(hash) + self.just_broken(hash);
         if available < needed.max(1) {

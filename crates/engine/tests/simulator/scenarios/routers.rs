@@ -259,3 +259,31 @@ fn a_router_that_was_down_through_a_restart_lets_its_selector_settle() {
     world.run_seconds(60);
     assert_eq!((world.neighbour.live.canary.weight, &world.violation), (50, &None), "{}", world.report());
 }
+
+#[test]
+fn a_guess_about_a_slow_router_ends_when_it_has_looked() {
+    let header = json!({"name": "a", "match": [{"headerName": "x", "headerValue": {"exact": "1"}}]});
+    let steps = json!([{"setHeaderRoute": header}, {"setWeight": 100}, {"pause": {}}]);
+    let strategy = json!({"steps": steps, "dynamicStableScale": true, "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    (world.router.outage, world.neighbour.outage) = (Some(Verdict::TimedOut), Some(Verdict::TimedOut));
+    let promoted = world.cluster.rollout().status.current_pod_hash.clone();
+    world.patch_status(json!({"stableRS": promoted, "currentStepIndex": 3, "pauseConditions": null}));
+    world.set_image("v3");
+    world.run_seconds(10);
+    world.patch_status(json!({"abort": true}));
+    world.router.outage = None;
+    world.restart_controller();
+    world.run_seconds(10);
+    world.neighbour.outage = None;
+    world.run_seconds(120);
+    let stable = &world.neighbour.live.stable;
+    assert_eq!(
+        (&stable.pod_template_hash, stable.weight, &world.violation),
+        (&promoted, 100, &None),
+        "{}",
+        world.report()
+    );
+}
