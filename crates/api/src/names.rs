@@ -23,6 +23,8 @@ pub const WORKLOAD_GENERATION_ANNOTATION: &str = "rollout.argoproj.io/workload-g
 pub const SCALE_DOWN_DEADLINE_ANNOTATION: &str = "scale-down-deadline";
 pub const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";
 pub const NOTIFIED_ANNOTATION: &str = "notified.notifications.argoproj.io";
+/// The Slack threads that a Rollout's messages have begun.
+pub const THREADS_ANNOTATION: &str = "rollweir.io/notification-threads";
 pub const EXPERIMENT_NAME_ANNOTATION: &str = "experiment.argoproj.io/name";
 pub const EXPERIMENT_TEMPLATE_ANNOTATION: &str = "experiment.argoproj.io/template-name";
 pub const ANALYSIS_RUN_NAME_ANNOTATION: &str = "analysisrun.argoproj.io/name";

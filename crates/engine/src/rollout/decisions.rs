@@ -37,6 +37,8 @@ pub struct Decisions {
 pub enum Transition {
     StatusMended,
     Updated,
+    /// Beside `Updated`, when the template is that of the stable revision or of an earlier one.
+    RolledBack,
     UpdatedWithoutRouter,
     StepsSkipped,
     StableRecognised,

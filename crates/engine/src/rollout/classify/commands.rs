@@ -54,10 +54,13 @@ fn begin_update(view: &Observation, earlier: &CommandsAtStart, decisions: &mut D
     if decisions.pod_hash != view.revisions.hash {
         decisions.pod_hash.clone_from(&view.revisions.hash);
         // New pods need no restart, but one that is under way ends only once its evictions are counted.
-        if view.revisions.all.iter().all(|revision| revision.is_counted()) {
+        if view.has_counted_evictions() {
             decisions.restarted_at = view.spec.restart_at;
         }
         decisions.transitions.push(Transition::Updated);
+        if decisions.stable_hash == view.revisions.hash || view.revisions.distance_back().is_some() {
+            decisions.transitions.push(Transition::RolledBack);
+        }
         if view.spec.traffic_routing().is_some() && view.routers().next().is_none() {
             decisions.transitions.push(Transition::UpdatedWithoutRouter);
         }

@@ -78,8 +78,7 @@ fn end_restart(view: &Observation, decisions: &mut Decisions, waits: &mut Waits)
         waits.on(Cause::Planned, format!("a restart is due at {restart_at}"));
     } else if view.pods_older_than(restart_at).next().is_some() {
         waits.on(Cause::Planned, "pods are restarting");
-    } else if view.revisions.all.iter().all(|it| it.is_counted()) && view.notes.unconfirmed.doubt().is_none() {
-        // Afterwards pods are no longer read, so the ReplicaSets must have counted our evictions.
+    } else if view.has_counted_evictions() && view.notes.unconfirmed.doubt().is_none() {
         decisions.restarted_at = Some(restart_at);
     }
 }

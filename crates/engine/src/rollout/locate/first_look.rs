@@ -67,9 +67,7 @@ pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisio
     };
     let lookers = view.routers().filter(has_looked).count();
     let have_all_looked = lookers == view.routers().count();
-    if have_all_looked && routes.is_guessed {
-        routes.forget_traffic();
-    }
+    let sent = if have_all_looked && routes.is_guessed { routes.drop_guesses() } else { Vec::new() };
     // One router that is down must not keep an abort from the others.
     if !routes.possible().is_empty() || !(have_all_looked || (decisions.abort && lookers > 0)) {
         return;
@@ -96,8 +94,8 @@ pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisio
         // The status trails the routes, and repeating its weight could undo the abort.
         traffic.stable.weight += std::mem::take(&mut traffic.canary.weight);
     }
-    other_states.into_iter().chain([traffic]).for_each(|state| routes.suppose(state));
-    routes.is_guessed = !have_all_looked;
+    routes.is_guessed = !have_all_looked && !other_states.is_empty();
+    other_states.into_iter().chain([traffic]).chain(sent).for_each(|state| routes.suppose(state));
 }
 
 fn observed_by<'a>(routes: &'a Routes, router: Router) -> Option<&'a Observed> {

@@ -89,6 +89,11 @@ impl RouterCalls {
         self.call == *call
     }
 
+    /// What the last call asked the routes to hold, unless it only looked.
+    pub fn last_sent(&self) -> Option<&Traffic> {
+        (!self.call.dry_run && !self.is_releasing()).then_some(&self.call.traffic)
+    }
+
     /// When to repeat the last call.
     pub fn repeat_at(&self) -> Option<Timestamp> {
         if self.open { None } else { self.is_stale.then_some(Timestamp::MIN).or(self.retry_at) }

@@ -13,7 +13,7 @@ pub struct Routes {
     possible: Vec<Traffic>,
     /// Whether any state has been confirmed yet.
     known: bool,
-    /// Whether `possible` holds guesses for a router that has yet to look, and nothing has been sent since.
+    /// Whether `possible` holds guesses for a router that has yet to look. They name no canary.
     pub is_guessed: bool,
 }
 
@@ -46,7 +46,6 @@ impl Routes {
             }
         }
         if !call.dry_run {
-            self.is_guessed = false;
             self.suppose(call.traffic.clone());
         }
     }
@@ -87,7 +86,7 @@ impl Routes {
             self.possible.swap(0, held);
             self.possible.truncate(1);
             self.possible.shrink_to_fit();
-            self.known = true;
+            (self.known, self.is_guessed) = (true, false);
         }
         is_applied
     }
@@ -108,6 +107,19 @@ impl Routes {
                 std::mem::swap(&mut traffic.stable, &mut traffic.canary);
             }
         }
+    }
+
+    /// Forgets the traffic, so that it can be learned again. Gives the states that calls may yet bring about.
+    pub fn drop_guesses(&mut self) -> Vec<Traffic> {
+        let mut states = std::mem::take(&mut self.possible);
+        self.forget_traffic();
+        states.retain(|state| !state.canary.pod_template_hash.is_empty());
+        // A single one was read. If it has also been sent, it comes back here.
+        if states.len() == 1 {
+            states.clear();
+        }
+        states.extend(self.routers.iter().filter_map(RouterCalls::last_sent).cloned());
+        states
     }
 
     pub fn forget_traffic(&mut self) {

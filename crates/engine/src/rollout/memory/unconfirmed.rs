@@ -17,6 +17,8 @@ const WATCH_LAG: Duration = Duration::from_secs(3);
 pub struct UnconfirmedWrites {
     /// The UIDs of evicted pods.
     evicted: Vec<String>,
+    /// Until when a ReplicaSet's status may still count the last of them, even if it looks right.
+    pub recounted_at: Option<Timestamp>,
     doubts: Vec<Doubt>,
 }
 
@@ -41,7 +43,10 @@ impl UnconfirmedWrites {
         let change = Change::of(write);
         self.doubts.retain(|doubt| doubt.until.is_some() || Some(&doubt.change) != change.as_ref());
         match (change, outcome) {
-            (Some(Change::Eviction { pod_uid }), Ok(()) | Err(WriteError::NotFound)) => self.evicted.push(pod_uid),
+            (Some(Change::Eviction { pod_uid }), Ok(()) | Err(WriteError::NotFound)) => {
+                self.evicted.push(pod_uid);
+                self.recounted_at = Some(after(now, WATCH_LAG));
+            }
             (Some(change), Err(WriteError::Unavailable(why))) => {
                 let complaint = format!("cannot {write}: {why}");
                 self.doubts.push(Doubt { change, complaint, until: Some(after(now, WATCH_LAG)) });

@@ -174,12 +174,18 @@ impl<'a> Observation<'a> {
         })
     }
 
+    /// Whether the ReplicaSets have counted our evictions. Only then may a restart end, and pods no longer be read.
+    pub fn has_counted_evictions(&self) -> bool {
+        self.revisions.all.iter().all(|revision| revision.is_counted())
+            && self.notes.unconfirmed.recounted_at.is_none_or(|time| time <= self.now)
+    }
+
     /// When counts may change with no event to wake us: by our clock a pod may turn available only after its
     /// ReplicaSet has said so, and a doubt about a write runs out.
     pub fn recount_times(&self) -> impl Iterator<Item = Timestamp> {
         let uncounted = self.revisions.all.iter().filter(|revision| !revision.is_counted());
         let times = uncounted.flat_map(|revision| revision.availability_times(&self.notes.unconfirmed));
-        times.chain(self.notes.unconfirmed.next_doubt_ends_at())
+        times.chain(self.notes.unconfirmed.next_doubt_ends_at()).chain(self.notes.unconfirmed.recounted_at)
     }
 
     pub fn write(&self, kind: Kind, name: &str, verb: Verb) -> Write {

@@ -17,6 +17,9 @@ pub fn event(view: &Observation, transition: &Transition) -> Event {
             (Warning, "StatusMended", format!("Replaced what could not be read: {}", fields.join(", ")))
         }
         Transition::Updated => (Milestone, "RolloutUpdated", format!("Rollout updated to revision {number}")),
+        Transition::RolledBack => {
+            (Detail, "RolloutRolledBack", format!("Rollout is going back to {hash}, as revision {number}"))
+        }
         Transition::UpdatedWithoutRouter => (
             Warning,
             "NoTrafficRouter",

@@ -58,10 +58,6 @@ impl World {
         if counted_on.is_some_and(|pod| !self.is_stables_own_spare(pod, basis)) {
             // A restart may always take one pod, even where an update may take none.
             self.judge_availability(before, basis, 1);
-        } else if counted_on.is_none() && self.total_available() < before.available {
-            // Its ReplicaSet may yet count it, as it would a pod that has just broken.
-            let hash = name.split('-').nth(1).unwrap();
-            self.referee.pod_broke(hash, self.now);
         }
     }
 

@@ -13,13 +13,14 @@ use crate::rollout::waits::Fact;
 use crate::write::owned_by;
 
 /// The Rollout's annotations that its ReplicaSet does not inherit.
-const NOT_INHERITED: [&str; 8] = [
+const NOT_INHERITED: [&str; 9] = [
     names::REVISION_ANNOTATION,
     names::REVISION_HISTORY_ANNOTATION,
     names::DESIRED_REPLICAS_ANNOTATION,
     names::EPHEMERAL_METADATA_ANNOTATION,
     names::SCALE_DOWN_DEADLINE_ANNOTATION,
     names::NOTIFIED_ANNOTATION,
+    names::THREADS_ANNOTATION,
     ALIASES_ANNOTATION,
     UNDRAINED_ANNOTATION,
 ];
