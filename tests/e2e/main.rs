@@ -7,6 +7,7 @@ mod conformance;
 mod hostile;
 mod ingress;
 mod kubectl;
+mod notifications;
 mod operations;
 mod quantities;
 mod rollouts;

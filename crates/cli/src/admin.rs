@@ -46,7 +46,7 @@ impl AdminFlags {
 }
 
 /// Looks nearby first, since few users may list the Leases of all namespaces.
-async fn lease_namespace(cluster: &Cluster, lease_name: &str) -> Result<String> {
+pub async fn lease_namespace(cluster: &Cluster, lease_name: &str) -> Result<String> {
     for scope in [Some(cluster.namespace()), Some(USUAL_NAMESPACE), None] {
         let leases = cluster.within(scope).list(&Query::named("Lease", lease_name).optional()).await?;
         let namespaces: Vec<&str> = leases.iter().filter_map(|lease| lease["metadata"]["namespace"].as_str()).collect();

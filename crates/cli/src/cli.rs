@@ -6,7 +6,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    complete, create, explain, get, history, lint, list, plan, promote, status, steer, template, top, undo, version,
+    complete, create, explain, get, history, lint, list, notifications, plan, promote, status, steer, template, top,
+    undo, version,
 };
 use crate::context::Context;
 use crate::subject::Subjects;
@@ -56,6 +57,8 @@ enum Command {
     /// Create an AnalysisRun
     #[command(subcommand)]
     Create(create::Create),
+    /// Show, try and check the notification config
+    Notifications(notifications::Notifications),
     /// Check manifests, without a cluster
     Lint(lint::Lint),
     /// Print the pods and the weight at each step of a manifest's Rollouts, without a cluster
@@ -83,6 +86,7 @@ impl Cli {
         let done = match self.command {
             Command::Status(status) => return status.run(context).await,
             Command::Lint(lint) => return lint.run(&context.printer),
+            Command::Notifications(notifications) => return notifications.run(context).await,
             Command::Get(get) => get.run(context).await,
             Command::List(list) => list.run(context).await,
             Command::Explain(explain) => explain.run(context).await,

@@ -177,7 +177,7 @@ fn patch_options() -> PatchParams {
 
 fn resource(kind: &str) -> ApiResource {
     let (group, version) = match kind {
-        "Pod" | "PodTemplate" | "Service" => ("", "v1"),
+        "ConfigMap" | "Pod" | "PodTemplate" | "Secret" | "Service" => ("", "v1"),
         "Deployment" | "ReplicaSet" => ("apps", "v1"),
         "Job" => ("batch", "v1"),
         "Lease" => ("coordination.k8s.io", "v1"),

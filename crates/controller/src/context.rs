@@ -7,11 +7,13 @@ use tokio::sync::watch;
 use crate::cache::Caches;
 use crate::config::Settings;
 use crate::executor::Executor;
+use crate::notifications::Notifier;
 
 #[derive(Clone)]
 pub struct Context {
     pub caches: Arc<Caches>,
     pub executor: Executor,
+    pub notifier: Arc<Notifier>,
     /// Follows the config file.
     pub settings: watch::Receiver<Arc<Settings>>,
 }

@@ -1,9 +1,7 @@
 //! Argo's features that are in use, that we lack, and that stop no Rollout. They are named once, never ignored.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use rollweir_api::Rollout;
 use rollweir_budget::Lane;
 use serde::Deserialize;
 
@@ -13,8 +11,6 @@ use crate::flags::controller_namespace;
 use crate::key::Key;
 
 const ARGO_CONFIG: &str = "argo-rollouts-config";
-const SUBSCRIPTION_PREFIXES: [&str; 2] = ["notifications.argoproj.io/subscri", "recipients.argocd-notifications."];
-const MAX_NAMED: usize = 10;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -31,22 +27,7 @@ struct PluginEntry {
 pub async fn features_in_use(context: &Context) -> Vec<String> {
     let key = Key::new(&controller_namespace(), ARGO_CONFIG);
     let config = context.executor.writer.read(Lane::Housekeeping.into(), Resource::CONFIG_MAP, &key).await;
-    subscriptions(&context.caches.rollouts.all())
-        .into_iter()
-        .chain(config_entries(&config.unwrap_or_default()))
-        .collect()
-}
-
-fn subscriptions(rollouts: &[Arc<Rollout>]) -> Option<String> {
-    let is_subscription = |key: &str| SUBSCRIPTION_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
-    let subscribed = rollouts.iter().filter(|it| it.metadata.annotations.iter().any(|(key, _)| is_subscription(key)));
-    let mut names: Vec<String> = subscribed.map(|rollout| Key::of(&rollout.metadata).to_string()).collect();
-    if names.len() > MAX_NAMED {
-        let more = names.drain(MAX_NAMED..).count();
-        names.push(format!("and {more} more"));
-    }
-    (!names.is_empty())
-        .then(|| format!("notifications are not sent; these Rollouts subscribe to some: {}", names.join(", ")))
+    config_entries(&config.unwrap_or_default()).collect()
 }
 
 fn config_entries(config: &ConfigMap) -> impl Iterator<Item = String> {
@@ -59,22 +40,7 @@ fn config_entries(config: &ConfigMap) -> impl Iterator<Item = String> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-
-    fn rollout(name: &str, annotation: &str) -> Arc<Rollout> {
-        let metadata = json!({"namespace": "shop", "name": name, "annotations": {annotation: "x"}});
-        serde_json::from_value(json!({"metadata": metadata})).unwrap()
-    }
-
-    #[test]
-    fn subscribers_are_named_and_others_are_not() {
-        let subscriber = rollout("cart", "notifications.argoproj.io/subscribe.on-rollout-completed.slack");
-        let other = rollout("pay", "team");
-        assert!(subscriptions(&[subscriber, other.clone()]).unwrap().ends_with(": shop/cart"));
-        assert_eq!(subscriptions(&[other]), None);
-    }
 
     #[test]
     fn a_config_entry_is_named_without_its_location() {

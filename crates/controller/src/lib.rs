@@ -20,6 +20,7 @@ mod key;
 mod lacking;
 mod leader;
 mod metrics;
+mod notifications;
 mod parts;
 mod preflight;
 mod queue;

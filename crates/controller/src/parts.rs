@@ -14,6 +14,7 @@ use crate::context::Context;
 use crate::executor::Executor;
 use crate::flags::Flags;
 use crate::metrics::Metrics;
+use crate::notifications::{ConfigSources, Notifier};
 use crate::{preflight, vital};
 
 const USER_AGENT: &str = concat!("rollweir/", env!("CARGO_PKG_VERSION"));
@@ -69,15 +70,16 @@ impl Parts {
             call_observer: Some(metrics.call_observer()),
         });
         // Every decision rests on the watches, so they never queue behind a backlog of steps.
-        let caches =
-            Caches::new(&cluster.client(Lane::Recovery), &Scope { namespace, instance_id: flags.instance_id.clone() });
+        let (client, scope) =
+            (cluster.client(Lane::Recovery), Scope { namespace, instance_id: flags.instance_id.clone() });
+        let caches = Caches::new(&client, &scope);
         let rollouts = Arc::clone(&caches.rollouts);
         metrics.list_rollouts_with(move || rollouts.all());
-        let context = Context {
-            settings: config::follow(source, settings, host.clone(), metrics.clone()),
-            executor: Executor::start(cluster, pool.clone(), caches.clone(), metrics, flags.pass_limit),
-            caches,
-        };
+        let settings = config::follow(source, settings, host.clone(), metrics.clone());
+        let executor = Executor::start(cluster, pool.clone(), caches.clone(), metrics, flags.pass_limit);
+        let sources = ConfigSources::new(&client, &scope, flags.self_service_notifications);
+        let notifier = Notifier::new(sources, caches.clone(), executor.clone(), settings.clone());
+        let context = Context { caches, executor, notifier, settings };
         Ok((Self { pool, vital, lease_client, host, context }, plugin_events))
     }
 }

@@ -45,10 +45,15 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
             outcome = lead(flags, &parts, plugin_events, &admin) => outcome,
         }
     };
-    let outcome = shutdown.run_until_cancelled(term).await;
+    let notifier = &parts.context.notifier;
+    let outcome = tokio::select! {
+        outcome = term => outcome,
+        () = async { shutdown.cancelled().await; notifier.finish().await } => Ok(()),
+    };
+    notifier.stop();
     parts.host.stop().await;
     leader.release().await;
-    outcome.unwrap_or(Ok(()))
+    outcome
 }
 
 async fn lead(
@@ -66,11 +71,14 @@ async fn lead(
         analysis::serve(context, true).await;
         return Ok(());
     }
+    // The first pass may end a release, so the config must be there before it.
+    context.notifier.start().await;
     let relabelling =
         Relabelling { concurrency: flags.ephemeral_metadata_threads, tries: flags.ephemeral_metadata_retries };
     tokio::join!(
         rollouts::serve(context, host.clone(), plugin_events, relabelling),
         analysis::serve(context, false),
+        context.notifier.follow_configs(),
         async { lacking::features_in_use(context).await.iter().for_each(|feature| tracing::warn!("{feature}")) },
     );
     Ok(())

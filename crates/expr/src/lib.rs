@@ -17,6 +17,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod value;
+mod variables;
 
 use jiff::Timestamp;
 
@@ -27,6 +28,14 @@ pub use limits::Meter;
 pub use metric_value::MetricValue;
 pub use pattern::Pattern;
 use value::{Type, Value};
+pub use variables::Variables;
+
+/// Times and durations as Go writes and reads them.
+pub mod go_time {
+    pub use crate::builtins::named_zone;
+    pub use crate::value::duration::format as format_duration;
+    pub use crate::value::layout::{format, parse};
+}
 
 /// Evaluates a `successCondition` or `failureCondition`.
 pub fn condition(source: &str, result: &MetricValue, now: Timestamp) -> Result<bool, Error> {

@@ -24,6 +24,7 @@ use rollweir_api::analysis::HttpMetric;
 use rollweir_expr::MetricValue;
 
 pub use call::{Call, Fetched};
+pub use clients::{Route, client_builder};
 pub use error::Error;
 pub use http::{MAX_REPLY_BYTES, Reply};
 pub use room::Room;

@@ -94,6 +94,31 @@ routers:
   ambassador: false
   smi: false
 
+# See docs/notifications.md. A ConfigMap and Secret that are there already are used with none of this set.
+notifications:
+  # The age at which a Rollout's `Waiting` condition sets off on-rollout-stuck. 10m by default.
+  stuckAfter: null
+  # Let each namespace have a config of its own.
+  selfService: false
+  # The hosts that those may call, such as hooks.slack.com or "*.example.com". With null, any.
+  tenantHosts: null
+  # Makes the ConfigMap from the keys below, which are those of Argo's chart.
+  configmap:
+    create: false
+  # Begin with the triggers and templates of files/notifications.yaml.
+  stock: true
+  # Each holds whole keys of the ConfigMap, such as service.slack.
+  notifiers: {}
+  templates: {}
+  triggers: {}
+  subscriptions: []
+  defaultTriggers: []
+  context: {}
+  secret:
+    create: false
+    items: {}
+    annotations: {}
+
 log:
   level: info
   format: text

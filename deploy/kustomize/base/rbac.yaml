@@ -94,6 +94,10 @@ rules:
     resources: [configmaps]
     resourceNames: [argo-rollouts-config]
     verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    resourceNames: [argo-rollouts-notification-configmap, argo-rollouts-notification-secret]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,6 +1,6 @@
 //! The two apps of the demo, and the analysis that guards one of them.
 
-use rollweir_tests::{App, Value, World, json};
+use rollweir_tests::{App, Inbox, Value, World, json, stock_notifications};
 
 pub const ON_GATEWAY: &str = "shop";
 pub const ON_ISTIO: &str = "cart";
@@ -19,6 +19,15 @@ pub async fn deploy(world: &World, prometheus: &str) {
     let cart = App::istio_subset(ON_ISTIO).steps(steps(&pause)).pod_delays(0.5, 1.0);
     tokio::join!(world.deploy(&shop), world.deploy(&cart));
     world.gateway(ON_GATEWAY).until_share("v1", 1.0).await;
+}
+
+/// The stock config, with a webhook that hears how each release begins and ends.
+pub fn notifications(inbox: &Inbox) -> Value {
+    let triggers = ["on-rollout-updated", "on-rollout-completed", "on-analysis-run-failed", "on-rollout-aborted"];
+    let mut data = stock_notifications();
+    data["service.webhook.team"] = inbox.webhook("team").into();
+    data["subscriptions"] = json!([{"recipients": ["team"], "triggers": triggers}]).to_string().into();
+    data
 }
 
 fn success_rate(prometheus: &str, namespace: &str) -> Value {

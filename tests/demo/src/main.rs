@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::Parser;
 use rollweir_sandbox::Options;
-use rollweir_tests::{Bound, Sandbox, Value, World, items};
+use rollweir_tests::{Bound, Inbox, Sandbox, Value, World, items};
 
 use crate::apps::{BAD_VERSION, ON_GATEWAY, ON_ISTIO};
 use crate::scene::Scene;
@@ -40,7 +40,8 @@ async fn main() -> anyhow::Result<()> {
     println!("Starting etcd, the Kubernetes API server and controller manager, and Traefik");
     let sandbox = Arc::new(Sandbox::attach_or_start(&Options::default())?);
     let world = World::in_sandbox(sandbox, "demo").await;
-    let mut audit = world.audit();
+    let (mut audit, inbox) = (world.audit(), Inbox::start().await);
+    world.configure_notifications(apps::notifications(&inbox)).await;
 
     println!("Starting Rollweir and Prometheus, and deploying v1 of two apps");
     let controller = world.controller().budget(BUDGET.qps, BUDGET.burst as u32).start();
@@ -53,6 +54,11 @@ async fn main() -> anyhow::Result<()> {
         failure = keep_showing(&mut scene, &mut screen) => return failure,
     };
     screen.show(&scene.look().await?)?;
+
+    println!("\nThe releases sent these messages to a local webhook:");
+    for message in inbox.until("team", &format!("{ON_ISTIO} has released revision 3")).await {
+        println!("  {}", message.replace(&format!("{}/", world.namespace), ""));
+    }
 
     let requests = audit.requests()?;
     BUDGET.check(&requests)?;

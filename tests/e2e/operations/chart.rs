@@ -130,6 +130,32 @@ async fn released_values_give_what_they_gave() {
     }
 }
 
+#[tokio::test]
+async fn the_chart_makes_a_notification_config_that_passes_its_check() {
+    let shell = Shell::offline(HELM_4).await;
+    let values = r#"
+notifications:
+  selfService: true
+  tenantHosts: []
+  configmap: {create: true}
+  secret: {create: true, items: {slack-token: 123}}
+  notifiers: {service.slack: "token: $slack-token"}
+  templates: {template.rollout-paused: {message: "{{.context.cluster}} waits"}}
+  context: {cluster: east}
+  subscriptions: [{recipients: ["slack:releases"], triggers: [on-rollout-paused, on-rollout-stuck]}]
+"#;
+    let objects = render(&shell, CHART, values);
+    assert!(
+        find(&objects, "ConfigMap", "rollweir")["data"]["config.yaml"].as_str().unwrap().contains("tenantHosts: []")
+    );
+    assert!(find(&objects, "ClusterRole", "rollweir").to_string().contains("argo-rollouts-notification-secret"));
+    shell.write("all.json", &json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string());
+    let run = |words: &str| {
+        shell.run(&format!("kubectl-rollweir notifications {words} docs/examples/canary.yaml --config-map ~/all.json --secret ~/all.json"))
+    };
+    assert!(run("check").lines().count() == 4 && run("template notify rollout-paused").contains("east waits"));
+}
+
 const PRODUCTION: &str = r#"
 fullnameOverride: releases
 nameOverride: weir

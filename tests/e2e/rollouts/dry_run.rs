@@ -21,13 +21,15 @@ async fn dry_run(world: &World, user: &str) -> (bool, String) {
 async fn a_dry_run_prints_writes_and_gaps_and_fails_on_what_it_cannot_serve() {
     let world = World::new("dry-run").await;
     let controller = hasty_controller(&world).await;
-    let subscription =
-        json!({"annotations": {"notifications.argoproj.io/subscribe.on-rollout-completed.slack": "team"}});
-    world.deploy(&App::istio_subset("app").replicas(1).steps(two_steps()).metadata(subscription)).await;
+    world.configure_notifications(json!({"template.odd": "message: '{{genCA}}'"})).await;
+    world.deploy(&App::istio_subset("app").replicas(1).steps(two_steps())).await;
     world.set_image("app", "app:v2").await;
     world.until_paused_at("app", 1).await;
     let (passed, printed) = dry_run(&world, "beside").await;
-    assert!(passed && printed.contains("writes: 0") && printed.contains("lacks: notifications"), "{printed}");
+    assert!(
+        passed && printed.contains("writes: 0") && printed.contains("lacks: template.odd of the notification"),
+        "{printed}"
+    );
 
     drop(controller);
     let route = json!([{"op": "replace", "path": "/spec/http/0/route/1/weight", "value": 70}]);

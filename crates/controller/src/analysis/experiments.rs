@@ -16,7 +16,7 @@ use rollweir_engine::plan::{Action, Effect, Lane, Plan, WriteError};
 use super::driving::{first_write, listen, true_outcome};
 use crate::cache::{Cached, Caches, Change, Reference, Resource, Store, WatchError, owner_of};
 use crate::context::Context;
-use crate::executor::{Driver, PassResult, Subject, priority};
+use crate::executor::{Driver, PassResult, Rider, Subject, priority};
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::{Queue, Urgency};
@@ -162,6 +162,13 @@ impl Driver for Experiments {
         }
         self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
         first_write(plan, Subject::new(Self::KIND, &experiment.metadata))
+    }
+
+    /// The Rollout's subscribers hear of the runs of its Experiment too.
+    fn rider(&self, key: &Key, action: &Action) -> Option<Rider> {
+        let rollout = owner_of(&self.context.caches.experiments.get(key)?.metadata, Resource::ROLLOUT)?;
+        let of_runs = action.events.iter().filter(|event| event.reason.starts_with("AnalysisRun"));
+        self.context.notifier.plain_rider(&rollout, of_runs)
     }
 
     fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {

@@ -34,7 +34,9 @@ fn normalise(value: &mut Value) {
             for (key, value) in entries {
                 match (key.as_str(), value) {
                     ("plugins", Value::Array(plugins)) => plugins.iter_mut().for_each(normalise),
-                    ("command" | "routers", Value::Array(words)) => words.iter_mut().for_each(make_text),
+                    ("command" | "routers" | "tenantHosts", Value::Array(words)) => {
+                        words.iter_mut().for_each(make_text)
+                    }
                     ("name" | "socket", Value::String(text)) => *text = text.trim().to_owned(),
                     (key, value) if NUMERIC_KEYS.contains(&key) => make_number(value),
                     (_, value) => normalise(value),

@@ -15,6 +15,7 @@ pub struct Settings {
     pub process: ProcessConfig,
     pub traffic: TrafficSettings,
     pub analysis: AnalysisSettings,
+    pub notifications: NotificationSettings,
     pub plugins: Vec<PluginConfig>,
     /// Whether `--aws-verify-target-group` is on, and a plugin is there to act on it.
     #[serde(skip)]
@@ -40,6 +41,23 @@ pub struct AnalysisSettings {
     pub default_ttl: Option<Duration>,
 }
 
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "the keys `stuckAfter` and `tenantHosts`")]
+pub struct NotificationSettings {
+    /// The age at which a `Waiting` condition sets off `on-rollout-stuck`.
+    #[serde(with = "duration")]
+    pub stuck_after: Duration,
+    /// The hosts that a namespace's own config may call. Without the list it may call any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant_hosts: Option<Vec<String>>,
+}
+
+impl Default for NotificationSettings {
+    fn default() -> Self {
+        Self { stuck_after: Duration::from_secs(600), tenant_hosts: None }
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -47,6 +65,7 @@ impl Default for Settings {
             process: ProcessConfig::default(),
             traffic: TrafficSettings::default(),
             analysis: AnalysisSettings::default(),
+            notifications: NotificationSettings::default(),
             plugins: PluginConfig::bundled(),
             verifies_targets: false,
         }

@@ -53,6 +53,9 @@ async fn inspect(parts: &Parts, flags: &Flags) -> anyhow::Result<Report> {
     findings.extend(survey.routes(&caches.rollouts.all()).await);
     findings.extend(survey.other_instances().await);
     findings.extend(lacking::features_in_use(context).await.into_iter().map(Finding::Lacks));
+    if !flags.analysis_only() {
+        findings.extend(context.notifier.faults().await.into_iter().map(Finding::Lacks));
+    }
 
     let templates = caches.templates.keys().len() + caches.cluster_templates.keys().len();
     let checked = if flags.analysis_only() { templates + caches.runs.keys().len() } else { keys.len() };

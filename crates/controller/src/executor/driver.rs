@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use rollweir_budget::{self as budget, Priority};
-use rollweir_engine::plan::{Action, Lane, WriteError};
+use rollweir_engine::plan::{Action, Lane, Write, WriteError};
 
 use super::events::Subject;
 use super::objects::Edition;
@@ -33,6 +33,11 @@ pub trait Driver: Send + Sync + 'static {
 
     fn sending(&self, _key: &Key, _action: &Action) {}
 
+    /// What goes along with a write that is about to be sent.
+    fn rider(&self, _key: &Key, _action: &Action) -> Option<Rider> {
+        None
+    }
+
     /// The caches already show the outcome.
     fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>);
 
@@ -46,6 +51,13 @@ pub trait Driver: Send + Sync + 'static {
     ) -> impl Future<Output = ()> + Send {
         async move { self.finished(key, &action, outcome.await) }
     }
+}
+
+pub struct Rider {
+    /// Is sent in place of the action's own.
+    pub write: Option<Write>,
+    /// Is dropped if the write fails or is given up.
+    pub on_success: Box<dyn FnOnce() + Send>,
 }
 
 #[derive(Default)]

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use rollweir_process::logs::object_span;
 use tracing::Instrument;
 
-pub use self::driver::{Driver, NextWrite, Outcome, PassResult, priority};
+pub use self::driver::{Driver, NextWrite, Outcome, PassResult, Rider, priority};
 pub use self::events::Subject;
 pub use self::handle::Executor;
 pub use self::objects::Edition;

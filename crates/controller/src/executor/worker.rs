@@ -146,13 +146,17 @@ impl<D: Driver> Worker<D> {
         let (key, edition, NextWrite { action, subject, .. }) = (self.item.key(), self.edition(), next);
         let action = Arc::new(action);
         self.driver.sending(key, &action);
+        let (amended, on_success) = self.driver.rider(key, &action).map(|it| (it.write, it.on_success)).unzip();
         let (executor, sent, object) = (self.executor.clone(), action.clone(), key.clone());
         // Boxed, or every task that only waits would carry the space of an HTTP exchange.
         let mut outcome = Box::pin(async move {
             let Effect::Write(write) = &sent.effect else { return Ok(()) };
-            let outcome = executor.writer.send(permit, write).await;
+            let outcome = executor.writer.send(permit, amended.flatten().as_ref().unwrap_or(write)).await;
             match &outcome {
-                Ok(()) => executor.events.report(&subject, &sent.events),
+                Ok(()) => {
+                    executor.events.report(&subject, &sent.events);
+                    on_success.into_iter().for_each(|tell| tell());
+                }
                 Err(error @ (WriteError::Conflict | WriteError::AlreadyExists | WriteError::NotFound)) => {
                     tracing::debug!("cannot {write}: {error}");
                 }

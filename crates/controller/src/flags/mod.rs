@@ -68,6 +68,9 @@ pub struct Flags {
     /// Manage only the objects labelled with this instance id; without one, only those that have no such label
     #[arg(long, value_name = "ID", default_value = "", hide_default_value = true)]
     pub instance_id: String,
+    /// Let each namespace have a notification ConfigMap and Secret of its own
+    #[arg(long = "self-service-notification-enabled", switch())]
+    pub self_service_notifications: bool,
     /// Run only these controllers
     #[arg(long, value_delimiter = ',')]
     controllers: Vec<Controller>,

@@ -60,7 +60,7 @@ fn an_unneeded_flag_gets_one_notice_however_often_it_is_given() {
         "--alb-ingress-classes alb --alb-ingress-classes=b --self-service-notification-enabled --rollout-resync=60",
     );
     let notices: Vec<_> = flags.unneeded.notices().collect();
-    assert_eq!(notices.len(), 3, "{notices:?}");
+    assert_eq!((notices.len(), flags.self_service_notifications), (2, true), "{notices:?}");
     assert!(notices[0].starts_with("--rollout-resync has no effect: "), "{notices:?}");
 }
 

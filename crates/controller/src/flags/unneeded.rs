@@ -5,8 +5,8 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 const NO_WORKERS: &str = "objects are worked on concurrently, and only the API budget limits them";
 const ANY_CLASS: &str = "an Ingress of any class is watched, repaired and cleaned up";
 
-/// Each flag that takes a value, and why it is not needed.
-const VALUED: [(&str, &str); 12] = [
+/// Each flag, and why it is not needed.
+const FLAGS: [(&str, &str); 12] = [
     ("rollout-resync", "changes and deadlines wake an object, so nothing is swept"),
     ("rollout-threads", NO_WORKERS),
     ("experiment-threads", NO_WORKERS),
@@ -21,9 +21,6 @@ const VALUED: [(&str, &str); 12] = [
     ("appmesh-crd-version", "AWS has shut App Mesh down"),
 ];
 
-/// The same for flags that may stand without a value.
-const SWITCHES: [(&str, &str); 1] = [("self-service-notification-enabled", "Rollweir sends no notifications")];
-
 /// Those that were given.
 #[derive(Debug)]
 pub struct Unneeded(Vec<(&'static str, &'static str)>);
@@ -37,7 +34,7 @@ impl Unneeded {
 impl Args for Unneeded {
     fn augment_args(command: Command) -> Command {
         let hidden = |(flag, _): (&'static str, _)| Arg::new(flag).long(flag).hide(true);
-        command.args(VALUED.map(hidden)).args(SWITCHES.map(|flag| hidden(flag).num_args(0..=1)))
+        command.args(FLAGS.map(hidden))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -47,7 +44,7 @@ impl Args for Unneeded {
 
 impl FromArgMatches for Unneeded {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(VALUED.into_iter().chain(SWITCHES).filter(|(flag, _)| matches.contains_id(flag)).collect()))
+        Ok(Self(FLAGS.into_iter().filter(|(flag, _)| matches.contains_id(flag)).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -29,9 +29,10 @@ use self::state::Rollouts;
 use self::tracked::{Claims, Running, Tracked};
 use crate::cache::WatchError;
 use crate::context::Context;
-use crate::executor::{Driver, Edition, NextWrite, Outcome, PassResult, Subject};
+use crate::executor::{Driver, Edition, NextWrite, Outcome, PassResult, Rider, Subject};
 use crate::key::Key;
 use crate::metrics::Driven;
+use crate::notifications::is_record;
 use crate::queue::Queue;
 
 pub async fn serve(context: &Context, host: Host, plugin_events: UnboundedReceiver<Event>, relabelling: Relabelling) {
@@ -46,6 +47,7 @@ pub async fn serve(context: &Context, host: Host, plugin_events: UnboundedReceiv
         turns: Mutex::default(),
     });
     rollouts.follow_caches();
+    context.notifier.follow_rollouts(queue.clone());
     tokio::join!(context.executor.serve(&queue, &rollouts), rollouts.follow_plugins(plugin_events));
 }
 
@@ -123,7 +125,8 @@ impl Driver for Rollouts {
         let began = Instant::now();
         match self.context.caches.rollouts.decoded(key) {
             Some(Ok(rollout)) => {
-                let pass = self.pass_over(key, rollout, now);
+                let mut pass = self.pass_over(key, rollout.clone(), now);
+                self.context.notifier.add_record(key, &rollout, now, &mut pass);
                 self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
                 pass
             }
@@ -143,12 +146,19 @@ impl Driver for Rollouts {
     }
 
     fn sending(&self, key: &Key, action: &Action) {
+        if is_record(action) {
+            return;
+        }
         self.update(key, |tracked| {
             tracked.memory.started(action);
             if let Some(turn) = tracked.turn.filter(|_| action.lane == Lane::Progress) {
                 self.turns.lock().served(turn);
             }
         });
+    }
+
+    fn rider(&self, key: &Key, action: &Action) -> Option<Rider> {
+        self.context.notifier.rider(key, action)
     }
 
     fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {

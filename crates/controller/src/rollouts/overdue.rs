@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rollweir_engine::plan::{Action, Effect, WriteError};
+use rollweir_engine::plan::{Action, WriteError};
 
-use super::state::Rollouts;
+use super::state::{Rollouts, engines_write};
 use super::tracked::{Overdue, Tracked, spawn};
 use crate::executor::{Edition, Outcome};
 use crate::key::Key;
@@ -25,7 +25,7 @@ impl Rollouts {
             this.queue.wake(&owner, Urgency::Normal);
         });
         self.update(key, |tracked| {
-            if let Effect::Write(write) = &action.effect {
+            if let Some(write) = engines_write(&action) {
                 tracked.memory.write_is_overdue(write);
             }
             tracked.running.overdue.push(Overdue { action, edition, _task });
@@ -37,7 +37,7 @@ impl Rollouts {
 /// gone, unless it is already being stored.
 pub fn cancel_outdated(tracked: &mut Tracked, edition: Option<Edition>, now: jiff::Timestamp) {
     for open in tracked.running.overdue.extract_if(.., |open| open.edition != edition) {
-        if let Effect::Write(write) = &open.action.effect {
+        if let Some(write) = engines_write(&open.action) {
             let given_up = WriteError::Unavailable("it had no answer when the Rollout changed".to_owned());
             tracked.memory.write_finished(write, Err(given_up), now);
         }

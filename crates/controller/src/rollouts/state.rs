@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use rollweir_engine::plan::{Action, Effect, WriteError};
+use rollweir_engine::plan::{Action, Effect, Write, WriteError};
 
 use super::routers::Routers;
 use super::tracked::{Departure, Tracked};
 use crate::context::Context;
 use crate::key::Key;
+use crate::notifications::is_record;
 use crate::queue::{Queue, Turns, Urgency};
 
 pub struct Rollouts {
@@ -46,8 +47,16 @@ impl Rollouts {
     }
 
     pub fn write_finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {
-        if let Effect::Write(write) = &action.effect {
+        if let Some(write) = engines_write(action) {
             self.update(key, |tracked| tracked.memory.write_finished(write, outcome, Timestamp::now()));
         }
+    }
+}
+
+/// The action's write, unless the engine did not plan it and so must not hear of it.
+pub fn engines_write(action: &Action) -> Option<&Write> {
+    match &action.effect {
+        Effect::Write(write) if !is_record(action) => Some(write),
+        _ => None,
     }
 }

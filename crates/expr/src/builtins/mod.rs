@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::eval::Context;
 use crate::value::{Type, Value};
 pub use collections::{element_type, sort_by_key};
+pub use time::{TIME_PACKAGE, named_zone, of_time_package};
 
 /// Is given as many arguments as the signature allows, but of types that it must still check.
 type Run = fn(&[Value], &mut Context) -> Result<Value>;

@@ -12,7 +12,8 @@ use crate::value::{Type, Value};
 
 /// `result` is absent from an expression for a time.
 pub fn check(expression: &Expr<'_>, result: Option<Type>, context: &mut Context) -> Result<Type> {
-    let variables = result.map(|result| ("result", result)).into_iter().collect();
+    let named = context.named.iter().map(|(name, _)| (*name, Type::Any));
+    let variables = named.chain(result.map(|result| ("result", result))).collect();
     Checker { variables, innermost_loop: None, context }.type_of(expression)
 }
 

@@ -12,6 +12,8 @@ use crate::value::Value;
 
 pub struct Context {
     pub result: Option<Value>,
+    /// Variables other than `result`.
+    pub named: Vec<(&'static str, Value)>,
     pub now: Timestamp,
     pub meter: Meter,
     patterns: HashMap<String, Rc<Pattern>>,
@@ -19,7 +21,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(result: Option<Value>, now: Timestamp, meter: Meter) -> Self {
-        Self { result, now, meter, patterns: HashMap::new() }
+        Self { result, named: Vec::new(), now, meter, patterns: HashMap::new() }
     }
 
     pub fn pattern(&mut self, source: &str) -> Result<Rc<Pattern>> {

@@ -16,7 +16,8 @@ use crate::value::{Key, Value};
 pub use context::Context;
 
 pub fn evaluate(expression: &Expr<'_>, context: Context) -> Result<Value> {
-    let variables = context.result.clone().map(|result| ("result", result)).into_iter().collect();
+    let result = context.result.clone().map(|result| ("result", result));
+    let variables = context.named.iter().cloned().chain(result).collect();
     Evaluator { context, variables, cursor: loops::Cursor::default() }.value(expression)
 }
 
@@ -171,6 +172,9 @@ impl<'a> Evaluator<'a> {
                 access::fetch(&base, &index, &mut self.context.meter)
             }
             Access::Method(name, arguments) => {
+                if let Some(function) = builtins::of_time_package(&base, name) {
+                    return function.call(&self.values(arguments)?, &mut self.context);
+                }
                 let method = builtins::method(&base.type_of(), name)?;
                 method.call(&[vec![base], self.values(arguments)?].concat(), &mut self.context)
             }

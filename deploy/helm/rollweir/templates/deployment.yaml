@@ -36,6 +36,9 @@ spec:
             {{- with .Values.instanceId }}
             - --instance-id={{ . }}
             {{- end }}
+            {{- if (.Values.notifications).selfService }}
+            - --self-service-notification-enabled
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

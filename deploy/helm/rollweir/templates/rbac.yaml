@@ -99,6 +99,12 @@ rules:
     resources: [trafficsplits]
     verbs: [get, list, watch, create, patch, delete]
   {{- end }}
+  {{- if or (.Values.notifications).selfService (regexMatch "--self-service-notification-enabled(=true)?( |$)" (join " " .Values.extraArgs)) }}
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    resourceNames: [argo-rollouts-notification-configmap, argo-rollouts-notification-secret]
+    verbs: [list, watch]
+  {{- end }}
   {{- with .Values.extraRules }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
@@ -140,6 +146,10 @@ rules:
     resources: [configmaps]
     resourceNames: [argo-rollouts-config]
     verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    resourceNames: [argo-rollouts-notification-configmap, argo-rollouts-notification-secret]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

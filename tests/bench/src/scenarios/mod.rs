@@ -4,6 +4,7 @@ mod fleet;
 mod fleet_plots;
 mod history;
 mod idle;
+mod notify;
 mod odd;
 mod relabel;
 mod rounds;
@@ -48,6 +49,12 @@ const SCENARIOS: &[Scenario] = &[
         full_size: 800,
         about: "reference updates at once, an abort and a scaling amid them, and then rest",
         run: |bench, size| fleet::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "notify",
+        full_size: 100,
+        about: "reference updates at once, without notifications and with the stock triggers",
+        run: |bench, size| notify::run(bench, size).boxed_local(),
     },
     Scenario {
         name: "rounds",

@@ -91,7 +91,9 @@ pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisio
             set_canary_weight(unknown, weight);
         }
     } else if decisions.abort && view.spec.canary().is_some_and(|canary| !canary.dynamic_stable_scale) {
-        // The status trails the routes, and repeating its weight could undo the abort.
+        // The status trails the routes, and repeating its weight could undo the abort. But that weight may still hold,
+        // and then the stable revision needs a pod before it gets the rest.
+        other_states.extend((traffic.canary.weight > 0).then(|| traffic.clone()));
         traffic.stable.weight += std::mem::take(&mut traffic.canary.weight);
     }
     routes.is_guessed = !have_all_looked && !other_states.is_empty();

@@ -60,8 +60,10 @@ impl World {
                 && it.metadata.revision() >= set.metadata.revision()
                 && it.hash() != set.hash()
         };
-        let is_over_limit =
-            limit.is_some_and(|limit| self.cluster.replica_sets().filter(is_ahead).count() as i32 >= limit);
+        // A write that a webhook held was decided on the revisions that were waiting then.
+        let ahead_then = self.referee.earlier_cache.as_ref().map_or(0, |it| it.replica_sets().filter(is_ahead).count());
+        let ahead = self.cluster.replica_sets().filter(is_ahead).count().max(ahead_then);
+        let is_over_limit = limit.is_some_and(|limit| ahead as i32 >= limit);
         let delay = match set.hash() {
             hash if hash == stable => Some(0),
             hash if hash == new && is_aborted => after_abort,
