@@ -42,7 +42,7 @@ impl Parts {
         let (vital, metrics) = (vital::start()?, Metrics::default());
         let options = ClientOptions {
             user_agent: USER_AGENT.to_owned(),
-            write_gate: Some(write_gate),
+            write_gate: Some(write_gate.clone()),
             observer: Some(metrics.request_observer()),
         };
         // A connection is served by the thread that opens it, so the Lease has one of its own.
@@ -78,7 +78,7 @@ impl Parts {
         let settings = config::follow(source, settings, host.clone(), metrics.clone());
         let executor = Executor::start(cluster, pool.clone(), caches.clone(), metrics, flags.pass_limit);
         let sources = ConfigSources::new(&client, &scope, flags.self_service_notifications);
-        let notifier = Notifier::new(sources, caches.clone(), executor.clone(), settings.clone());
+        let notifier = Notifier::new(sources, caches.clone(), executor.clone(), settings.clone(), write_gate);
         let context = Context { caches, executor, notifier, settings };
         Ok((Self { pool, vital, lease_client, host, context }, plugin_events))
     }

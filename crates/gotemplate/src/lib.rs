@@ -10,7 +10,6 @@ mod limits;
 mod tests;
 mod tree;
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use gotmpl::parse::Parser;
@@ -19,7 +18,7 @@ use jiff::Timestamp;
 
 pub use crate::functions::function_names;
 pub use crate::json::Numbers;
-use crate::limits::{MAX_SOURCE_BYTES, Output};
+use crate::limits::{MAX_ELSE_IFS, MAX_SOURCE_BYTES, Output};
 
 /// No `define` can have this name by accident.
 const MAIN: &str = "\0";
@@ -42,14 +41,26 @@ impl Template {
         if source.len() > MAX_SOURCE_BYTES {
             return Err(Error(format!("it is longer than the limit of {} KiB", MAX_SOURCE_BYTES >> 10)));
         }
+        // The library limits all nesting but this.
+        let chained = source
+            .split("else")
+            .skip(1)
+            .map(str::trim_start)
+            .filter(|it| it.starts_with("if") || it.starts_with("with"));
+        if chained.count() > MAX_ELSE_IFS {
+            return Err(Error(format!("it has more than the limit of {MAX_ELSE_IFS} `else if`")));
+        }
         let (main, defined) = Parser::new(source, "{{", "}}")?.parse()?;
-        let (mut template, mut called) = (gotmpl::Template::new(""), BTreeSet::new());
+        let (mut template, mut survey) = (gotmpl::Template::new(""), tree::Survey::default());
         for (name, mut body) in defined.into_iter().map(|it| (it.name, it.body)).chain([(MAIN.into(), main)]) {
-            tree::prepare(&mut body, &mut called);
+            survey.prepare(&mut body);
             template = template.add_parse_tree(&name, body);
         }
+        if survey.is_too_deep {
+            return Err(Error("its parentheses and methods are nested too deep".to_owned()));
+        }
         let mut missing = Vec::new();
-        for name in called.iter().filter(|name| !functions::is_left_to_library(name)) {
+        for name in survey.called.iter().filter(|name| !functions::is_left_to_library(name)) {
             match functions::find(name) {
                 Some(function) => template = template.func(name, move |values| function.call(values)),
                 None => missing.push(name.as_str()),

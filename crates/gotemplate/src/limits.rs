@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use crate::arguments::fault;
 
 pub const MAX_SOURCE_BYTES: usize = 64 << 10;
+pub const MAX_ELSE_IFS: usize = 64;
 const MAX_OUTPUT_BYTES: usize = 256 << 10;
 /// All that functions read and make, and all that is written.
 const MAX_WORK_BYTES: usize = 16 << 20;

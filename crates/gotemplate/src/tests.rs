@@ -74,6 +74,25 @@ fn a_template_that_would_not_end_or_fit_is_stopped() {
 }
 
 #[test]
+fn no_nesting_overflows_the_stack() {
+    let wrapped = |open: &str, middle: &str, close: &str, count| open.repeat(count) + middle + &close.repeat(count);
+    let deepest = wrapped("(print ", "1", ")", 31);
+    for source in [
+        format!("{{{{{}}}}}", wrapped("(", "now", ").UTC.UTC", 90)),
+        format!("{{{{{}}}}}", wrapped("(", "1", ")", 20_000)),
+        format!("{{{{now{}}}}}", ".UTC".repeat(10_000)),
+        wrapped("{{if 1}}", "", "{{end}}", 4000),
+        format!("{{{{if 0}}}}{}{}", "{{else if 0}}".repeat(64), "{{if 1}}".repeat(200)),
+        format!("{{{{if 0}}}}{}{{{{end}}}}", "{{else if 0}}".repeat(4000)),
+        format!(
+            r#"{{{{define "a"}}}}{{{{range 1}}}}{{{{{deepest}}}}}{{{{template "a"}}}}{{{{end}}}}{{{{end}}}}{{{{template "a"}}}}"#
+        ),
+    ] {
+        assert!(render(&source).is_err(), "{source:.60}");
+    }
+}
+
+#[test]
 fn no_function_panics_on_any_arguments() {
     let values = ["0", "-1", "9223372036854775807", "1.5", "\"\"", "\"é(\"", ".r", ".r.images", ".absent", "now"];
     let mut random = fastrand::Rng::with_seed(1);

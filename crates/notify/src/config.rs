@@ -21,6 +21,7 @@ const SHORTEST_SECRET: usize = 4;
 /// Of a service's settings, once the Secret's values are in them.
 const MAX_FILLED_BYTES: usize = 256 << 10;
 const MAX_ENTRIES: usize = 500;
+const MAX_WARNINGS: usize = 100;
 const MAX_PROBLEM_BYTES: usize = 400;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -114,14 +115,17 @@ impl Config {
     }
 
     fn note(&mut self, entry: &str, text: &str, disables: bool) {
-        self.problems.push(Problem { entry: entry.to_owned(), text: self.fit_to_show(text), disables });
+        if disables || self.problems.len() < MAX_WARNINGS {
+            self.problems.push(Problem { entry: entry.to_owned(), text: self.fit_to_show(text), disables });
+        }
     }
 
     /// Without the Secret's values, on one line and short.
     pub fn fit_to_show(&self, text: &str) -> String {
         let mut values: Vec<&str> =
             self.secrets.values().map(|it| it.trim()).filter(|it| it.len() >= SHORTEST_SECRET).collect();
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        values.sort_by_key(|value| (std::cmp::Reverse(value.len()), *value));
+        values.dedup();
         let masked = values.into_iter().fold(text.to_owned(), |text, value| text.replace(value, MASK));
         masked[..masked.floor_char_boundary(MAX_PROBLEM_BYTES)].replace(char::is_control, " ")
     }

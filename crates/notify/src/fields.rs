@@ -6,9 +6,11 @@ use serde_json::Value;
 use serde_saphyr::{DuplicateKeyPolicy, UserMessageFormatter};
 
 const MAX_ALIAS_EVENTS: usize = 5_000;
+const MAX_DEPTH: usize = 48;
 
 pub fn parse_yaml(text: &str) -> Result<Value, String> {
     let mut options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_depth: MAX_DEPTH },
         strict_booleans: true, with_snippet: false, duplicate_keys: DuplicateKeyPolicy::LastWins,
     };
     options.alias_limits.max_total_replayed_events = MAX_ALIAS_EVENTS;

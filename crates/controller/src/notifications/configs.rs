@@ -1,6 +1,6 @@
 //! Watches the notification ConfigMaps and Secrets, and loads them as they change.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -126,15 +126,18 @@ impl Notifier {
     pub async fn follow_configs(self: &Arc<Self>) {
         let mut settings = self.settings.clone();
         loop {
-            let is_complete = self.configs.read().is_complete;
-            tokio::select! {
-                () = self.sources.changed.notified() => {}
-                Ok(()) = settings.changed() => {}
-                () = tokio::time::sleep(RETRY), if !is_complete => {}
-            }
+            let was_complete = self.configs.read().is_complete;
+            let has_new_settings = tokio::select! {
+                () = self.sources.changed.notified() => false,
+                Ok(()) = settings.changed() => true,
+                () = tokio::time::sleep(RETRY), if !was_complete => false,
+            };
             tokio::time::sleep(STEADY).await;
-            self.reload().await;
-            self.review_all();
+            let loaded = self.reload().await;
+            let concerns_all = has_new_settings
+                || loaded.contains(&self.sources.central_namespace)
+                || self.configs.read().is_complete != was_complete;
+            self.review_where(|namespace| concerns_all || loaded.contains(namespace));
         }
     }
 
@@ -154,7 +157,8 @@ impl Notifier {
         configs.get(central).into_iter().chain(configs.get(namespace).filter(|_| namespace != central)).collect()
     }
 
-    async fn reload(&self) {
+    /// Returns the namespaces whose config is new.
+    async fn reload(&self) -> HashSet<String> {
         let ConfigSources { central_namespace, central, tenants, runs, .. } = &self.sources;
         let tenant = Owner::Tenant { hosts: self.settings.borrow().notifications.tenant_hosts.clone() };
         let mut next = Configs::default();
@@ -177,7 +181,10 @@ impl Notifier {
         next.is_complete = next.unreadable.is_empty();
         let mut configs = self.configs.write();
         next.unreadable.iter().filter(|it| !configs.unreadable.contains(it)).for_each(|it| tracing::warn!("{it}"));
+        let is_new = |config: &&Arc<Config>| configs.get(&config.namespace).is_none_or(|it| !Arc::ptr_eq(&it, config));
+        let loaded = next.all().filter(is_new).map(|config| config.namespace.clone()).collect();
         *configs = next;
+        loaded
     }
 
     async fn load(&self, pair: &Pair, key: &Key, owner: &Owner) -> Option<Loaded> {

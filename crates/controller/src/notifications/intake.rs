@@ -28,11 +28,12 @@ impl Notifier {
         self.caches
             .rollouts
             .subscribe(move |change| this.upgrade().into_iter().for_each(|it| it.rollout_changed(change)));
-        self.review_all();
+        self.review_where(|_| true);
     }
 
-    pub(super) fn review_all(self: &Arc<Self>) {
-        self.caches.rollouts.all().iter().for_each(|rollout| self.review(rollout));
+    pub(super) fn review_where(self: &Arc<Self>, is_concerned: impl Fn(&str) -> bool) {
+        let all = self.caches.rollouts.all();
+        all.iter().filter(|rollout| is_concerned(&rollout.metadata.namespace)).for_each(|rollout| self.review(rollout));
     }
 
     fn rollout_changed(self: &Arc<Self>, change: &Change<Rollout>) {

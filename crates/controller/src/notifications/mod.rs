@@ -16,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
+use rollweir_budget::WriteGate;
 use rollweir_notify::{Clients, Courier};
 use tokio::sync::{Semaphore, watch};
 
@@ -55,6 +56,7 @@ impl Notifier {
         caches: Arc<Caches>,
         executor: Executor,
         settings: watch::Receiver<Arc<Settings>>,
+        lease_gate: WriteGate,
     ) -> Arc<Self> {
         let notifier = Arc::new(Self {
             sources,
@@ -63,7 +65,7 @@ impl Notifier {
             settings,
             configs: RwLock::default(),
             desks: Mutex::default(),
-            courier: Courier::new(Clients::from_env()),
+            courier: Courier::new(Clients::from_env(), Arc::new(move || !lease_gate.time_left().is_zero())),
             rollout_queue: OnceLock::new(),
             threads: [Semaphore::new(1), Semaphore::new(1)],
             drops: Drops::default(),

@@ -70,6 +70,7 @@ pub enum Fact<'a> {
     ExperimentStarves { uid: &'a str },
     LacksPods { hash: &'a str },
     Orphaned { uid: &'a str },
+    NoWeightIsSafe,
     StatusDiffers,
 }
 

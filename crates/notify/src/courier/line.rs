@@ -75,6 +75,10 @@ impl Line {
             if self.courier.is_closed() {
                 return None;
             }
+            if !(self.courier.is_leader)() {
+                sleep(FIRST_PAUSE).await;
+                continue;
+            }
             self.mark(Head::Sending);
             let began = Instant::now();
             let (cause, asked) =

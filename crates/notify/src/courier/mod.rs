@@ -24,6 +24,8 @@ pub struct Courier {
     clients: Clients,
     queues: Mutex<Queues>,
     is_closed: AtomicBool,
+    /// While it is false, another process may be sending the same letters.
+    is_leader: Arc<dyn Fn() -> bool + Send + Sync>,
 }
 
 pub struct Parcel {
@@ -87,8 +89,8 @@ struct Queued {
 }
 
 impl Courier {
-    pub fn new(clients: Clients) -> Arc<Self> {
-        Arc::new(Self { clients, queues: Mutex::default(), is_closed: AtomicBool::new(false) })
+    pub fn new(clients: Clients, is_leader: Arc<dyn Fn() -> bool + Send + Sync>) -> Arc<Self> {
+        Arc::new(Self { clients, queues: Mutex::default(), is_closed: AtomicBool::new(false), is_leader })
     }
 
     /// `namespace` is that of the config.

@@ -62,6 +62,21 @@ fn an_entry_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
+fn an_entry_that_is_deep_or_explodes_is_refused() {
+    let aliases: String = (1..20).map(|it| format!("a{it}: &a{it} [*a{0}, *a{0}, *a{0}]\n", it - 1)).collect();
+    let secrets = [("big".to_owned(), "a".repeat(100_000))].into();
+    let data = [
+        ("template.deep", "[".repeat(100_000)),
+        ("template.indented", "- ".repeat(100_000)),
+        ("template.aliases", format!("a0: &a0 x\n{aliases}")),
+        ("service.slack", format!("token: {}", "$big ".repeat(100_000))),
+        ("trigger.on-a", format!("[{{send: [t], when: '{}'}}]", "(".repeat(10_000))),
+    ];
+    let config = Config::load("a", Owner::Operator, &data.map(|(key, text)| (key.to_owned(), text)).into(), secrets);
+    assert_eq!(config.problems.iter().filter(|it| it.disables).count(), 5, "{:?}", config.problems);
+}
+
+#[test]
 fn later_templates_replace_a_slack_block_and_add_to_a_mail() {
     let config = load(
         "

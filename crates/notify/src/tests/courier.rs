@@ -65,10 +65,19 @@ impl Sender for Poster {
 
 impl Office {
     fn new() -> Self {
+        Self::leading_from(0)
+    }
+
+    fn leading_from(second: u64) -> Self {
         let (mut config, began) =
             (load_for(Owner::Operator, "service.webhook: {url: 'http://a', rateLimit: 10000}", &[]), Instant::now());
         config.receivers.get_mut("webhook").unwrap().service = Box::new(Flaky(began));
-        Self { courier: Courier::new(Clients::from_env()), config: Arc::new(config), log: Log::default(), began }
+        Self {
+            courier: Courier::new(Clients::from_env(), Arc::new(move || began.elapsed().as_secs() >= second)),
+            config: Arc::new(config),
+            log: Log::default(),
+            began,
+        }
     }
 
     fn post(&self, recipient: &str, message: &str, is_recorded: bool) {
@@ -124,4 +133,11 @@ async fn the_fullest_queue_gives_way_and_its_outcomes_last() {
     let dropped: Vec<_> =
         office.log_after(0).await.iter().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     assert_eq!(dropped, (2..9).map(|index| format!("0: 2 {index} Dropped")).collect::<Vec<_>>());
+}
+
+#[tokio::test(start_paused = true)]
+async fn nothing_is_sent_while_the_lease_is_in_doubt() {
+    let office = Office::leading_from(3);
+    office.post("0", "a", true);
+    assert_eq!(office.log_after(5).await, ["3: 0 a"]);
 }

@@ -9,7 +9,7 @@ use crate::rollout::moves::Agenda;
 use crate::rollout::observe::{Observation, Revision};
 use crate::rollout::steps::RouteRules;
 use crate::rollout::target::Target;
-use crate::rollout::waits::Cause;
+use crate::rollout::waits::{Cause, Fact, PATIENCE};
 use crate::traffic::Traffic;
 
 pub struct RoutePlanner<'a> {
@@ -107,7 +107,18 @@ impl RoutePlanner<'_> {
         }
         // What was sent may not have been written, and may no longer be safe to write.
         choices.extend([sent, self.slots.canary.lowest, self.slots.canary.highest]);
-        choices.into_iter().find(|weight| self.is_safe(*weight, agenda))
+        let safe = choices.into_iter().find(|weight| self.is_safe(*weight, agenda));
+        safe.or_else(|| (sent == 0 && self.may_insist_on_stable(agenda)).then_some(0))
+    }
+
+    /// Routers that differ in weight and in hash never agree through dry runs. Once that has lasted, all traffic goes
+    /// to a stable revision that can carry it.
+    fn may_insist_on_stable(&self, agenda: &mut Agenda) -> bool {
+        let slot = &self.slots.stable;
+        let mut pointers = slot.selected().into_iter().chain(slot.may_select.iter().copied()).chain([&*slot.routed]);
+        self.view.revisions.stable.is_some_and(|stable| pointers.all(|hash| hash == stable.hash()))
+            && self.stable_can_carry(self.scale.total)
+            && agenda.waits.has_lasted(Fact::NoWeightIsSafe, PATIENCE)
     }
 
     fn next_rules(&self, agenda: &mut Agenda) -> RouteRules {
