@@ -55,6 +55,8 @@ causes! {
     DESTINATION_KEPT: Difference, "destination-kept",
         "Argo deletes a destination that it does not know. Rollweir keeps it, and takes its weight from stable's.";
     NO_ROUTER: Oversight, "no-router", "trafficRouting names no router, so the steps size pods and set no weight.";
+    PASSES_WITHOUT_DATA: Oversight, "passes-without-data",
+        "The conditions pass when the provider has no data, as after a typo in the query.";
     SECRET_ESCAPED: Caution, "secret-escaped",
         "Rollweir escapes a Secret's value for this place. A value that is encoded already would be encoded twice.";
     REPLY_NOT_JSON: Caution, "reply-not-json",

@@ -4,6 +4,7 @@ use percent_encoding::percent_decode_str;
 use rollweir_api::RawJson;
 use rollweir_api::analysis::Argument;
 use rollweir_engine::analysis::fill_metric;
+use rollweir_queries::{Field, KINDS};
 use serde_json::{Value, json};
 
 use crate::metric::assume;
@@ -17,16 +18,16 @@ const ENCODED: &str = "a%2Bb";
 type Meaning = fn(&str) -> Option<Value>;
 
 /// The fields in which arguments are escaped.
-const PLACES: [(&str, Meaning); 8] = [
-    ("provider.web.url", url),
-    ("provider.web.body", body),
-    ("provider.web.authentication.oauth2.tokenUrl", url),
-    ("provider.prometheus.address", url),
-    ("provider.prometheus.query", code),
-    ("provider.prometheus.authentication.oauth2.tokenUrl", url),
-    ("successCondition", code),
-    ("failureCondition", code),
-];
+fn places() -> impl Iterator<Item = (String, Meaning)> {
+    let meaning = |field| match field {
+        Field::Url => url as Meaning,
+        Field::Code => code,
+        Field::Body | Field::Form => body,
+    };
+    let fields = KINDS.iter().flat_map(|kind| kind.fields.iter().map(|(path, field)| (kind.key, path, *field)));
+    let conditions = ["successCondition", "failureCondition"].map(|field| (field.to_owned(), code as Meaning));
+    fields.map(move |(key, path, field)| (format!("provider.{key}.{path}"), meaning(field))).chain(conditions)
+}
 
 pub fn concerns(written: &RawJson, args: &[Argument]) -> Vec<Concern> {
     let certain = changed_fields(written, &assume(args, |_| "1"));
@@ -41,16 +42,16 @@ pub fn concerns(written: &RawJson, args: &[Argument]) -> Vec<Concern> {
         )
     };
     let certain = certain.iter().map(|field| concern(Cause::ARGUMENT_ESCAPED, field));
-    certain.chain(possible.map(|field| concern(Cause::SECRET_ESCAPED, field))).collect()
+    certain.chain(possible.map(|field| concern(Cause::SECRET_ESCAPED, &field))).collect()
 }
 
-fn changed_fields(written: &RawJson, args: &[Argument]) -> Vec<&'static str> {
+fn changed_fields(written: &RawJson, args: &[Argument]) -> Vec<String> {
     let Ok(ours) = fill_metric(written, args) else { return Vec::new() };
     let argos = paste_arguments(&written.to_value(), args);
-    let differs = |(field, meaning): &(&str, Meaning)| {
+    let differs = |(field, meaning): &(String, Meaning)| {
         meaning(text_at(&argos, field)).is_some_and(|before| Some(before) != meaning(text_at(&ours, field)))
     };
-    PLACES.into_iter().filter(differs).map(|(field, _)| field).collect()
+    places().filter(differs).map(|(field, _)| field).collect()
 }
 
 fn text_at<'a>(metric: &'a Value, field: &str) -> &'a str {

@@ -2,7 +2,9 @@
 
 use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplateSpec, Argument};
 use rollweir_api::{RawJson, SpecError, parse_duration};
-use rollweir_engine::analysis::{SpecProblem, check_metric, fill_metric, validate_run, validate_template};
+use rollweir_engine::analysis::{
+    SpecProblem, check_metric, fill_metric, passes_without_data, validate_run, validate_template,
+};
 use serde_json::Value;
 
 use crate::paste::{arguments_in, paste_arguments};
@@ -55,7 +57,12 @@ fn of_problem(problem: &SpecProblem) -> Concern {
 pub(crate) fn of_metric(written: &RawJson, args: &[Argument]) -> Vec<Concern> {
     let faults = faults(written, args).into_iter().map(|fault| Cause::BROKEN_ANALYSIS.at(fault.path, fault.detail));
     let differences = differences(&paste_arguments(&written.to_value(), args));
-    faults.chain(escaping::concerns(written, args)).chain(differences).collect()
+    let is_lenient = fill_metric(written, &assume(args, |_| GUESSES[0])).is_ok_and(|it| passes_without_data(&it));
+    let field =
+        if written.to_value()["successCondition"].is_string() { "successCondition" } else { "failureCondition" };
+    let lenient =
+        is_lenient.then(|| Cause::PASSES_WITHOUT_DATA.at(field, "unless that is meant, make an empty result fail"));
+    faults.chain(escaping::concerns(written, args)).chain(differences).chain(lenient).collect()
 }
 
 fn faults(written: &RawJson, args: &[Argument]) -> Vec<SpecError> {

@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    complete, create, explain, get, history, lint, list, notifications, plan, promote, status, steer, template, top,
-    undo, version,
+    complete, create, explain, get, history, lint, list, measure, notifications, plan, promote, status, steer,
+    template, top, undo, version,
 };
 use crate::context::Context;
 use crate::subject::Subjects;
@@ -57,6 +57,8 @@ enum Command {
     /// Create an AnalysisRun
     #[command(subcommand)]
     Create(create::Create),
+    /// Take each metric of an analysis template once, from this machine
+    Measure(measure::Measure),
     /// Show, try and check the notification config
     Notifications(notifications::Notifications),
     /// Check manifests, without a cluster
@@ -87,6 +89,7 @@ impl Cli {
             Command::Status(status) => return status.run(context).await,
             Command::Lint(lint) => return lint.run(&context.printer),
             Command::Notifications(notifications) => return notifications.run(context).await,
+            Command::Measure(measure) => return measure.run(context).await,
             Command::Get(get) => get.run(context).await,
             Command::List(list) => list.run(context).await,
             Command::Explain(explain) => explain.run(context).await,

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::Result;
-use rollweir_api::analysis::AnalysisTemplate;
+use anyhow::{Context as _, Result, anyhow, ensure};
+use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplate, Argument};
 use rollweir_api::{AnalysisTemplateRef, ResourceKind};
-use rollweir_engine::analysis::Templates;
+use rollweir_engine::analysis::{TemplateError, Templates, validate_run};
 
 use crate::cluster::{Cluster, decode};
 use crate::manifest::Document;
@@ -26,12 +26,12 @@ impl Library {
         self.0.get(&key(reference))?.clone()
     }
 
-    fn gather(&self, references: &[AnalysisTemplateRef]) -> Templates {
+    pub fn gather(&self, references: &[AnalysisTemplateRef]) -> Templates {
         Templates::gather(references.iter().cloned(), |reference| self.get(reference))
     }
 
     /// A template that `references` lead to, and that has not been looked for.
-    fn first_unknown(&self, references: &[AnalysisTemplateRef]) -> Option<AnalysisTemplateRef> {
+    pub fn first_unknown(&self, references: &[AnalysisTemplateRef]) -> Option<AnalysisTemplateRef> {
         self.gather(references).references().find(|reference| !self.0.contains_key(&key(reference)))
     }
 }
@@ -63,4 +63,26 @@ pub fn key(reference: &AnalysisTemplateRef) -> (ResourceKind, String) {
         ResourceKind::AnalysisTemplate
     };
     (kind, reference.template_name.clone())
+}
+
+/// What a run of this template would hold.
+pub fn run_spec(
+    reference: &AnalysisTemplateRef,
+    templates: &Templates,
+    arguments: &[Argument],
+) -> Result<AnalysisRunSpec> {
+    let spec = templates.flatten(std::slice::from_ref(reference), arguments).map_err(|error| match error {
+        TemplateError::Unresolved(name) => anyhow!("the argument {name:?} has no value; give -a {name}=VALUE"),
+        other => other.into(),
+    })?;
+    for Argument { name, .. } in arguments {
+        ensure!(spec.args.iter().any(|declared| declared.name == *name), "the template has no argument {name:?}");
+    }
+    validate_run(&spec)?;
+    Ok(spec)
+}
+
+pub fn parse_argument(text: &str) -> Result<Argument> {
+    let (name, value) = text.split_once('=').context("expected NAME=VALUE")?;
+    Ok(Argument::with_value(name, value))
 }

@@ -7,6 +7,7 @@ use tokio::sync::watch;
 use crate::cache::Caches;
 use crate::config::Settings;
 use crate::executor::Executor;
+use crate::job_placement::JobPlacement;
 use crate::notifications::Notifier;
 
 #[derive(Clone)]
@@ -14,6 +15,7 @@ pub struct Context {
     pub caches: Arc<Caches>,
     pub executor: Executor,
     pub notifier: Arc<Notifier>,
+    pub jobs: Arc<JobPlacement>,
     /// Follows the config file.
     pub settings: watch::Receiver<Arc<Settings>>,
 }

@@ -11,8 +11,9 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use crate::cache::{Caches, Scope};
 use crate::config::{self, Source};
 use crate::context::Context;
-use crate::executor::Executor;
+use crate::executor::{Executor, Writer};
 use crate::flags::Flags;
+use crate::job_placement::JobPlacement;
 use crate::metrics::Metrics;
 use crate::notifications::{ConfigSources, Notifier};
 use crate::{preflight, vital};
@@ -52,7 +53,7 @@ impl Parts {
             let lease_client = Cluster::connect(&target, pool.meter(), options.clone())?.client(Lane::Lease);
             (pool, lease_client)
         };
-        let cluster = Cluster::connect(&target, pool.meter(), options)?;
+        let cluster = Cluster::connect(&target, pool.meter(), options.clone())?;
         preflight::check(&cluster, &target, flags.analysis_only()).await?;
 
         let namespace = flags.namespaced.then(|| target.namespace().to_owned());
@@ -72,14 +73,21 @@ impl Parts {
         // Every decision rests on the watches, so they never queue behind a backlog of steps.
         let (client, scope) =
             (cluster.client(Lane::Recovery), Scope { namespace, instance_id: flags.instance_id.clone() });
-        let caches = Caches::new(&client, &scope);
+        let jobs = Arc::new(JobPlacement::from_env(&cluster, &pool, options).await);
+        let caches = Caches::new(&client, &scope, &jobs);
         let rollouts = Arc::clone(&caches.rollouts);
         metrics.list_rollouts_with(move || rollouts.all());
         let settings = config::follow(source, settings, host.clone(), metrics.clone());
-        let executor = Executor::start(cluster, pool.clone(), caches.clone(), metrics, flags.pass_limit);
+        let executor = Executor::start(
+            Writer::new(cluster, jobs.cluster.clone(), caches.clone()),
+            pool.clone(),
+            caches.clone(),
+            metrics,
+            flags.pass_limit,
+        );
         let sources = ConfigSources::new(&client, &scope, flags.self_service_notifications);
         let notifier = Notifier::new(sources, caches.clone(), executor.clone(), settings.clone(), write_gate);
-        let context = Context { caches, executor, notifier, settings };
+        let context = Context { caches, executor, notifier, jobs, settings };
         Ok((Self { pool, vital, lease_client, host, context }, plugin_events))
     }
 }

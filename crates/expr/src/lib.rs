@@ -27,6 +27,7 @@ pub use jsonpath::JsonPath;
 pub use limits::Meter;
 pub use metric_value::MetricValue;
 pub use pattern::Pattern;
+pub use value::print::general as go_float;
 use value::{Type, Value};
 pub use variables::Variables;
 

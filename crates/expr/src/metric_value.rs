@@ -8,9 +8,8 @@ use crate::value::{Type, Value, packed, print};
 /// The `result` of a condition.
 #[derive(Clone, Debug, PartialEq)]
 pub enum MetricValue {
-    /// A Prometheus scalar.
     Float(f64),
-    /// The samples of a Prometheus vector or matrix.
+    /// Such as the samples of a Prometheus vector or matrix.
     Floats(Vec<f64>),
     /// A JSON reply, or a part of one. All its numbers count as floats.
     Json(Document),
@@ -19,6 +18,8 @@ pub enum MetricValue {
 }
 
 impl MetricValue {
+    pub const NO_DATA: &str = "no data returned from the metric provider";
+
     /// The `value` of a measurement.
     pub fn text(&self) -> String {
         self.text_up_to(usize::MAX)
@@ -41,14 +42,13 @@ impl MetricValue {
 
     /// What is wrong with the data itself, for the message of a measurement that did not succeed.
     pub fn caveat(&self) -> Option<&'static str> {
-        const NO_DATA: &str = "no data returned from the metric provider";
         match self {
             Self::Float(sample) if sample.is_nan() => Some("the result is NaN"),
-            Self::Floats(samples) if samples.is_empty() => Some(NO_DATA),
+            Self::Floats(samples) if samples.is_empty() => Some(Self::NO_DATA),
             Self::Floats(samples) if samples.iter().any(|sample| sample.is_nan()) => Some("the result holds NaN"),
-            Self::Json(json) if json.root().0 == "null" => Some(NO_DATA),
-            Self::Json(json) if json.root().is_array() && json.root().parts().next().is_none() => Some(NO_DATA),
-            Self::Text(text) if text.trim().is_empty() => Some(NO_DATA),
+            Self::Json(json) if json.root().0 == "null" => Some(Self::NO_DATA),
+            Self::Json(json) if json.root().is_array() && json.root().parts().next().is_none() => Some(Self::NO_DATA),
+            Self::Text(text) if text.trim().is_empty() => Some(Self::NO_DATA),
             Self::Text(_) => Some("the reply is not JSON, so the result is its text"),
             _ => None,
         }

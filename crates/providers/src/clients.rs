@@ -4,20 +4,12 @@ use std::sync::Arc;
 
 use reqwest::{Client, ClientBuilder, Proxy, Url};
 use rollweir_proxy::Proxies;
+use rollweir_queries::Route;
 use tokio::sync::OnceCell;
 
 use crate::{Error, trust};
 
 const MAX_IDLE_CONNECTIONS_PER_HOST: usize = 16;
-
-/// How a server is reached.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Route {
-    Verified,
-    Insecure,
-    /// As Argo's web provider goes when it is `insecure`: past any proxy.
-    InsecureDirect,
-}
 
 #[derive(Default)]
 pub struct Clients {

@@ -1,13 +1,13 @@
-//! The limits of time and size on an exchange, and the parts of a request.
+//! The limits of time and size on an exchange.
 
 use std::io;
 use std::time::Duration;
 
-use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Request, Response, StatusCode, Url};
-use rollweir_api::analysis::Header;
+use reqwest::{Client, Request, Response, header};
+use rollweir_queries::Reply;
 use tokio::time::{Instant, timeout_at};
 
+use crate::pause::pause_asked;
 use crate::room::Held;
 use crate::{Error, Room};
 
@@ -16,24 +16,19 @@ pub const MAX_REPLY_BYTES: usize = 4 << 20;
 const SMALL_REPLY_BYTES: usize = 32 << 10;
 /// Room is shared, so whatever its timeout, a reply cannot hold on to it by trickling in.
 pub const LARGE_REPLY_TIME: Duration = Duration::from_secs(30);
-const LONGEST_TIMEOUT_SECONDS: u64 = u32::MAX as u64;
-/// Go takes these from the request itself, whatever its headers say.
-const NOT_SENT: [HeaderName; 4] = [header::HOST, header::CONTENT_LENGTH, header::TRANSFER_ENCODING, header::TRAILER];
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(u32::MAX as u64);
 
-pub struct Reply {
-    pub(crate) status: StatusCode,
-    pub(crate) body: Vec<u8>,
+pub struct Received {
+    pub reply: Reply,
+    /// For how long its headers ask us to send no more.
+    pub pause: Option<Duration>,
     room: Option<Held>,
 }
 
-impl Reply {
+impl Received {
     /// Whether it takes long to read, and much memory.
     pub fn is_large(&self) -> bool {
         self.room.is_some()
-    }
-
-    pub(crate) fn require_success(&self) -> Result<(), Error> {
-        if self.status.is_success() { Ok(()) } else { Err(Error::Status(self.status.as_u16())) }
     }
 }
 
@@ -41,21 +36,22 @@ impl Reply {
 pub struct Exchanges<'a> {
     pub client: &'a Client,
     pub credentials: Vec<String>,
-    seconds: u64,
+    timeout: Duration,
     deadline: Instant,
     room: &'a Room,
 }
 
 impl<'a> Exchanges<'a> {
-    pub fn new(client: &'a Client, seconds: u64, room: &'a Room) -> Self {
-        let deadline = Instant::now() + Duration::from_secs(seconds.min(LONGEST_TIMEOUT_SECONDS));
-        Self { client, credentials: Vec::new(), seconds, deadline, room }
+    pub fn new(client: &'a Client, timeout: Duration, room: &'a Room) -> Self {
+        let deadline = Instant::now() + timeout.min(LONGEST_TIMEOUT);
+        Self { client, credentials: Vec::new(), timeout, deadline, room }
     }
 
-    pub async fn exchange(&mut self, request: Request) -> Result<Reply, Error> {
+    pub async fn exchange(&mut self, request: Request) -> Result<Received, Error> {
         self.note_credentials(&request);
         let mut response = self.in_time(self.client.execute(request)).await??;
-        let mut reply = Reply { status: response.status(), body: Vec::new(), room: None };
+        let mut reply = Reply { status: response.status(), body: Vec::new() };
+        let pause = pause_asked(reply.status, response.headers(), jiff::Timestamp::now());
         let stated = response.content_length().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
         if stated.is_some_and(|length| length > MAX_REPLY_BYTES) {
             return Err(Error::TooLarge);
@@ -63,7 +59,7 @@ impl<'a> Exchanges<'a> {
         if stated.is_none_or(|length| length <= SMALL_REPLY_BYTES)
             && self.in_time(read_up_to(SMALL_REPLY_BYTES, &mut response, &mut reply.body)).await??
         {
-            return Ok(reply);
+            return Ok(Received { reply, pause, room: None });
         }
         let asked = Instant::now();
         let mut held = self.room.reserve(stated.unwrap_or(MAX_REPLY_BYTES)).await;
@@ -75,7 +71,7 @@ impl<'a> Exchanges<'a> {
         }
         reply.body.shrink_to_fit();
         held.shrink_to(reply.body.len());
-        Ok(Reply { room: Some(held), ..reply })
+        Ok(Received { reply, pause, room: Some(held) })
     }
 
     /// The client marks the `Authorization` headers that it makes, and a user's own has no mark.
@@ -85,8 +81,8 @@ impl<'a> Exchanges<'a> {
         self.credentials.extend(text.and_then(|text| Some(text.split_once(' ')?.1.to_owned())));
     }
 
-    async fn in_time<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
-        timeout_at(self.deadline, work).await.map_err(|_| Error::TimedOut(self.seconds))
+    pub async fn in_time<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
+        timeout_at(self.deadline, work).await.map_err(|_| Error::TimedOut(self.timeout))
     }
 }
 
@@ -111,28 +107,4 @@ fn ends_by_closing(response: &Response, error: &reqwest::Error) -> bool {
     !is_framed
         && causes
             .any(|cause| cause.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::UnexpectedEof))
-}
-
-/// A timeout that is absent or not positive is `default`.
-pub fn timeout_seconds(seconds: Option<i64>, default: u64) -> u64 {
-    seconds.filter(|seconds| *seconds > 0).map_or(default, i64::unsigned_abs)
-}
-
-pub fn url(field: &'static str, text: &str) -> Result<Url, Error> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| Error::invalid(field, "it is not a URL that starts with http:// or https://"))
-}
-
-/// Of two headers with one name, the later wins.
-pub fn headers(headers: &[Header]) -> Result<HeaderMap, Error> {
-    let mut map = HeaderMap::new();
-    for Header { key, value } in headers {
-        let invalid = |problem| Error::invalid("headers", format!("{key} {problem}"));
-        let name = HeaderName::try_from(key).map_err(|_| invalid("is not a header name"))?;
-        let value = HeaderValue::from_bytes(value.as_bytes())
-            .map_err(|_| invalid("has a line break or another control character in its value"))?;
-        map.try_insert(name, value).map_err(|_| invalid("is one header too many"))?;
-    }
-    NOT_SENT.iter().for_each(|name| drop(map.remove(name)));
-    Ok(map)
 }

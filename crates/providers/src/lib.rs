@@ -1,68 +1,51 @@
-//! Metric providers that take a measurement over HTTP: `prometheus` and `web`.
+//! Sends the requests of measurements. What they ask, and what their replies mean, is in `rollweir-queries`.
 //!
-//! [`Providers::call`] turns a metric's settings, with arguments already filled in, into a [`Call`].
-//! [`Providers::fetch`] is the only I/O, and dropping its future cancels it. [`Call::read`] then gives the value that
-//! conditions are evaluated against.
+//! [`Providers::fetch`] is the only I/O, and dropping its future cancels it. [`Gates`] keep requests within what each
+//! provider allows, and [`Flights`] let identical ones share a reply.
 
 mod authentication;
-mod call;
+mod aws;
 mod clients;
 mod error;
+mod fetch;
+mod flights;
+mod gates;
 mod http;
 mod oauth2;
-mod prometheus;
+mod pause;
 mod room;
 #[cfg(test)]
 mod tests;
 mod trust;
-mod web;
 
-use std::collections::BTreeMap;
+use rollweir_queries::Environment;
+pub use rollweir_queries::Route;
 
-use jiff::Timestamp;
-use rollweir_api::analysis::HttpMetric;
-use rollweir_expr::MetricValue;
+pub use self::clients::client_builder;
+pub use self::error::Error;
+pub use self::fetch::Fetched;
+pub use self::flights::{Flight, Flights};
+pub use self::gates::{Gate, Gates, Hindrance, Pass};
+pub use self::http::{MAX_REPLY_BYTES, Received};
+pub use self::room::Room;
 
-pub use call::{Call, Fetched};
-pub use clients::{Route, client_builder};
-pub use error::Error;
-pub use http::{MAX_REPLY_BYTES, Reply};
-pub use room::Room;
-
-const PROMETHEUS_ADDRESS_VARIABLE: &str = "ARGO_ROLLOUTS_PROMETHEUS_ADDRESS";
-
-/// Shared by all measurements, so that they reuse connections and OAuth2 tokens.
+/// Shared by all measurements, so that they reuse connections and credentials.
 #[derive(Default)]
 pub struct Providers {
-    default_prometheus_address: Option<String>,
+    pub environment: Environment,
     clients: clients::Clients,
     tokens: oauth2::Tokens,
-}
-
-/// What a provider found.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Reading {
-    pub value: MetricValue,
-    /// For the measurement's `metadata`.
-    pub metadata: BTreeMap<String, String>,
+    signers: aws::Signers,
 }
 
 impl Providers {
-    /// `default_prometheus_address` serves the metrics that name no address.
-    pub fn new(default_prometheus_address: Option<String>) -> Self {
-        Self { default_prometheus_address, ..Self::default() }
+    pub fn new(environment: Environment) -> Self {
+        let proxies = rollweir_proxy::Proxies::from_variables(|name| environment.0.get(name).cloned());
+        Self { environment, clients: clients::Clients::new(proxies), ..Self::default() }
     }
 
     pub fn from_env() -> Self {
-        let address = std::env::var(PROMETHEUS_ADDRESS_VARIABLE).ok().filter(|address| !address.is_empty());
-        Self { clients: clients::Clients::new(rollweir_proxy::Proxies::from_env()), ..Self::new(address) }
-    }
-
-    /// The request that measures `metric` at `now`, whichever its provider.
-    pub fn call(&self, metric: &HttpMetric, now: Timestamp) -> Result<Call, Error> {
-        match metric {
-            HttpMetric::Prometheus(metric) => self.prometheus(metric, now),
-            HttpMetric::Web(metric) => self.web(metric),
-        }
+        let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
+        Self::new(std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect())
     }
 }

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use reqwest::header::ACCEPT;
-use rollweir_api::analysis::OAuth2;
+use rollweir_queries::Error::Unparsable;
+use rollweir_queries::{OAuth2, Reply, Route, http_url};
 use serde_json::Value;
 use tokio::time::Instant;
 use url::form_urlencoded;
 
 use crate::Error;
-use crate::clients::Route;
-use crate::http::{self, Exchanges, Reply};
+use crate::http::Exchanges;
 
 const EXPIRY_MARGIN: Duration = Duration::from_secs(30);
 const LONGEST_KEPT: Duration = Duration::from_secs(3600);
@@ -59,7 +59,7 @@ impl Tokens {
 
 /// Servers differ in where they want the client's credentials, so the header is tried first and then the form.
 async fn request(exchanges: &mut Exchanges<'_>, settings: &OAuth2) -> Result<(String, Duration), Error> {
-    let url = http::url("authentication.oauth2.tokenUrl", &settings.token_url)?;
+    let url = http_url("authentication.oauth2.tokenUrl", &settings.token_url)?;
     let client = exchanges.client;
     let post = || client.post(url.clone()).header(ACCEPT, "application/json");
     let encoded = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
@@ -68,23 +68,23 @@ async fn request(exchanges: &mut Exchanges<'_>, settings: &OAuth2) -> Result<(St
     form.extend((!scope.is_empty()).then_some(("scope", scope.as_str())));
 
     let in_header = post().basic_auth(encoded(&settings.client_id), Some(encoded(&settings.client_secret)));
-    if let Ok(granted) = read(&exchanges.exchange(in_header.form(&form).build()?).await?) {
+    if let Ok(granted) = read(&exchanges.exchange(in_header.form(&form).build()?).await?.reply) {
         return Ok(granted);
     }
     form.extend([("client_id", settings.client_id.as_str()), ("client_secret", settings.client_secret.as_str())]);
-    read(&exchanges.exchange(post().form(&form).build()?).await?)
+    read(&exchanges.exchange(post().form(&form).build()?).await?.reply)
 }
 
 /// The reply is JSON or, from some servers, a form. A token with no stated lifetime is used once.
 fn read(reply: &Reply) -> Result<(String, Duration), Error> {
     reply.require_success()?;
     if reply.body.len() > MAX_REPLY_BYTES {
-        return Err(Error::Unparsable(format!("it is larger than the limit of {} KiB", MAX_REPLY_BYTES >> 10)));
+        return Err(Unparsable(format!("it is larger than the limit of {} KiB", MAX_REPLY_BYTES >> 10)).into());
     }
     let fields: Value =
         serde_json::from_slice(&reply.body).unwrap_or_else(|_| form_urlencoded::parse(&reply.body).collect());
     let token = fields["access_token"].as_str().filter(|token| !token.is_empty());
-    let token = token.ok_or_else(|| Error::Unparsable("it has no access_token".to_owned()))?;
+    let token = token.ok_or_else(|| Unparsable("it has no access_token".to_owned()))?;
     let lifetime = &fields["expires_in"];
     let seconds = lifetime.as_u64().or_else(|| lifetime.as_str()?.parse().ok()).unwrap_or(0);
     Ok((token.to_owned(), Duration::from_secs(seconds)))

@@ -37,7 +37,7 @@ budget:
   burst: 80
 process: {}
 traffic: {}
-analysis: {}
+analysis: {} # Such as `limits: [{provider: datadog, qps: 0.4, burst: 20}]`.
 
 # Besides the keys below, an entry takes `image` (which makes it a sidecar) and, as a sidecar, `env` and `volumeMounts`.
 plugins:

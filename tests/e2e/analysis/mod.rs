@@ -5,9 +5,12 @@ mod history;
 mod lag;
 mod limits;
 mod prometheus;
+mod providers;
 mod rollouts;
 mod runs;
 mod secrets;
+mod services;
+pub mod vendor;
 
 use rollweir_tests::{Controller, Value, World, json};
 

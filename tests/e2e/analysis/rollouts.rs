@@ -105,10 +105,10 @@ async fn blue_green_switches_only_after_the_first_analysis_and_back_if_the_secon
 async fn a_provider_we_lack_holds_the_rollout_until_its_template_is_mended() {
     let (world, endpoint) = (World::new("lacking").await, Endpoint::start().await);
     let _controller = full_controller(&world).await;
-    world.create(template_of("check", json!({"name": "m", "provider": {"datadog": {"query": "q"}}}))).await;
+    world.create(template_of("check", json!({"name": "m", "provider": {"plugin": {"acme/x": {}}}}))).await;
     world.create_app(&App::plain("app").replicas(1).steps(json!([{"analysis": using("check")}]))).await;
     let held = world.until_phase("app", "Degraded").await;
-    assert_says(&condition(&held, "InvalidSpec")["message"], "datadog");
+    assert_says(&condition(&held, "InvalidSpec")["message"], "acme/x");
     assert!(held["status"]["abort"].is_null());
 
     world.patch("AnalysisTemplate/check", json!({"spec": {"metrics": [endpoint.metric("m", json!({}))]}})).await;

@@ -41,7 +41,7 @@ async fn what_cannot_be_measured_is_named() {
     let once = json!({"consecutiveErrorLimit": 0});
     let hasty = json!({"consecutiveErrorLimit": 0, "provider": {"web": {"timeoutSeconds": 1}}});
     let cases = [
-        ("lacking", json!({"name": "m", "provider": {"datadog": {"query": "q"}}}), "Error", "datadog"),
+        ("lacking", json!({"name": "m", "provider": {"plugin": {"acme/x": {}}}}), "Error", "acme/x"),
         ("large", endpoint.metric("large", once), "Error", "MiB"),
         ("silent", endpoint.metric("hang", hasty), "Error", "timeout of 1s"),
         ("imageless", job_metric("check:v1-missing", "true"), "Inconclusive", "cannot get its image"),
@@ -99,14 +99,15 @@ async fn jobs_can_be_sent_to_another_namespace() {
 #[tokio::test]
 async fn a_dry_run_names_jobs_and_missing_providers_and_measures_nothing() {
     let (world, endpoint) = (World::new("runs-dry").await, Endpoint::start().await);
-    world.create(template_of("foreign", json!({"name": "m", "provider": {"datadog": {"query": "q"}}}))).await;
+    world.create(template_of("foreign", json!({"name": "m", "provider": {"plugin": {"acme/x": {}}}}))).await;
     world.create(run_of("job", job_metric("check:v1", "true"))).await;
     world.create(run_of("web", endpoint.metric("web", json!({})))).await;
     let dry_run = world.controller().args(&["--dry-run", "--controllers=analysis"]).spawn();
     assert!(dry_run.until_exit().await.success());
     let printed = dry_run.log();
     assert!(
-        printed.contains("would create Job") && printed.contains("foreign: metric \"m\" needs the provider datadog"),
+        printed.contains("would create Job")
+            && printed.contains("foreign: metric \"m\" needs the metric plugin acme/x"),
         "{printed}"
     );
     assert!(endpoint.hits("web").is_empty() && world.list("Job").await.is_empty());

@@ -101,6 +101,14 @@ async fn alone_and_uncapped_it_gets_nine_tenths(world: &World) {
     let total = Bound { qps: 10.0, ..TOTAL };
     let audit = Audit::open(world);
     let controller = spawning(world, total, "").await;
+    // A route that is spoilt before the controller's first look is news to the status, and costs it a write.
+    let has_looked_at_all = || async {
+        let metrics = controller.get("/metrics").await;
+        let counts = metrics.lines().filter(|line| line.starts_with("rollweir_plugin_call_duration_seconds_count"));
+        let calls: usize = counts.filter_map(|line| line.rsplit(' ').next()?.parse::<usize>().ok()).sum();
+        (calls >= ROLLOUTS).then_some(())
+    };
+    eventually("a look at every route", has_looked_at_all).await;
     let mut requests = requests_during_repairs(world).await;
     // When the server itself fails requests, statuses rightly say so, and that run measures something else.
     for _ in 0..2 {
@@ -115,7 +123,8 @@ async fn alone_and_uncapped_it_gets_nine_tenths(world: &World) {
     let seconds = requests[requests.len() - 1].at.duration_since(requests[0].at).as_secs_f64();
     let summary = format!("the plugin sent {own} of {} requests in {seconds:.1} s of repairs", requests.len());
     println!("{summary} at {total:?}");
-    assert!(own * 10 > requests.len() * 9, "{summary}");
+    let others = Vec::from_iter(requests.iter().filter(|request| request.process != ISTIO));
+    assert!(own * 10 > requests.len() * 9, "{summary}; the rest are {others:?}");
 }
 
 /// Spoils the routes of a fleet at rest, and returns what was sent from the first repair to the last.

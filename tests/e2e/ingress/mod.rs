@@ -2,7 +2,7 @@
 
 mod aws;
 mod lifecycle;
-mod moto;
+pub mod moto;
 mod process;
 mod traffic;
 

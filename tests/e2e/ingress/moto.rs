@@ -9,7 +9,7 @@ use rollweir_sandbox::http_client;
 use super::*;
 
 const MOTO: Tool = Tool::new("moto_server", "moto", "5.1.21");
-const REGION: &str = "eu-west-1";
+pub const REGION: &str = "eu-west-1";
 
 /// One load balancer, with one listener.
 pub struct Moto {
@@ -46,8 +46,12 @@ impl Moto {
         moto
     }
 
-    /// A controller that asks this server, and never the instance's metadata.
     pub fn controller<'a>(&self, world: &'a World) -> Launcher<'a> {
+        self.serving(hasty(world).args(&["--aws-verify-target-group", "--loglevel=trace"]))
+    }
+
+    /// A controller that asks this server, and never the instance's metadata.
+    pub fn serving<'a>(&self, launcher: Launcher<'a>) -> Launcher<'a> {
         let environment = [
             ("AWS_ENDPOINT_URL", self.url.as_str()),
             ("AWS_ACCESS_KEY_ID", "sandbox"),
@@ -55,7 +59,6 @@ impl Moto {
             ("AWS_SESSION_TOKEN", "secret-session-token"),
             ("AWS_EC2_METADATA_DISABLED", "true"),
         ];
-        let launcher = hasty(world).args(&["--aws-verify-target-group", "--loglevel=trace"]);
         environment.iter().fold(launcher, |launcher, (name, value)| launcher.env(name, value))
     }
 
@@ -108,7 +111,7 @@ impl Moto {
     }
 
     /// moto checks no signature, and takes the service and the region from its scope.
-    async fn call(&self, service: &str, action: &str, fields: &[(&str, &str)]) -> String {
+    pub async fn call(&self, service: &str, action: &str, fields: &[(&str, &str)]) -> String {
         let scope = format!(
             "AWS4-HMAC-SHA256 Credential=sandbox/20260101/{REGION}/{service}/aws4_request, SignedHeaders=host, Signature=0"
         );
@@ -117,7 +120,7 @@ impl Moto {
     }
 }
 
-fn field(xml: &str, name: &str) -> String {
+pub fn field(xml: &str, name: &str) -> String {
     let found = Regex::new(&format!("<{name}>([^<]+)<")).unwrap().captures(xml);
     found.unwrap_or_else(|| panic!("no {name} in {xml}"))[1].to_owned()
 }

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod budget;
+mod measure;
 mod notifications;
 mod offline;
 mod pipelines;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
-use super::{MetricProvider, Provider};
-use crate::{IntOrString, RawJson};
+use super::Provider;
+use crate::{IntOrString, PodMetadata, RawJson};
 
 /// The most metrics that one run may have.
 pub const MAX_METRICS: usize = 200;
@@ -47,5 +48,14 @@ pub struct Metric {
     pub inconclusive_limit: Option<IntOrString>,
     pub consecutive_error_limit: Option<IntOrString>,
     pub consecutive_success_limit: Option<IntOrString>,
-    pub provider: MetricProvider,
+    /// The settings by provider, of which there must be one.
+    pub provider: BTreeMap<String, Value>,
+}
+
+/// A Job whose outcome is the measurement.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct JobMetric {
+    pub metadata: PodMetadata,
+    pub spec: Value,
 }

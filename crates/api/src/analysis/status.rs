@@ -92,7 +92,7 @@ pub struct Measurement {
     pub value: String,
     #[serde(skip_serializing_if = "is_default")]
     pub metadata: StringMap,
-    /// When Argo means to look at an unfinished measurement again. We keep it, and follow the Job's watch instead.
+    /// When to ask the provider again about an unfinished measurement. A Job is followed by its watch instead.
     #[serde(skip_serializing_if = "is_default")]
     pub resume_at: Option<Timestamp>,
 }

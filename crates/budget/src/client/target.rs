@@ -66,7 +66,15 @@ impl Target {
 
 impl ConnectionFlags {
     pub async fn load(&self) -> Result<Target, TargetError> {
-        let mut config = self.base_config().await?;
+        self.target_of(self.base_config().await?)
+    }
+
+    /// The cluster of the pod that this runs in, whatever `KUBECONFIG` says.
+    pub fn load_in_cluster(&self) -> Result<Target, TargetError> {
+        self.target_of(Config::incluster().map_err(|error| TargetError::ServiceAccount(Box::new(error)))?)
+    }
+
+    fn target_of(&self, mut config: Config) -> Result<Target, TargetError> {
         self.override_cluster(&mut config)?;
         self.override_user(&mut config.auth_info);
         let timeout = self.request_timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(DEFAULT_TIMEOUT);

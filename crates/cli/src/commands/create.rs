@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result};
 use clap::{ArgGroup, Args, Subcommand};
 use rollweir_api::analysis::{AnalysisRunSpec, Argument};
 use rollweir_api::{AnalysisTemplateRef, ResourceKind, names};
-use rollweir_engine::analysis::{TemplateError, Templates, validate_run};
 use serde_json::{Value, json};
 
 use super::get;
@@ -14,7 +13,7 @@ use crate::context::Context;
 use crate::lint::Linter;
 use crate::manifest::read_file;
 use crate::subject::{Subject, parse_name};
-use crate::templates::{self, Library, reference_to};
+use crate::templates::{self, Library, parse_argument, reference_to, run_spec};
 
 #[derive(Subcommand)]
 pub enum Create {
@@ -58,7 +57,7 @@ impl Create {
         let (reference, library) = run.source()?;
         let cluster = context.connect().await?;
         let templates = templates::fetch(&cluster, std::slice::from_ref(&reference), library).await?;
-        let object = run.object(&reference.template_name, &run.spec(&reference, &templates)?);
+        let object = run.object(&reference.template_name, &run_spec(&reference, &templates, &run.arguments)?);
         let kind = ResourceKind::AnalysisRun;
         let created = cluster.create(kind.name(), &object).await?;
         context.printer.confirm(&created, "created")?;
@@ -83,19 +82,6 @@ impl NewRun {
         Ok((reference, Library::of(&documents)))
     }
 
-    fn spec(&self, reference: &AnalysisTemplateRef, templates: &Templates) -> Result<AnalysisRunSpec> {
-        let spec =
-            templates.flatten(std::slice::from_ref(reference), &self.arguments).map_err(|error| match error {
-                TemplateError::Unresolved(name) => anyhow!("the argument {name:?} has no value; give -a {name}=VALUE"),
-                other => other.into(),
-            })?;
-        for Argument { name, .. } in &self.arguments {
-            ensure!(spec.args.iter().any(|declared| declared.name == *name), "the template has no argument {name:?}");
-        }
-        validate_run(&spec)?;
-        Ok(spec)
-    }
-
     fn object(&self, template_name: &str, spec: &AnalysisRunSpec) -> Value {
         let mut metadata = match (&self.name, &self.generate_name) {
             (Some(name), _) => json!({"name": name}),
@@ -106,9 +92,4 @@ impl NewRun {
         }
         json!({"apiVersion": names::API_VERSION, "kind": ResourceKind::AnalysisRun.name(), "metadata": metadata, "spec": spec})
     }
-}
-
-fn parse_argument(text: &str) -> Result<Argument> {
-    let (name, value) = text.split_once('=').context("expected NAME=VALUE")?;
-    Ok(Argument::with_value(name, value))
 }

@@ -7,6 +7,7 @@ pub mod get;
 pub mod history;
 pub mod lint;
 pub mod list;
+pub mod measure;
 pub mod notifications;
 pub mod plan;
 pub mod promote;

@@ -40,6 +40,9 @@ pub struct MetricTrouble {
     /// The text of the latest measurement that has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// What its next measurement has long been waiting for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delay: Option<String>,
     /// The command for the log of its Job.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
@@ -96,7 +99,7 @@ fn may_have_aborted(Rollout { status, .. }: &Rollout, run: &AnalysisRun) -> bool
 fn of_run(run: &AnalysisRun) -> Option<RunTrouble> {
     let status = &run.status;
     let is_failing = |it: &MetricResult| !it.phase.is_final() && it.measurements.iter().any(|it| it.phase.is_bad());
-    let at_fault = |it: &&MetricResult| !it.dry_run && (it.phase.is_bad() || is_failing(it));
+    let at_fault = |it: &&MetricResult| delay_of(it).is_some() || !it.dry_run && (it.phase.is_bad() || is_failing(it));
     let metrics: Vec<_> = status.metric_results.iter().filter(at_fault).map(|result| of_metric(run, result)).collect();
     (status.phase.is_bad() || !metrics.is_empty()).then(|| RunTrouble {
         run: run.metadata.name.clone(),
@@ -121,9 +124,14 @@ fn of_metric(run: &AnalysisRun, result: &MetricResult) -> MetricTrouble {
         phase: result.phase,
         success_condition: written(&spec["successCondition"]),
         failure_condition: written(&spec["failureCondition"]),
-        query: written(&spec["provider"]["prometheus"]["query"]),
+        query: spec["provider"].as_object().and_then(|all| all.values().find_map(|it| written(&it["query"]))),
+        delay: delay_of(result),
         measurements: latest.iter().map(|it| Reading { value: it.value.clone(), phase: it.phase }).collect(),
         error: bad.find(|it| !it.message.is_empty()).map(|it| it.message.clone()),
         command,
     }
+}
+
+fn delay_of(result: &MetricResult) -> Option<String> {
+    Some(result.message.clone()).filter(|message| !result.phase.is_final() && !message.is_empty())
 }

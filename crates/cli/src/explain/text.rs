@@ -79,7 +79,11 @@ impl Lines {
         self.add("  Query", metric.query.as_ref().map(|query| Vec::from_iter(query.split_whitespace()).join(" ")));
         self.add("  Passes if", metric.success_condition.as_ref());
         self.add("  Fails if", metric.failure_condition.as_ref());
-        self.add("  Measured", Some(Vec::from_iter(metric.measurements.iter().map(reading)).join(", ")));
+        self.add(
+            "  Measured",
+            Some(Vec::from_iter(metric.measurements.iter().map(reading)).join(", ")).filter(|it| !it.is_empty()),
+        );
+        self.add("  Delayed", metric.delay.as_ref());
         self.add("  Error", metric.error.as_ref());
         self.add("  See", metric.command.as_ref());
     }

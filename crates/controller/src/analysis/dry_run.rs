@@ -10,12 +10,11 @@ use rollweir_engine::plan::{Effect, Plan};
 use super::{experiments, expiry, runs};
 use crate::context::Context;
 use crate::dry_run::Finding;
-use crate::job_placement::{job_namespace, jobs_refused};
 use crate::key::Key;
 
 pub async fn dry_run(context: &Context) -> Vec<Finding> {
     let caches = &context.caches;
-    let mut findings: Vec<Finding> = jobs_refused().into_iter().map(Finding::Lacks).collect();
+    let mut findings: Vec<Finding> = context.jobs.refusal.iter().cloned().map(Finding::Lacks).collect();
     // A controller confined to one namespace may lack the right to read the cluster's templates.
     let (namespaced, _) = tokio::join!(caches.templates.open(), caches.cluster_templates.open());
     let mut problems = Vec::from_iter(namespaced.err());
@@ -43,11 +42,10 @@ fn rehearse_run(context: &Context, run: &CachedRun) -> Vec<Finding> {
         let is_expired = expires_at(run, expiry::default_ttl(context)).is_some_and(|expiry| expiry <= now);
         return is_expired.then(|| Finding::Write(expire(run))).into_iter().collect();
     };
-    let RunPlan { plan, probes } =
-        runs::plan(&context.caches, run, &RunMemory::default(), job_namespace().as_deref(), now);
+    let RunPlan { plan, probes } = runs::plan(context, run, &RunMemory::default(), now);
     let jobs = probes.iter().filter_map(|probe| match probe.prepare(Secrets::default(), now).ok()?.request {
         Request::Job { create, .. } => Some(Finding::Write(create)),
-        Request::Http(_) => None,
+        Request::Http(..) => None,
     });
     lacking("AnalysisRun", &run.metadata, &live.spec.metrics).into_iter().chain(jobs).chain(writes(plan)).collect()
 }

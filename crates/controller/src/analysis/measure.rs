@@ -3,116 +3,90 @@
 //! The controller's thread only reads Secrets and creates Jobs. HTTP has a thread of its own, and two workers do the
 //! computing: one whose jobs all take a moment, and one for large replies and long conditions.
 
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use rollweir_engine::analysis::{Outcome, Prepared, Probe, Request, Secrets};
+use rollweir_api::AnalysisPhase;
+use rollweir_engine::analysis::{Outcome, Prepared, Probe, Request};
 use rollweir_engine::plan::{Lane, Write, WriteError};
-use rollweir_expr::Meter;
-use rollweir_providers::{Call, Error, Fetched, Providers, Reading, Reply};
-use tokio::runtime::{Builder, Runtime};
-use tokio_util::task::AbortOnDropHandle;
+use rollweir_providers::{Flights, Gates, Providers};
+use rollweir_queries::{Metric, Occasion};
 
+use super::asking::{Answer, Question};
 use super::backoff::until_answered;
-use super::secrets::{SecretError, SecretReader};
-use super::shares::Share;
+use super::judging::{Answered, Judged};
+use super::secrets::{SecretError, SecretReader, Used};
+use super::shares::{Seat, Share};
 use super::worker::{Crashed, Worker};
-use crate::executor::{Writer, priority};
-use crate::job_placement::jobs_refused;
+use crate::context::Context;
+use crate::executor::priority;
+use crate::flags::controller_namespace;
+use crate::key::Key;
 
 /// A run cannot end while its Job is being created, so that must not take for ever.
 const LAUNCH_LIMIT: Duration = Duration::from_secs(120);
-
-/// A static, because a runtime cannot be dropped from inside another.
-static HTTP: LazyLock<std::io::Result<Runtime>> =
-    LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).thread_name("measure-http").enable_all().build());
+const MAX_REQUESTS: usize = 4;
 
 pub struct Measurer {
-    writer: Writer,
-    secrets: SecretReader,
-    providers: Arc<Providers>,
-    quick: Worker,
+    pub(super) context: Context,
+    pub(super) providers: Arc<Providers>,
+    pub(super) gates: Gates,
+    pub(super) flights: Flights<Arc<Answer>>,
+    pub(super) quick: Worker,
     heavy: Worker,
+    secrets: SecretReader,
+    own_namespace: String,
 }
 
-/// A measurement that lacks only its verdict.
-struct Answered {
-    prepared: Prepared,
-    call: Call,
-    reply: Result<Reply, Error>,
-}
-
-enum Start {
-    Ask(Prepared, Box<Call>),
-    Launch(Prepared),
-    Done(Outcome),
+/// One measurement under way.
+pub(super) struct Attempt<'a> {
+    pub measurer: &'a Measurer,
+    pub share: &'a Share,
+    pub seat: Option<Seat<'a>>,
+    pub began: Instant,
+    /// Is told what holds the measurement up, once that has lasted.
+    pub waits: &'a (dyn Fn(String) + Sync),
+    namespace: &'a str,
+    probe: &'a Arc<Probe>,
+    used: Used,
+    /// Whether the provider has answered 401 or 403.
+    was_turned_away: bool,
 }
 
 impl Measurer {
-    pub fn new(writer: &Writer) -> Self {
+    pub fn new(context: &Context) -> Self {
         Self {
-            writer: writer.clone(),
-            secrets: SecretReader::new(writer),
+            context: context.clone(),
             providers: Arc::new(Providers::from_env()),
+            gates: Gates::default(),
+            flights: Flights::default(),
             quick: Worker::new("measure-quick"),
             heavy: Worker::new("measure-heavy"),
+            secrets: SecretReader::new(&context.executor.writer),
+            own_namespace: controller_namespace(),
         }
     }
 
-    pub async fn take(&self, namespace: &str, probe: &Arc<Probe>, share: &Share) -> Outcome {
+    pub async fn take(
+        &self,
+        namespace: &str,
+        probe: &Arc<Probe>,
+        share: &Share,
+        waits: &(dyn Fn(String) + Sync),
+    ) -> Outcome {
         // A run cannot end while its Job is being created, so that waits behind no reply.
-        let _seat = if probe.is_job() { None } else { Some(share.seat().await) };
+        let seat = if probe.is_job() { None } else { Some(share.seat().await) };
+        let (began, used) = (Instant::now(), Used::default());
+        let attempt =
+            Attempt { measurer: self, share, seat, began, waits, namespace, probe, used, was_turned_away: false };
         // Boxed, so that a measurement that waits for its seat takes little memory.
-        Box::pin(self.take_now(namespace, probe, share)).await.unwrap_or_else(|Crashed| crashed())
-    }
-
-    async fn take_now(&self, namespace: &str, probe: &Arc<Probe>, share: &Share) -> Result<Outcome, Crashed> {
-        let secrets = match self.secrets.read(namespace, &probe.secrets).await {
-            Ok(secrets) => secrets,
-            Err(error @ SecretError::Unreadable { .. }) => return Ok(error_now(&error.to_string())),
-            Err(error) => return Ok(Outcome::missing_secret(&error.to_string())),
-        };
-        let (probe, providers) = (probe.clone(), self.providers.clone());
-        match self.quick.run(share.quick_turn(), move || start(&probe, secrets, &providers)).await? {
-            Start::Ask(prepared, call) => self.judge(self.ask(prepared, *call, share).await?, share).await,
-            Start::Launch(prepared) => Ok(self.launch(&prepared).await),
-            Start::Done(outcome) => Ok(outcome),
-        }
-    }
-
-    async fn ask(&self, mut prepared: Prepared, call: Call, share: &Share) -> Result<Answered, Crashed> {
-        let (providers, room) = (self.providers.clone(), share.room());
-        let exchange = HTTP.as_ref().map_err(|_| Crashed)?.spawn(async move {
-            let Fetched { reply, credentials } = providers.fetch(&call, &room).await;
-            prepared.hide(credentials);
-            Answered { prepared, call, reply }
-        });
-        AbortOnDropHandle::new(exchange).await.map_err(|_| Crashed)
-    }
-
-    async fn judge(&self, answered: Answered, share: &Share) -> Result<Outcome, Crashed> {
-        let answered = Arc::new(answered);
-        if !answered.reply.as_ref().is_ok_and(Reply::is_large) {
-            let answered = answered.clone();
-            if let Some(outcome) = self.quick.run(share.quick_turn(), move || answered.judge_quickly()).await? {
-                return Ok(outcome);
-            }
-        }
-        self.heavy.run(share.heavy_turn(), move || answered.judge()).await
-    }
-
-    async fn launch(&self, prepared: &Prepared) -> Outcome {
-        let Request::Job { create, running } = &prepared.request else { return crashed() };
-        match self.create_job(create).await {
-            Ok(()) => Outcome::Measured(running.clone()),
-            Err(reason) => prepared.failed(&reason, Timestamp::now()),
-        }
+        Box::pin(attempt.with_current_secrets()).await
     }
 
     async fn create_job(&self, create: &Write) -> Result<(), String> {
-        jobs_refused().map_or(Ok(()), Err)?;
-        let answer = until_answered(|| self.writer.write(priority(Lane::Measurement, 0), create));
+        self.context.jobs.refusal.clone().map_or(Ok(()), Err)?;
+        let answer = until_answered(|| self.context.executor.writer.write(priority(Lane::Measurement, 0), create));
         match tokio::time::timeout(LAUNCH_LIMIT, answer).await {
             // The name holds the run's UID, so the Job is ours.
             Ok(Ok(()) | Err(WriteError::AlreadyExists)) => Ok(()),
@@ -122,46 +96,115 @@ impl Measurer {
     }
 }
 
-fn start(probe: &Probe, secrets: Secrets, providers: &Providers) -> Start {
-    let now = Timestamp::now();
-    let prepared = match probe.prepare(secrets, now) {
-        Ok(prepared) => prepared,
-        Err(message) => return Start::Done(Outcome::Unresolved(message)),
-    };
-    let call = match &prepared.request {
-        Request::Http(metric) => providers.call(metric, now),
-        Request::Job { .. } => return Start::Launch(prepared),
-    };
-    match call {
-        Ok(call) => Start::Ask(prepared, Box::new(call)),
-        Err(error) => Start::Done(prepared.failed(&error.to_string(), now)),
-    }
-}
-
-impl Answered {
-    /// None if it takes more than a moment.
-    fn judge_quickly(&self) -> Option<Outcome> {
-        match self.reply.as_ref().map(|reply| self.call.read(reply, Meter::QUICK)) {
-            Ok(Ok(Reading { value, metadata })) => {
-                self.prepared.judge_quickly(&value, metadata.into_iter().collect(), Timestamp::now())
+impl Attempt<'_> {
+    /// Any error has its Secrets read anew next time. One that a rotated key explains is not even counted.
+    async fn with_current_secrets(mut self) -> Outcome {
+        let mut is_first = true;
+        loop {
+            let outcome = self.measure().await.unwrap_or_else(|Crashed| crashed());
+            let is_unresolved = match &outcome {
+                Outcome::Measured(measurement) if measurement.phase != AnalysisPhase::Error => return outcome,
+                other => matches!(other, Outcome::Unresolved(_)),
+            };
+            let used = std::mem::take(&mut self.used);
+            self.measurer.secrets.forget(&used);
+            if !(std::mem::take(&mut is_first) && used.may_be_outdated && (self.was_turned_away || is_unresolved)) {
+                return outcome;
             }
-            Ok(Err(error)) => (!error.is_out_of_steps()).then(|| self.failed(&error)),
-            Err(error) => Some(self.failed(error)),
         }
     }
 
-    fn judge(&self) -> Outcome {
-        match self.reply.as_ref().map(|reply| self.call.read(reply, Meter::FULL)) {
-            Ok(Ok(Reading { value, metadata })) => {
-                self.prepared.judge(&value, metadata.into_iter().collect(), Timestamp::now())
-            }
-            Ok(Err(error)) => self.failed(&error),
-            Err(error) => self.failed(error),
+    async fn measure(&mut self) -> Result<Outcome, Crashed> {
+        let (measurer, probe) = (self.measurer, self.probe.clone());
+        let secrets = match measurer
+            .secrets
+            .arguments(self.namespace, &probe.secrets, probe.run_started_at, &mut self.used)
+            .await
+        {
+            Ok(secrets) => secrets,
+            Err(error @ SecretError::Unreadable { .. }) => return Ok(error_now(&error.to_string())),
+            Err(error) => return Ok(Outcome::missing_secret(&error.to_string())),
+        };
+        let prepared = measurer.quick.run(self.share.quick_turn(), move || probe.prepare(secrets, Timestamp::now()));
+        let prepared = match prepared.await? {
+            Ok(prepared) => prepared,
+            Err(message) => return Ok(Outcome::Unresolved(message)),
+        };
+        match &prepared.request {
+            Request::Job { create, running } => Ok(match measurer.create_job(create).await {
+                Ok(()) => Outcome::Measured(running.clone()),
+                Err(reason) => prepared.failed(&reason, Timestamp::now()),
+            }),
+            Request::Http(metric, occasion) => match (metric.clone(), self.first_question(metric, occasion).await?) {
+                (metric, Ok(question)) => self.converse(prepared, &metric, question).await,
+                (_, Err(reason)) => self.fail(prepared, reason).await,
+            },
         }
     }
 
-    fn failed(&self, error: &Error) -> Outcome {
-        self.prepared.failed(&error.to_string(), Timestamp::now())
+    async fn first_question(
+        &mut self,
+        metric: &Metric,
+        occasion: &Occasion,
+    ) -> Result<Result<Question, String>, Crashed> {
+        let Measurer { providers, secrets, own_namespace, quick, .. } = self.measurer;
+        let mut occasion = Occasion { environment: providers.environment.clone(), ..occasion.clone() };
+        if let Some(secret) = metric.query.secret(&occasion.environment) {
+            let namespace = if secret.is_beside_run { self.namespace } else { own_namespace };
+            match secrets.credentials(Key::new(namespace, &secret.name), &mut self.used).await {
+                Ok(data) => occasion.secret = data,
+                Err(error) => return Ok(Err(format!("{error} in the namespace {namespace}"))),
+            }
+        }
+        let query = metric.query.clone();
+        let question = move || {
+            let call = query.call(&occasion).map_err(|error| error.to_string())?;
+            Ok(Question { call, occasion, is_first: true })
+        };
+        quick.run(self.share.quick_turn(), question).await
+    }
+
+    async fn converse(
+        &mut self,
+        mut prepared: Prepared,
+        metric: &Metric,
+        mut question: Question,
+    ) -> Result<Outcome, Crashed> {
+        for _ in 0..MAX_REQUESTS {
+            let answer = self.ask(metric, question).await?;
+            let status = answer.fetched.received.as_ref().map(|received| received.reply.status.as_u16());
+            self.was_turned_away = matches!(status, Ok(401 | 403));
+            prepared.hide(answer.fetched.credentials.clone());
+            let (answered, judged) = self.judge(Answered { prepared, query: metric.query.clone(), answer }).await?;
+            match judged {
+                Judged::Done(outcome) => return Ok(outcome),
+                Judged::Ask(call) => {
+                    question =
+                        Question { call: *call, occasion: answered.answer.question.occasion.clone(), is_first: false };
+                    prepared = answered.prepared;
+                }
+            }
+        }
+        Err(Crashed)
+    }
+
+    async fn judge(&self, mut answered: Answered) -> Result<(Answered, Judged), Crashed> {
+        let workers = [
+            (&self.measurer.quick, self.share.quick_turn(), true),
+            (&self.measurer.heavy, self.share.heavy_turn(), false),
+        ];
+        for (worker, turn, is_quick) in workers.into_iter().skip(answered.is_large().into()) {
+            match worker.run(turn, move || (answered.judge(is_quick), answered)).await? {
+                (Some(judged), answered) => return Ok((answered, judged)),
+                (None, unjudged) => answered = unjudged,
+            }
+        }
+        Err(Crashed)
+    }
+
+    /// Masking takes time.
+    async fn fail(&self, prepared: Prepared, reason: String) -> Result<Outcome, Crashed> {
+        self.measurer.quick.run(self.share.quick_turn(), move || prepared.failed(&reason, Timestamp::now())).await
     }
 }
 

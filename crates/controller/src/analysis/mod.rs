@@ -1,10 +1,12 @@
 //! Drives AnalysisRuns and Experiments: joins the caches, the engine, the executor and the metric providers.
 
+mod asking;
 mod backoff;
 mod driving;
 mod dry_run;
 mod experiments;
 mod expiry;
+mod judging;
 mod measure;
 mod runs;
 mod secrets;

@@ -20,7 +20,6 @@ use super::shares::{Share, Shares};
 use crate::cache::{Caches, Change, Reference, Resource, WatchError, owner_of};
 use crate::context::Context;
 use crate::executor::{Driver, PassResult, Subject, priority};
-use crate::job_placement::job_namespace;
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::queue::{Queue, Urgency};
@@ -30,7 +29,6 @@ pub struct Runs {
     queue: Arc<Queue>,
     measurer: Measurer,
     shares: Shares,
-    job_namespace: Option<String>,
     tracked: Mutex<HashMap<Key, Box<Tracked>>>,
 }
 
@@ -50,9 +48,8 @@ impl Runs {
         Arc::new(Self {
             context: context.clone(),
             queue: Queue::new(context.executor.metrics.queue(Driven::AnalysisRun)),
-            measurer: Measurer::new(&context.executor.writer),
+            measurer: Measurer::new(context),
             shares: Shares::new(),
-            job_namespace: job_namespace(),
             tracked: Mutex::default(),
         })
     }
@@ -102,16 +99,21 @@ impl Runs {
         let share = tracked.share.get_or_insert_with(|| Arc::new(self.shares.for_run_in(key.namespace()))).clone();
         let probe = Arc::new(probe);
         let measurement = async move {
-            let taken = AssertUnwindSafe(this.measurer.take(key.namespace(), &probe, &share)).catch_unwind().await;
-            let outcome = taken.unwrap_or_else(|_| crashed());
-            if let Some(tracked) = this.tracked.lock().get_mut(&key).filter(|tracked| tracked.uid == uid) {
-                tracked.memory.finish(&probe, outcome);
-            }
-            // Last in line, so that all measurements that are due start before any result is written.
-            this.wake_if_live(&key, Urgency::Low);
+            let waits = |cause| this.remember(&key, &uid, |memory| memory.waits(&probe, cause));
+            let taken = this.measurer.take(key.namespace(), &probe, &share, &waits);
+            let outcome = AssertUnwindSafe(taken).catch_unwind().await.unwrap_or_else(|_| crashed());
+            this.remember(&key, &uid, |memory| memory.finish(&probe, outcome));
         };
         // Boxed, or the handle would hold on to the space of an HTTP exchange until the next measurement.
         tracked.measuring.insert(metric, AbortOnDropHandle::new(tokio::spawn(measurement.boxed())));
+    }
+
+    fn remember(&self, key: &Key, uid: &str, change: impl FnOnce(&mut RunMemory)) {
+        if let Some(tracked) = self.tracked.lock().get_mut(key).filter(|tracked| tracked.uid == uid) {
+            change(&mut tracked.memory);
+        }
+        // Last in line, so that all measurements that are due start before any result is written.
+        self.wake_if_live(key, Urgency::Low);
     }
 
     /// A Job that a former leader has just made may not have reached the cache, and must not count as vanished.
@@ -165,8 +167,7 @@ impl Driver for Runs {
             tracked.memory.remember(&live.spec);
             tracked.memory.forget_saved(&live.status);
         }
-        let RunPlan { plan, probes } =
-            plan(&self.context.caches, &run, &tracked.memory, self.job_namespace.as_deref(), now);
+        let RunPlan { plan, probes } = plan(&self.context, &run, &tracked.memory, now);
         probes.into_iter().for_each(|probe| self.start(key, tracked, probe, now));
         self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
         first_write(plan, Subject::new(Self::KIND, &run.metadata))
@@ -174,8 +175,8 @@ impl Driver for Runs {
 
     fn finished(&self, key: &Key, action: &Action, outcome: Result<(), WriteError>) {
         if let (Some(tracked), Effect::Write(write)) = (self.tracked.lock().get_mut(key), &action.effect) {
-            let (caches, now) = (&self.context.caches, Timestamp::now());
-            let next = |run: Arc<CachedRun>| plan(caches, &run, &tracked.memory, self.job_namespace.as_deref(), now);
+            let now = Timestamp::now();
+            let next = |run: Arc<CachedRun>| plan(&self.context, &run, &tracked.memory, now);
             let outcome = true_outcome(write, outcome, || self.live(key).map(|run| next(run).plan));
             tracked.memory.record(write, &outcome, now);
         }
@@ -192,18 +193,13 @@ pub async fn open_caches(caches: &Caches, run: &CachedRun) -> Result<(), WatchEr
     tokio::join!(caches.jobs.open(), caches.job_pods.open()).0
 }
 
-pub fn plan(
-    caches: &Caches,
-    run: &CachedRun,
-    memory: &RunMemory,
-    job_namespace: Option<&str>,
-    now: Timestamp,
-) -> RunPlan {
+pub fn plan(context: &Context, run: &CachedRun, memory: &RunMemory, now: Timestamp) -> RunPlan {
+    let (caches, job_place) = (&context.caches, &context.jobs.place);
     let jobs = caches.jobs.referring_to(&Reference::to(Resource::ANALYSIS_RUN, Key::of(&run.metadata)));
     let pods_of = |job: &Arc<Job>| caches.job_pods.referring_to(&Reference::to(Resource::JOB, Key::of(&job.metadata)));
     let job_pods: Vec<_> = jobs.iter().filter(|job| job.succeeded().is_none()).flat_map(pods_of).collect();
     let experiment = owner_of(&run.metadata, Resource::EXPERIMENT).and_then(|key| caches.experiments.get(&key));
     let owned = experiment.as_ref().map_or(&run.metadata, |experiment| &experiment.metadata);
     let serves_rollout = owner_of(owned, Resource::ROLLOUT).is_some();
-    plan_run(RunSnapshot { run, jobs: &jobs, job_pods: &job_pods, serves_rollout, memory, job_namespace }, now)
+    plan_run(RunSnapshot { run, jobs: &jobs, job_pods: &job_pods, serves_rollout, memory, job_place }, now)
 }

@@ -15,6 +15,8 @@ const OF_RUN: (usize, usize) = (32, MAX_REPLY_BYTES);
 /// The measurements that a namespace may take beyond those, even while others hold all the rest.
 const OWN_SEATS: usize = 2;
 
+pub type Seat<'a> = [Option<SemaphorePermit<'a>>; 3];
+
 struct Allowance {
     seats: Semaphore,
     bytes: Arc<Semaphore>,
@@ -68,7 +70,7 @@ impl Shares {
 
 impl Share {
     /// Waits until one more measurement may start. It is in flight for as long as the permits are held.
-    pub async fn seat(&self) -> [Option<SemaphorePermit<'_>>; 3] {
+    pub async fn seat(&self) -> Seat<'_> {
         let Namespace { all, allowance, own_seats, .. } = &*self.namespace;
         let of_run = self.allowance.seats.acquire().await.ok();
         let shared = async { (allowance.seats.acquire().await.ok(), all.seats.acquire().await.ok()) };
@@ -100,7 +102,7 @@ mod tests {
 
     use super::*;
 
-    fn seats(share: &Share) -> Vec<[Option<SemaphorePermit<'_>>; 3]> {
+    fn seats(share: &Share) -> Vec<Seat<'_>> {
         std::iter::from_fn(|| unconstrained(share.seat()).now_or_never()).collect()
     }
 

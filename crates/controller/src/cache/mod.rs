@@ -17,7 +17,7 @@ use kube::Client;
 use rollweir_api::analysis::{AnalysisTemplate, CachedRun, Job};
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{AnalysisTemplateRef, Pod, ReplicaSet, Rollout, Service, Workload, WorkloadKind, names};
-use rollweir_budget::Priority;
+use rollweir_budget::{Lane, Priority};
 use rollweir_engine::analysis::Templates;
 use rollweir_engine::plan::Kind;
 
@@ -27,6 +27,7 @@ pub use self::resource::Resource;
 pub use self::source::{Source, WatchError};
 pub use self::store::{Cached, Store, WriteThrough};
 pub use self::table::{Change, Indexed, Reference};
+use crate::job_placement::JobPlacement;
 use crate::key::Key;
 
 /// Which objects are this controller's.
@@ -68,7 +69,7 @@ pub struct Caches {
 }
 
 impl Caches {
-    pub fn new(client: &Client, scope: &Scope) -> Arc<Self> {
+    pub fn new(client: &Client, scope: &Scope, jobs: &JobPlacement) -> Arc<Self> {
         let all = |resource| Source {
             client: client.clone(),
             resource,
@@ -79,7 +80,8 @@ impl Caches {
         let labelled = |resource, label: &str| Source { label_selector: Some(label.to_owned()), ..all(resource) };
         let ours = |resource| labelled(resource, &scope.instance_selector());
         let of_runs = |resource| Source {
-            namespace: scope.namespace.clone().map(|watched| crate::job_placement::job_namespace().unwrap_or(watched)),
+            client: jobs.cluster.client(Lane::Recovery),
+            namespace: scope.namespace.clone().map(|watched| jobs.place.namespace.clone().unwrap_or(watched)),
             ..labelled(resource, names::ANALYSIS_RUN_UID_LABEL)
         };
         Arc::new(Self {

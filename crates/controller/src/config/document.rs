@@ -6,7 +6,7 @@ use serde_json::{Number, Value};
 use super::error::Fault;
 use super::settings::Settings;
 
-const NUMERIC_KEYS: [&str; 5] = ["qps", "burst", "minQps", "maxQps", "weight"];
+const NUMERIC_KEYS: [&str; 6] = ["qps", "burst", "concurrency", "minQps", "maxQps", "weight"];
 const STRAY_LIST: &str = "[...]";
 
 pub fn parse(text: &str) -> Result<Settings, Fault> {
@@ -33,7 +33,7 @@ fn normalise(value: &mut Value) {
             entries.retain(|key, value| !value.is_null() || NUMERIC_KEYS.contains(&key.as_str()));
             for (key, value) in entries {
                 match (key.as_str(), value) {
-                    ("plugins", Value::Array(plugins)) => plugins.iter_mut().for_each(normalise),
+                    ("plugins" | "limits", Value::Array(entries)) => entries.iter_mut().for_each(normalise),
                     ("command" | "routers" | "tenantHosts", Value::Array(words)) => {
                         words.iter_mut().for_each(make_text)
                     }

@@ -1,5 +1,6 @@
 //! The config file and the flags that override it, resolved into one [`Settings`].
 
+mod analysis;
 mod document;
 mod duration;
 mod error;
@@ -16,10 +17,11 @@ use rollweir_budget::{ConfigError as KeyError, Rate};
 use rollweir_engine::traffic::TARGET_CHECK;
 use rollweir_plugin_host::{PluginConfig, is_installed};
 
+pub use self::analysis::AnalysisSettings;
 pub use self::error::ConfigError;
 use self::error::Fault;
 pub use self::reload::follow;
-pub use self::settings::{AnalysisSettings, Settings, TrafficSettings};
+pub use self::settings::{Settings, TrafficSettings};
 use crate::flags::{ConfigFlags, Flags};
 
 /// As much as a ConfigMap holds.

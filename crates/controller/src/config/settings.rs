@@ -6,6 +6,7 @@ use rollweir_budget::Rate;
 use rollweir_plugin_host::{PluginConfig, ProcessConfig};
 use serde::{Deserialize, Serialize};
 
+use super::analysis::AnalysisSettings;
 use super::duration;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -31,14 +32,6 @@ pub struct TrafficSettings {
     /// The wait between a route letting go of pods and their removal, where the Rollout sets no delay.
     #[serde(with = "duration")]
     pub drain: Duration,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields, expecting = "the key `defaultTTL`")]
-pub struct AnalysisSettings {
-    /// How long a finished AnalysisRun that has no owner and no `ttlStrategy` is kept.
-    #[serde(rename = "defaultTTL", with = "duration::optional", skip_serializing_if = "Option::is_none")]
-    pub default_ttl: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

@@ -35,11 +35,8 @@ pub const ISTIO_ELSEWHERE: &Cause = &cause(
     "istio-elsewhere",
     "Argo writes Istio's objects in another cluster. Rollweir would write them in this one.",
 );
-pub const JOBS_ELSEWHERE: &Cause = &cause(
-    Harm::Fault,
-    "jobs-elsewhere",
-    "Rollweir cannot run Jobs in another cluster, so a Job metric would be an Error.",
-);
+pub const JOBS_ELSEWHERE: &Cause =
+    &cause(Harm::Fault, "jobs-elsewhere", "The kubeconfig for Jobs cannot be used, so a Job metric would be an Error.");
 pub const ROUTE_WAS_PENDING: &Cause =
     &cause(Harm::Caution, "route-was-pending", "The route was pending at first, and accepted on a second look.");
 pub const OTHER_INSTANCE: &Cause =

@@ -47,7 +47,7 @@ async fn inspect(parts: &Parts, flags: &Flags) -> anyhow::Result<Report> {
     let keys = caches.rollouts.keys();
     let mut findings = rehearse_all(parts, &keys).await;
     findings.extend(analysis::dry_run(context).await);
-    findings.extend(foresee::analyses(caches).await);
+    findings.extend(foresee::analyses(context).await);
     // With no Lease to hold, its client is free for the reads that no cache serves.
     let survey = Survey::new(parts.lease_client.clone(), flags);
     findings.extend(survey.routes(&caches.rollouts.all()).await);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollweir_budget::{Cluster, Pool};
+use rollweir_budget::Pool;
 
 use super::backlog::Backlog;
 use super::events::Events;
@@ -23,8 +23,8 @@ pub struct Executor {
 }
 
 impl Executor {
-    pub fn start(cluster: Cluster, pool: Pool, caches: Arc<Caches>, metrics: Metrics, pass_limit: Duration) -> Self {
-        let (writer, backlog) = (Writer::new(cluster, caches.clone()), Backlog::new(pool));
+    pub fn start(writer: Writer, pool: Pool, caches: Arc<Caches>, metrics: Metrics, pass_limit: Duration) -> Self {
+        let backlog = Backlog::new(pool);
         let events = Events::start(writer.clone(), backlog.clone(), metrics.clone());
         Self { writer, events, backlog, metrics, caches, pass_limit }
     }

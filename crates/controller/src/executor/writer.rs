@@ -19,12 +19,14 @@ const CACHE_LAG_LIMIT: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub struct Writer {
     cluster: Cluster,
+    /// Where Jobs go. Both take permits from one pool.
+    job_cluster: Cluster,
     caches: Arc<Caches>,
 }
 
 impl Writer {
-    pub fn new(cluster: Cluster, caches: Arc<Caches>) -> Self {
-        Self { cluster, caches }
+    pub fn new(cluster: Cluster, job_cluster: Cluster, caches: Arc<Caches>) -> Self {
+        Self { cluster, job_cluster, caches }
     }
 
     pub async fn reserve(&self, priority: Priority) -> Permit {
@@ -40,7 +42,7 @@ impl Writer {
     pub async fn send(&self, permit: Permit, write: &Write) -> Result<(), WriteError> {
         let (cache, key) = (self.caches.of_kind(write.kind), Key::new(&write.namespace, &write.name));
         let planned_from = cache.version(&key);
-        let outcome = self.exchange(permit, request::encode(write)?).await;
+        let outcome = exchange(self.cluster_of(write.kind.into()), permit, request::encode(write)?).await;
         match (&outcome, &write.verb, planned_from) {
             (Ok(_), Verb::Delete { .. } | Verb::Evict { .. }, Some(version)) => cache.erased(&key, version),
             (Ok(reply), Verb::Create(_) | Verb::Patch(_) | Verb::PatchStatus(_), _) => cache.written(&decode(reply)?),
@@ -66,14 +68,22 @@ impl Writer {
     ) -> Result<T, WriteError> {
         let request = resource.requests(key.namespace()).get(key.name(), &GetParams::default());
         let request = request.map_err(|error| WriteError::Invalid(error.to_string()))?;
-        decode(&self.exchange(self.reserve(priority).await, request).await?)
+        decode(&exchange(self.cluster_of(resource), self.reserve(priority).await, request).await?)
     }
 
     pub(super) async fn exchange(&self, permit: Permit, request: Request<Vec<u8>>) -> Result<bytes::Bytes, WriteError> {
-        let reply = self.cluster.send(permit, request).await;
-        let (head, body) = reply.map_err(|error| WriteError::Unavailable(error.to_string()))?.into_parts();
-        if head.status.is_success() { Ok(body) } else { Err(request::refusal(head.status, &body)) }
+        exchange(&self.cluster, permit, request).await
     }
+
+    fn cluster_of(&self, resource: Resource) -> &Cluster {
+        if resource.kind == Resource::JOB.kind { &self.job_cluster } else { &self.cluster }
+    }
+}
+
+async fn exchange(cluster: &Cluster, permit: Permit, request: Request<Vec<u8>>) -> Result<bytes::Bytes, WriteError> {
+    let reply = cluster.send(permit, request).await;
+    let (head, body) = reply.map_err(|error| WriteError::Unavailable(error.to_string()))?.into_parts();
+    if head.status.is_success() { Ok(body) } else { Err(request::refusal(head.status, &body)) }
 }
 
 /// The parser's words are left out: they can quote the reply, and the reply can be a Secret.

@@ -8,6 +8,7 @@ mod budget;
 mod driven;
 mod exposition;
 mod merge;
+mod providers;
 mod queue;
 mod requests;
 mod rollouts;
@@ -30,6 +31,7 @@ use rollweir_plugin_host::CallObserver;
 use self::activity::Activity;
 pub use self::driven::Driven;
 pub use self::exposition::Rows;
+use self::providers::ProviderMetrics;
 pub use self::queue::{QueueLoad, QueueMetrics};
 use self::requests::Requests;
 use crate::key::Key;
@@ -50,6 +52,7 @@ struct Recorded {
     queues: [QueueMetrics; 3],
     events_shed: Counter,
     lateness: Histogram,
+    providers: ProviderMetrics,
     plugin_calls: Histograms<3>,
     update_total: Histograms<1>,
     update_progression: Histograms<1>,
@@ -72,6 +75,7 @@ impl Default for Recorded {
             queues: Default::default(),
             events_shed: Counter::default(),
             lateness: Histogram::new(LATENCY_BUCKETS),
+            providers: ProviderMetrics::default(),
             plugin_calls: Family::new_with_constructor(|| Histogram::new(LATENCY_BUCKETS)),
             update_total: Family::new_with_constructor(|| Histogram::new(TOTAL_BUCKETS)),
             update_progression: Family::new_with_constructor(|| Histogram::new(PROGRESSION_BUCKETS)),
@@ -136,6 +140,10 @@ impl Metrics {
     /// A measurement has started, `late` after it was due.
     pub fn measurement_started(&self, late: Duration) {
         self.0.lateness.observe(late.as_secs_f64());
+    }
+
+    pub fn providers(&self) -> &ProviderMetrics {
+        &self.0.providers
     }
 
     /// Counts the controller's own API requests.

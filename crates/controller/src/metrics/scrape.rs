@@ -52,6 +52,7 @@ impl Recorded {
         registry.register_collector(Box::new(activity::Series(self.activity.clone())));
         registry.register_collector(Box::new(queue::Series(self.queues.clone())));
         registry.register_collector(Box::new(self.requests.clone()));
+        self.providers.register(registry);
         registry.register("rollweir_events_shed", "Events dropped to save budget", self.events_shed.clone());
         registry.register(
             "rollweir_measurement_lateness_seconds",

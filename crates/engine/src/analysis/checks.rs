@@ -1,14 +1,16 @@
 //! The mistakes in a metric that would only show once it is measured, for those who check a file beforehand.
 
 use jiff::Timestamp;
-use rollweir_api::analysis::{Argument, Metric};
-use rollweir_api::{RawJson, SpecError, decode_strictly, parse_duration};
-use rollweir_expr::{JsonPath, check_condition};
+use rollweir_api::analysis::Argument;
+use rollweir_api::{AnalysisPhase, RawJson, SpecError};
+use rollweir_expr::{Meter, check_condition};
 use serde_json::Value;
 
 use super::masking::MASK;
 use super::placeholders::{Filler, MAX_FILLED_BYTES, PlaceholderError};
+use super::probe::phase_by;
 use super::secrets::Secrets;
+use super::source::Filled;
 
 /// The metric as it would be sent, but that its Secrets stand masked.
 pub fn fill_metric(written: &RawJson, args: &[Argument]) -> Result<Value, PlaceholderError> {
@@ -17,46 +19,33 @@ pub fn fill_metric(written: &RawJson, args: &[Argument]) -> Result<Value, Placeh
 
 /// The paths start inside the metric. A field that holds a Secret or a placeholder is passed over.
 pub fn check_metric(filled: &Value) -> Vec<SpecError> {
-    let metric: Metric = decode_strictly("metric", filled.clone()).0.unwrap_or_default();
-    let mut errors = Vec::new();
-    let mut check = |path: &str, text: &str, problem: &dyn Fn(&str) -> Option<String>| {
-        let is_known = !text.contains(MASK) && !text.contains("{{");
-        errors.extend(problem(text).filter(|_| is_known).map(|problem| SpecError::new(path, problem)));
+    let Ok(read) = Filled::read("metric", filled.clone()) else { return Vec::new() };
+    let conditions =
+        [("successCondition", &read.metric.success_condition), ("failureCondition", &read.metric.failure_condition)];
+    let conditions = conditions.into_iter().filter(|(_, source)| !source.is_empty());
+    let conditions =
+        conditions.filter_map(|(field, source)| Some((field.to_owned(), check_condition(source).err()?.to_string())));
+    let settings = read.http().into_iter().flat_map(|metric| {
+        metric
+            .query
+            .faults()
+            .into_iter()
+            .map(|(field, problem)| (format!("provider.{}.{field}", metric.kind.key), problem))
+    });
+    let is_known = |(path, _): &(String, String)| {
+        let text = path.split('.').fold(filled, |value, key| &value[key]).as_str().unwrap_or_default();
+        !text.contains(MASK) && !text.contains("{{")
     };
-    check("successCondition", &metric.success_condition, &condition_problem);
-    check("failureCondition", &metric.failure_condition, &condition_problem);
-    if let Some(prometheus) = &metric.provider.prometheus {
-        check("provider.prometheus.address", &prometheus.address, &|it| url_problem(it).filter(|_| !it.is_empty()));
-        if let Some(range) = &prometheus.range_query {
-            check("provider.prometheus.rangeQuery.start", &range.start, &time_problem);
-            check("provider.prometheus.rangeQuery.end", &range.end, &time_problem);
-            check("provider.prometheus.rangeQuery.step", &range.step, &|it| {
-                Some(parse_duration(it).err()?.to_string())
-            });
-        }
-    }
-    if let Some(web) = &metric.provider.web {
-        check("provider.web.url", &web.url, &url_problem);
-        check("provider.web.jsonPath", &web.json_path, &|path| JsonPath::parse(path).err());
-        if let Some((field, problem)) = web.body_problem() {
-            check(&format!("provider.web.{field}"), &web.method, &|_| Some(problem.to_owned()));
-        }
-    }
-    errors
+    conditions.chain(settings).filter(is_known).map(|(path, problem)| SpecError::new(path, problem)).collect()
 }
 
-fn condition_problem(source: &str) -> Option<String> {
-    check_condition(source).err().filter(|_| !source.is_empty()).map(|error| error.to_string())
-}
-
-fn time_problem(source: &str) -> Option<String> {
-    rollweir_expr::time(source, Timestamp::UNIX_EPOCH).err().map(|error| error.to_string())
-}
-
-fn url_problem(url: &str) -> Option<String> {
-    let scheme = url.trim().split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    let is_http = matches!(scheme.as_deref(), Some("http" | "https"));
-    (!is_http).then(|| "it is not a URL that starts with http:// or https://".to_owned())
+/// Whether the metric has a condition, and a reply without data would count as a success.
+pub fn passes_without_data(filled: &Value) -> bool {
+    let Ok(read) = Filled::read("metric", filled.clone()) else { return false };
+    let conditions = [read.metric.success_condition.as_str(), &read.metric.failure_condition];
+    let result = read.http().and_then(|metric| metric.kind.without_data).filter(|_| conditions != ["", ""]);
+    let phase = result.and_then(|result| phase_by(conditions, &result(), &Meter::QUICK, Timestamp::UNIX_EPOCH).ok());
+    phase == Some(AnalysisPhase::Successful)
 }
 
 #[cfg(test)]

@@ -20,6 +20,13 @@ const MAX_NAME_BYTES: usize = 63;
 const WATCH_GRACE: SignedDuration = SignedDuration::from_secs(5);
 const IMAGE_FAULTS: [&str; 3] = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName"];
 
+/// Where Jobs go, if not beside their run.
+#[derive(Clone, Debug, Default)]
+pub struct JobPlace {
+    pub namespace: Option<String>,
+    pub is_other_cluster: bool,
+}
+
 /// The one Job that a given measurement may have.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct JobSlot {
@@ -27,6 +34,7 @@ pub(super) struct JobSlot {
     pub metric: String,
     pub namespace: String,
     pub name: String,
+    pub is_beside_run: bool,
 }
 
 /// `<run uid>.<metric>.<sequence>`. Of metrics whose names are cut to the same, the later ones go by their position.
@@ -51,9 +59,8 @@ impl JobSlot {
         ]);
         let pod_labels = json!({"template": {"metadata": {"labels": {names::ANALYSIS_RUN_UID_LABEL: self.run.uid}}}});
         json_patch::merge(&mut spec, &pod_labels);
-        // An owner in another namespace would count as gone.
-        let owner =
-            (self.namespace == self.run.namespace).then(|| OwnerReference::controlled_by("AnalysisRun", &self.run));
+        // An owner in another namespace or cluster would count as gone.
+        let owner = self.is_beside_run.then(|| OwnerReference::controlled_by("AnalysisRun", &self.run));
         let metadata = ObjectMeta {
             name: self.name.clone(),
             namespace: self.namespace.clone(),

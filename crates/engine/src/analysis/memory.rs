@@ -19,6 +19,8 @@ pub struct RunMemory {
     pub(super) started_at: Option<Timestamp>,
     /// When each metric's measurement under way began.
     pub(super) in_flight: BTreeMap<String, Timestamp>,
+    /// What holds up those that have been held up for long.
+    pub(super) waits: BTreeMap<String, String>,
     /// By metric, oldest first.
     pub(super) unsaved: BTreeMap<String, Vec<Unsaved>>,
     /// Why the run cannot go on.
@@ -32,6 +34,8 @@ pub struct RunMemory {
 pub(super) struct Unsaved {
     pub sequence: i32,
     pub measurement: Measurement,
+    /// Whether it goes on with one that was unfinished.
+    pub is_resumed: bool,
 }
 
 impl RunMemory {
@@ -53,13 +57,19 @@ impl RunMemory {
         self.in_flight.insert(probe.metric.clone(), now);
     }
 
+    /// The status is to say that the measurement waits, in these words. They must hold no Secret.
+    pub fn waits(&mut self, probe: &Probe, cause: String) {
+        self.waits.insert(probe.metric.clone(), cause);
+    }
+
     pub fn finish(&mut self, probe: &Probe, outcome: Outcome) {
         self.in_flight.remove(&probe.metric);
+        self.waits.remove(&probe.metric);
         match outcome {
             Outcome::Measured(mut measurement) => {
                 fit_measurement(&mut measurement, probe.share);
                 let unsaved = self.unsaved.entry(probe.metric.clone()).or_default();
-                unsaved.push(Unsaved { sequence: probe.sequence, measurement });
+                unsaved.push(Unsaved { sequence: probe.sequence, measurement, is_resumed: probe.resumed.is_some() });
             }
             Outcome::Unresolved(message) => self.fault = Some(message),
         }
@@ -80,7 +90,12 @@ impl RunMemory {
 
 impl Unsaved {
     pub fn is_news_to(&self, result: &MetricResult) -> bool {
-        let counted = sequence(result) - i32::from(unfinished(result).is_none());
-        !result.phase.is_final() && self.sequence > counted
+        let is_later =
+            |stored: &Measurement| self.measurement.phase.is_final() || self.measurement.resume_at > stored.resume_at;
+        let is_news = match unfinished(result) {
+            Some(stored) if self.sequence == sequence(result) => self.is_resumed && is_later(stored),
+            _ => self.sequence >= sequence(result),
+        };
+        is_news && !result.phase.is_final()
     }
 }

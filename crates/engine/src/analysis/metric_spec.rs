@@ -1,10 +1,11 @@
 //! One metric's schedule and limits, checked and with their defaults.
 
 use jiff::SignedDuration;
-use rollweir_api::analysis::{Argument, Metric};
+use rollweir_api::analysis::Argument;
 use rollweir_api::{IntOrString, RawJson, parse_duration};
 
 use super::size::stored_bytes;
+use super::source::Filled;
 
 pub(super) const DEFAULT_RETENTION: usize = 10;
 pub(super) const MAX_NAME_BYTES: usize = 256;
@@ -17,7 +18,8 @@ pub(super) struct MetricSpec {
     pub name: String,
     pub written: RawJson,
     pub is_job: bool,
-    pub query: Option<String>,
+    /// Its key in the result's metadata, and its text.
+    pub query: Option<(&'static str, String)>,
     /// The arguments that it uses, and how many bytes they add to it.
     pub args: Vec<Argument>,
     pub filled_bytes: usize,
@@ -35,12 +37,12 @@ pub(super) struct MetricSpec {
 }
 
 impl MetricSpec {
-    pub fn new(written: &RawJson, metric: Metric) -> Result<Self, String> {
+    pub fn new(written: &RawJson, filled: Filled) -> Result<Self, String> {
+        let metric = &filled.metric;
         if stored_bytes(&metric.name) > MAX_NAME_BYTES {
             return Err(format!("name must be at most {MAX_NAME_BYTES} bytes long"));
         }
-        let provider = &metric.provider;
-        match provider.count() {
+        match filled.sources.len() {
             0 => return Err("no provider specified".to_owned()),
             1 => {}
             _ => return Err("multiple providers specified".to_owned()),
@@ -49,8 +51,8 @@ impl MetricSpec {
         let interval = duration("interval", &metric.interval)?;
         let rules = Self {
             written: written.clone(),
-            is_job: provider.job.is_some(),
-            query: provider.query().map(str::to_owned),
+            is_job: filled.http().is_none(),
+            query: filled.http().and_then(|it| Some((it.kind.shown_as?, it.query.text()))),
             args: Vec::new(),
             filled_bytes: 0,
             count: count.or(interval.is_none().then_some(1)),
@@ -63,7 +65,7 @@ impl MetricSpec {
                 .filter(|streak| *streak > 0),
             dry_run: false,
             retention: DEFAULT_RETENTION,
-            name: metric.name,
+            name: metric.name.clone(),
         };
         if rules.failure_limit.is_none() && rules.success_streak.is_none() {
             return Err("failureLimit and consecutiveSuccessLimit cannot both be disabled".to_owned());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rollweir_api::analysis::Provider;
+use rollweir_queries::{Field, KINDS, Kind};
 use serde_json::{Map, Value};
 
 use super::syntax::{Quotes, Syntax};
@@ -49,7 +49,7 @@ impl<'a> Filler<'a> {
     }
 
     pub fn metric(&mut self, metric: &Value) -> Result<Value, PlaceholderError> {
-        let with_body = Provider::ALL.iter().filter(|provider| provider.body.is_some());
+        let with_body = KINDS.iter().filter(|provider| provider.has(Field::Body));
         let mut headers =
             with_body.filter_map(|provider| metric["provider"][provider.key]["headers"].as_array()).flatten();
         self.sends_form =
@@ -82,12 +82,12 @@ impl<'a> Filler<'a> {
     fn syntax_at(&self, path: &[&str], text: &str) -> Syntax {
         match path {
             ["successCondition" | "failureCondition"] => Syntax::Code(Quotes::default()),
-            ["provider", _, "authentication", "oauth2", "tokenUrl"] => Syntax::URL,
-            ["provider", key, field] => match Provider::named(key) {
-                Some(provider) if provider.url == Some(field) => Syntax::URL,
-                Some(provider) if provider.query == Some(field) => Syntax::Code(Quotes::default()),
-                Some(provider) if provider.body == Some(field) => Syntax::of_body(text, self.sends_form),
-                _ => Syntax::Plain,
+            ["provider", key, field @ ..] => match Kind::named(key).and_then(|kind| kind.field(field)) {
+                Some(Field::Url) => Syntax::URL,
+                Some(Field::Code) => Syntax::Code(Quotes::default()),
+                Some(Field::Body) => Syntax::of_body(text, self.sends_form),
+                Some(Field::Form) => Syntax::of_body(text, true),
+                None => Syntax::Plain,
             },
             _ => Syntax::Plain,
         }

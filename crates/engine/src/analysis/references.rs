@@ -115,6 +115,7 @@ fn check_that_metrics_end(spec: &AnalysisRunSpec) -> Result<(), String> {
             Err(SpecProblem::Arguments(error)) => return Err(error.to_string()),
             Err(problem) => return Err(problem.to_string()),
         };
+        let metric = metric.metric;
         let count = number("count", &metric.count, 0).ok().flatten().unwrap_or(0);
         if count == 0 && !metric.interval.is_empty() {
             return Err(format!("metric {} runs indefinitely: it has an interval and no count", metric.name));

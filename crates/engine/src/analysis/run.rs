@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use rollweir_api::analysis::{AnalysisRunStatus, Argument, CachedRun, Job, LiveRun};
+use rollweir_api::analysis::{AnalysisRunSpec, AnalysisRunStatus, CachedRun, Job, LiveRun};
 use rollweir_api::{AnalysisPhase, Pod};
 
-use super::jobs::{self, JobSlot, JobState};
+use super::jobs::{self, JobPlace, JobSlot, JobState};
 use super::memory::RunMemory;
 use super::probe::Probe;
 use super::run_status;
 use super::size::fit_result;
-use super::spec::SpecProblem;
+use super::spec::{ReadSpec, SpecProblem};
 use super::tally::{self, Tally};
 use crate::plan::{Effect, EventLevel, Kind, Lane, Plan};
 use crate::time::{later, whole_seconds};
@@ -35,8 +35,7 @@ pub struct RunSnapshot<'a> {
     /// Whether a Rollout owns the run, directly or through an Experiment.
     pub serves_rollout: bool,
     pub memory: &'a RunMemory,
-    /// Where Jobs go, if not beside their run.
-    pub job_namespace: Option<&'a str>,
+    pub job_place: &'a JobPlace,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -76,6 +75,12 @@ pub fn plan_run(snapshot: RunSnapshot<'_>, now: Timestamp) -> RunPlan {
     pass.planned
 }
 
+/// The first measurement of each metric, whatever its schedule, for those who try a spec without a run.
+pub fn first_probes(spec: &AnalysisRunSpec, now: Timestamp) -> Result<Vec<Probe>, SpecProblem> {
+    let all = ReadSpec::of(spec).rules?.into_iter().enumerate();
+    Ok(all.map(|(index, rules)| Probe::next(&Tally::new(rules, None), index, now, now)).collect())
+}
+
 struct RunPlanner<'a> {
     snapshot: RunSnapshot<'a>,
     live: &'a LiveRun,
@@ -97,6 +102,8 @@ impl<'a> RunPlanner<'a> {
         let verdict = self.verdict();
         let (phase, message) = if verdict.is_none() && !self.live.spec.terminate {
             self.start_due_measurements();
+            let waits = &self.snapshot.memory.waits;
+            self.tallies.iter_mut().for_each(|tally| tally.tell_of(waits.get(&tally.rules.name)));
             (AnalysisPhase::Running, String::new())
         } else if self.awaits_replies(verdict.as_ref().map(|(phase, _)| *phase)) {
             (AnalysisPhase::Running, String::new())
@@ -136,6 +143,9 @@ impl<'a> RunPlanner<'a> {
     }
 
     fn follow_job(&mut self, index: usize) {
+        if !self.tallies[index].rules.is_job {
+            return;
+        }
         // A Job made just before a crash is in no status yet.
         if self.tallies[index].due(self.started_at).is_some()
             && let Some(slot) = self.next_job(index)
@@ -190,6 +200,7 @@ impl<'a> RunPlanner<'a> {
                     jobs::end(measurement, AnalysisPhase::Inconclusive, "Metric Terminated".to_owned(), self.now);
                 self.tallies[index].record(ended);
             }
+            self.tallies[index].tell_of(None);
             self.tallies[index].stop();
         }
     }
@@ -201,19 +212,17 @@ impl<'a> RunPlanner<'a> {
             let unsaved = memory.unsaved.get(&rules.name).map_or(0, Vec::len);
             let is_free = unsaved < MAX_UNSAVED && !memory.in_flight.contains_key(&rules.name);
             match self.tallies[index].due(self.started_at).filter(|_| is_free) {
-                Some(due) if due <= self.now => self.planned.probes.push(Probe {
-                    metric: rules.name.clone(),
+                Some(due) if due <= self.now => {
                     // A first measurement has no schedule to be late for.
-                    due: if result.measurements.is_empty() && rules.initial_delay.is_zero() { self.now } else { due },
-                    secrets: rules.args.iter().filter_map(Argument::secret).cloned().collect(),
-                    index,
-                    sequence: tally::sequence(result),
-                    written: rules.written.clone(),
-                    args: rules.args.clone(),
-                    filled_bytes: rules.filled_bytes,
-                    share: self.share,
-                    job: self.next_job(index),
-                }),
+                    let is_first = result.measurements.is_empty() && rules.initial_delay.is_zero();
+                    let probe = Probe::next(
+                        &self.tallies[index],
+                        index,
+                        self.started_at,
+                        if is_first { self.now } else { due },
+                    );
+                    self.planned.probes.push(Probe { share: self.share, job: self.next_job(index), ..probe });
+                }
                 Some(due) => self.wake_at(due),
                 None => {}
             }
@@ -273,10 +282,13 @@ impl<'a> RunPlanner<'a> {
         let Tally { rules, result } = Some(&self.tallies[index]).filter(|tally| tally.rules.is_job)?;
         let run = &self.snapshot.run.metadata;
         let earlier: Vec<&str> = self.tallies[..index].iter().map(|tally| tally.rules.name.as_str()).collect();
+        let JobPlace { namespace, is_other_cluster } = self.snapshot.job_place;
+        let namespace = namespace.as_ref().unwrap_or(&run.namespace);
         Some(JobSlot {
+            is_beside_run: !is_other_cluster && *namespace == run.namespace,
             run: run.clone(),
             metric: rules.name.clone(),
-            namespace: self.snapshot.job_namespace.unwrap_or(&run.namespace).to_owned(),
+            namespace: namespace.clone(),
             name: jobs::job_name(&run.uid, &earlier, &rules.name, tally::sequence(result)),
         })
     }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use rollweir_api::analysis::{Argument, SecretKeyRef};
 
 use super::masking::{MASK, Masker};
@@ -10,6 +12,8 @@ use super::placeholders::{PlaceholderError, Values};
 /// Of all the Secret values of one metric.
 pub(super) const MAX_SECRET_BYTES: usize = 64 << 10;
 const SHORTEST_PIECE: usize = 4;
+/// The base64 of less could stand anywhere by chance, and more is no key.
+const ENCODED_BYTES: std::ops::RangeInclusive<usize> = 8..=4096;
 
 /// Held only while a measurement is taken, and never printed.
 #[derive(Clone, Default)]
@@ -40,7 +44,9 @@ impl Secrets {
     pub(super) fn masker(&self) -> Masker {
         // The pieces are what is left whole by an escape that we do not know.
         let spellings = self.values.values().flat_map(|value| pieces(value, "-._").chain([value, value.trim()]));
-        Masker::new(spellings.chain(self.derived.iter().map(String::as_str)))
+        let encoded =
+            Vec::from_iter(self.values.values().chain(&self.derived).flat_map(|value| in_base64(value.trim())));
+        Masker::new(spellings.chain(self.derived.iter().chain(&encoded).map(String::as_str)))
     }
 
     /// The values of `args` by placeholder. A Secret that has not been read stands masked.
@@ -53,6 +59,14 @@ impl Secrets {
         };
         args.iter().map(entry).collect()
     }
+}
+
+/// Base64 takes three bytes at a time, so a text inside another has three spellings.
+fn in_base64(text: &str) -> impl Iterator<Item = String> {
+    (0..3).filter(|_| ENCODED_BYTES.contains(&text.len())).map(|skipped| {
+        let rest = &text.as_bytes()[skipped..];
+        STANDARD_NO_PAD.encode(&rest[..rest.len() / 3 * 3])
+    })
 }
 
 fn pieces<'a>(text: &'a str, joiners: &'static str) -> impl Iterator<Item = &'a str> {
@@ -77,5 +91,15 @@ mod tests {
             assert_eq!(mask(&format!("got {echo}.")), "got *****.");
         }
         assert_eq!(mask("p=26ss =22word=22"), "p=26ss =22*****=22");
+    }
+
+    #[test]
+    fn masks_a_key_inside_base64_wherever_it_starts() {
+        let mut secrets = Secrets::default();
+        secrets.hide(["0123456789abcdefghij".to_owned()]);
+        for before in ["", "k", "k:"] {
+            let masked = secrets.masker().mask(&STANDARD_NO_PAD.encode(format!("{before}0123456789abcdefghij")), 100);
+            assert!(masked.contains(MASK) && masked.len() <= MASK.len() + 7, "{masked}");
+        }
     }
 }

@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplateSpec, MAX_METRICS, Metric, Provider, Sigv4};
-use rollweir_api::{RawJson, decode_strictly};
+use rollweir_api::RawJson;
+use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplateSpec, MAX_METRICS};
 use rollweir_expr::{Error, Meter, Pattern};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::metric_spec::{DEFAULT_RETENTION, MetricSpec};
 use super::placeholders::{Filler, MAX_FILLED_BYTES, PlaceholderError, Values};
 use super::secrets::{Secrets, placeholder};
 use super::size::{status_room, stored_bytes};
+use super::source::{Filled, is_supported};
 
-/// Each is a request to the API server at each measurement.
+/// Each may be a request to the API server.
 const MAX_SECRETS: usize = 20;
 /// For all the `dryRun` and `measurementRetention` patterns of a run, which are matched on the controller's own thread.
 const COMPILING: Meter = Meter::of(4_000_000);
@@ -26,7 +27,7 @@ pub enum SpecProblem {
     Arguments(#[from] PlaceholderError),
     #[error("Analysis spec invalid: {0}")]
     Invalid(String),
-    #[error("metric \"{metric}\" needs {feature}, which Rollweir does not have (it has prometheus, web and job)")]
+    #[error("metric \"{metric}\" needs {feature}, which Rollweir does not have")]
     Lacking { metric: String, feature: String },
 }
 
@@ -62,35 +63,27 @@ pub fn validate_template(spec: &AnalysisTemplateSpec) -> Result<(), SpecProblem>
     let values = spec.args.iter().map(|arg| (placeholder(arg), arg.value.clone().unwrap_or_default())).collect();
     let mut room = MAX_FILLED_BYTES;
     for (index, written) in spec.metrics.iter().enumerate() {
-        let (metric, used) = read_metric(written, &values, index, &mut room)?;
+        let (filled, used) = read_metric(written, &values, index, &mut room)?;
         let settings = written.to_value();
         let mut settings = settings.as_object().into_iter().flatten().filter(|(key, _)| *key != "provider");
         let awaits_argument = used.iter().any(|name| open.contains(*name))
             && settings.any(|(key, value)| !key.ends_with("Condition") && value.to_string().contains("{{"));
         if !awaits_argument {
-            MetricSpec::new(written, metric).map_err(|detail| invalid_metric(index, &detail))?;
+            MetricSpec::new(written, filled).map_err(|detail| invalid_metric(index, &detail))?;
         }
     }
     Ok(())
 }
 
-/// A provider, or a way to authenticate, that this metric needs and we do not have.
+/// A provider that this metric needs and we do not have.
 pub fn lacking_feature(metric: &RawJson) -> Option<SpecProblem> {
     let metric = metric.to_value();
     let feature = metric["provider"].as_object()?.iter().find_map(|(provider, settings)| match provider.as_str() {
-        "prometheus" if may_sign(settings) => Some("sigv4 authentication".to_owned()),
-        key if Provider::named(key).is_some_and(|it| it.is_supported) => None,
+        key if is_supported(key) => None,
         "plugin" => Some(format!("the metric plugin {}", settings.as_object()?.keys().next()?)),
         _ => Some(format!("the provider {provider}")),
     })?;
     Some(SpecProblem::Lacking { metric: metric["name"].as_str().unwrap_or_default().to_owned(), feature })
-}
-
-/// Whether Argo would sign these queries, or might for an address that is not known yet.
-fn may_sign(prometheus: &Value) -> bool {
-    let address = prometheus["address"].as_str().unwrap_or_default();
-    prometheus["authentication"]["sigv4"].as_object().is_some_and(|fields| !fields.is_empty())
-        && (address.is_empty() || address.contains("{{") || address.contains(Sigv4::ADDRESS_MARK))
 }
 
 fn rules_of(spec: &AnalysisRunSpec) -> Result<Vec<MetricSpec>, SpecProblem> {
@@ -106,11 +99,11 @@ fn rules_of(spec: &AnalysisRunSpec) -> Result<Vec<MetricSpec>, SpecProblem> {
     let (mut all, mut room) = (Vec::<MetricSpec>::new(), MAX_FILLED_BYTES);
     for (index, written) in spec.metrics.iter().enumerate() {
         let room_before = room;
-        let (metric, used) = read_metric(written, &values, index, &mut room)?;
-        if all.iter().any(|earlier| earlier.name == metric.name) {
-            return Err(invalid_metric(index, &format!("duplicate name '{}'", metric.name)));
+        let (filled, used) = read_metric(written, &values, index, &mut room)?;
+        if all.iter().any(|earlier| earlier.name == filled.metric.name) {
+            return Err(invalid_metric(index, &format!("duplicate name '{}'", filled.metric.name)));
         }
-        let rules = MetricSpec::new(written, metric).map_err(|detail| invalid_metric(index, &detail))?;
+        let rules = MetricSpec::new(written, filled).map_err(|detail| invalid_metric(index, &detail))?;
         let args: Vec<_> = used.into_iter().map(|name| args[name].clone()).collect();
         if args.iter().filter(|arg| arg.secret().is_some()).count() > MAX_SECRETS {
             return Err(invalid_metric(index, &format!("a metric may use at most {MAX_SECRETS} Secret values")));
@@ -126,15 +119,12 @@ pub(super) fn read_metric<'v>(
     values: &'v Values,
     index: usize,
     room: &mut usize,
-) -> Result<(Metric, BTreeSet<&'v str>), SpecProblem> {
+) -> Result<(Filled, BTreeSet<&'v str>), SpecProblem> {
     let mut filler = Filler::new(values, *room);
     let filled = filler.metric(&written.to_value())?;
     *room = filler.room;
-    let (metric, errors) = decode_strictly(&format!("metrics[{index}]"), filled);
-    match errors.first() {
-        Some(error) => Err(SpecProblem::Invalid(error.to_string())),
-        None => Ok((metric.unwrap_or_default(), filler.used)),
-    }
+    let filled = Filled::read(&format!("metrics[{index}]"), filled);
+    Ok((filled.map_err(|error| SpecProblem::Invalid(error.to_string()))?, filler.used))
 }
 
 fn invalid_metric(index: usize, detail: &str) -> SpecProblem {

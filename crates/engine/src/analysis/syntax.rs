@@ -18,7 +18,7 @@ pub(super) enum Syntax {
     Plain,
     Url(UrlPart),
     Json(Quotes),
-    /// PromQL or a condition. Outside quotes an argument is code, which is how thresholds and ranges are passed.
+    /// A query or a condition. Outside quotes an argument is code, which is how thresholds and ranges are passed.
     Code(Quotes),
 }
 

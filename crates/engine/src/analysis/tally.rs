@@ -10,7 +10,6 @@ use super::metric_spec::MetricSpec;
 use crate::time::later;
 
 const ERROR_RETRY: SignedDuration = SignedDuration::from_secs(10);
-const QUERY_KEY: &str = "ResolvedPrometheusQuery";
 
 /// One metric's rules and its result so far.
 pub(super) struct Tally {
@@ -32,7 +31,7 @@ impl Tally {
         let result = saved.cloned().unwrap_or_else(|| MetricResult {
             name: rules.name.clone(),
             dry_run: rules.dry_run,
-            metadata: rules.query.iter().map(|query| (QUERY_KEY, query)).collect(),
+            metadata: rules.query.iter().cloned().collect(),
             ..MetricResult::default()
         });
         let mut tally = Self { rules, result };
@@ -49,10 +48,13 @@ impl Tally {
         self.result.phase != AnalysisPhase::Pending
     }
 
-    /// When the next measurement starts; None while one is under way, and at the end.
+    /// When the provider is next asked; None while a Job is under way, and at the end.
     pub fn due(&self, run_started: Timestamp) -> Option<Timestamp> {
-        if !self.is_open() || unfinished(&self.result).is_some() {
+        if !self.is_open() {
             return None;
+        }
+        if let Some(under_way) = unfinished(&self.result) {
+            return (!self.rules.is_job).then(|| under_way.resume_at.unwrap_or(run_started));
         }
         let Some(last) = self.result.measurements.last() else {
             return Some(later(run_started, self.rules.initial_delay));
@@ -80,6 +82,14 @@ impl Tally {
             result.consecutive_success = result.consecutive_success.saturating_add(1) * is(AnalysisPhase::Successful);
         }
         self.assess();
+    }
+
+    /// An open metric's message says what its measurement has long been waiting for, if anything.
+    pub fn tell_of(&mut self, wait: Option<&String>) {
+        if self.is_open() {
+            self.result.message = wait.cloned().unwrap_or_default();
+            self.result.phase = if wait.is_some() { AnalysisPhase::Running } else { self.result.phase };
+        }
     }
 
     /// Ends a metric that is within its limits, because the run is ending.

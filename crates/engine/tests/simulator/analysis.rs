@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rollweir_api::{AnalysisTemplateRef, StringMap};
-use rollweir_engine::analysis::{RunMemory, RunSnapshot, Secrets, Templates, plan_run};
+use rollweir_api::AnalysisTemplateRef;
+use rollweir_engine::analysis::{JobPlace, RunMemory, RunSnapshot, Secrets, Templates, plan_run};
 use rollweir_engine::plan::Effect;
 use rollweir_expr::MetricValue;
 use serde_json::json;
@@ -52,13 +52,19 @@ impl World {
         let (value, memory) =
             self.analyst.runs.entry(run.metadata.uid.clone()).or_insert((value, RunMemory::default()));
         memory.forget_saved(&live.status);
-        let snapshot =
-            RunSnapshot { run: &run, jobs: &[], job_pods: &[], serves_rollout: true, memory, job_namespace: None };
+        let snapshot = RunSnapshot {
+            run: &run,
+            jobs: &[],
+            job_pods: &[],
+            serves_rollout: true,
+            memory,
+            job_place: &JobPlace::default(),
+        };
         let planned = plan_run(snapshot, now);
         for probe in &planned.probes {
             memory.begin(probe, now);
             let prepared = probe.prepare(Secrets::default(), now).ok().unwrap();
-            memory.finish(probe, prepared.judge(value, StringMap::new(), now));
+            memory.finish(probe, prepared.judge(&value.clone().into(), now));
             if matches!(value, MetricValue::Float(1.0)) {
                 self.analyst.deserving.insert(name.clone());
             }

@@ -4,15 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use axum::http::StatusCode;
-use rollweir_api::analysis::WebMetric;
 use serde_json::json;
 
-use super::{Mock, assert_fails, spec, web};
+use super::{Mock, assert_fails, web};
 use crate::{Providers, Room};
 
-fn with_oauth2(server: &Mock, issuer: &Mock, secret: &str) -> WebMetric {
+fn with_oauth2(server: &Mock, issuer: &Mock, secret: &str) -> serde_json::Value {
     let oauth2 = json!({"tokenUrl": issuer.url, "clientId": "id", "clientSecret": secret, "scopes": ["a", "b"]});
-    spec(json!({"url": server.url, "authentication": {"oauth2": oauth2}}))
+    json!({"url": server.url, "authentication": {"oauth2": oauth2}})
 }
 
 /// Hands out the tokens `t0`, `t1` and so on.
@@ -80,10 +79,10 @@ async fn credentials_rank_as_in_argo_and_blocks_that_it_ignores_are_ignored() {
     let unused = json!({"oauth2": {"clientId": "id"}, "sigv4": {"region": "eu-west-1"}});
     for (authentication, headers) in [(&oauth2, &headers), (&basic, &headers), (&unused, &json!([]))] {
         let url = &server.url;
-        let settings = json!({"url": url, "address": url, "authentication": authentication, "headers": headers});
-        let query = providers.prometheus(&spec(settings.clone()), jiff::Timestamp::UNIX_EPOCH);
-        for call in [providers.web(&spec(settings)), query] {
-            providers.fetch(&call.unwrap(), &Room::default()).await.reply.unwrap();
+        for (provider, field) in [("web", "url"), ("prometheus", "address")] {
+            let call =
+                providers.call(provider, &json!({field: url, "authentication": authentication, "headers": headers}));
+            providers.fetch(&call, &Room::default()).await.received.unwrap();
         }
     }
     assert_eq!(authorizations(&server), ["Bearer t0", "own", "own", "own", "", ""]);
@@ -95,11 +94,11 @@ async fn every_credential_that_was_derived_is_told_of() {
     let providers = Providers::default();
     let basic = json!({"basicAuth": {"username": "u", "password": "p"}});
     for (metric, derived) in [
-        (spec(json!({"url": server.url.replace("//", "//u:p%40@")})), vec!["dTpwQA=="]),
-        (spec(json!({"url": server.url, "authentication": basic})), vec!["dTpw"]),
+        (json!({"url": server.url.replace("//", "//u:p%40@")}), vec!["dTpwQA=="]),
+        (json!({"url": server.url, "authentication": basic}), vec!["dTpw"]),
         (with_oauth2(&server, &issuer, "s"), vec!["aWQ6cw==", "t0"]),
         (with_oauth2(&server, &issuer, "s"), vec!["t0"]),
     ] {
-        assert_eq!(providers.fetch(&providers.web(&metric).unwrap(), &Room::default()).await.credentials, derived);
+        assert_eq!(providers.fetch(&providers.call("web", &metric), &Room::default()).await.credentials, derived);
     }
 }

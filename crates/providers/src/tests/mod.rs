@@ -1,6 +1,8 @@
-//! Both providers against mock servers on the loopback address.
+//! Requests against mock servers on the loopback address.
 
 mod authentication;
+mod aws;
+mod gates;
 mod prometheus;
 mod proxies;
 mod room;
@@ -14,12 +16,11 @@ use axum::extract::Request;
 use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use parking_lot::Mutex;
-use rollweir_api::analysis::WebMetric;
-use serde::de::DeserializeOwned;
+use rollweir_queries::{Call, Kind, Occasion, Reading, Step};
 use serde_json::Value;
 use tokio::net::TcpListener;
 
-use crate::{Call, Error, Providers, Reading, Room};
+use crate::{Error, Providers, Room};
 
 #[derive(Clone)]
 struct Seen {
@@ -67,21 +68,32 @@ async fn listen(scheme: &str) -> (TcpListener, String) {
     (listener, url)
 }
 
-fn spec<T: DeserializeOwned>(json: Value) -> T {
-    serde_json::from_value(json).unwrap()
-}
-
-async fn web(json: Value) -> Result<Reading, Error> {
-    Providers::default().measure_web(&spec(json)).await
+async fn web(settings: Value) -> Result<Reading, Error> {
+    Providers::default().measure_web(&settings).await
 }
 
 impl Providers {
-    async fn measure_web(&self, metric: &WebMetric) -> Result<Reading, Error> {
-        self.measure(&self.web(metric)?).await
+    fn occasion(&self) -> Occasion {
+        let now = "2025-03-09T14:30:00.5Z".parse().unwrap();
+        Occasion { now, environment: self.environment.clone(), ..Occasion::default() }
     }
 
-    async fn measure(&self, call: &Call) -> Result<Reading, Error> {
-        call.read(&self.fetch(call, &Room::default()).await.reply?, rollweir_expr::Meter::FULL)
+    fn call(&self, provider: &str, settings: &Value) -> Call {
+        Kind::named(provider).unwrap().metric("", settings.clone()).unwrap().query.call(&self.occasion()).unwrap()
+    }
+
+    async fn measure_web(&self, settings: &Value) -> Result<Reading, Error> {
+        self.measure("web", settings).await
+    }
+
+    async fn measure(&self, provider: &str, settings: &Value) -> Result<Reading, Error> {
+        let query = Kind::named(provider).unwrap().metric("", settings.clone()).unwrap().query;
+        let call = query.call(&self.occasion())?;
+        let received = self.fetch(&call, &Room::default()).await.received?;
+        match query.read(&call, &received.reply, &self.occasion(), rollweir_expr::Meter::FULL)? {
+            Step::Done(reading) => Ok(reading),
+            _ => panic!("{provider} takes more than one request"),
+        }
     }
 }
 

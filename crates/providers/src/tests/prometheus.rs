@@ -3,13 +3,14 @@
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 
-use super::{Mock, assert_fails, spec};
-use crate::{Error, Providers, Reading};
+use super::{Mock, assert_fails};
+use crate::{Error, Providers};
+use rollweir_queries::Reading;
 
 const SCALAR: &str = r#"{"status":"success","data":{"resultType":"scalar","result":[1,"0.5"]},"warnings":["a","b"]}"#;
 
 async fn query(providers: Providers, metric: Value) -> Result<Reading, Error> {
-    providers.measure(&providers.prometheus(&spec(metric), "2025-03-09T14:30:00.5Z".parse().unwrap())?).await
+    providers.measure("prometheus", &metric).await
 }
 
 async fn answered_by(status: u16, body: String) -> Result<Reading, Error> {
@@ -27,7 +28,7 @@ async fn an_instant_query_is_posted_under_the_addresss_path() {
     let headers = json!([{"key": "X-Scope-OrgID", "value": "team"}]);
     let metric = json!({"address": format!("{}/prom/", server.url), "query": "a&b=+1", "headers": headers});
     let reading = query(Providers::default(), metric).await.unwrap();
-    assert_eq!((reading.value.text().as_str(), reading.metadata["warnings"].as_str()), ("0.5", r#""a", "b""#));
+    assert_eq!((reading.value.text().as_str(), reading.metadata.get("warnings").unwrap()), ("0.5", r#""a", "b""#));
     let seen = &server.seen()[0];
     assert_eq!((seen.line.as_str(), seen.header("x-scope-orgid")), ("POST /prom/api/v1/query", "team"));
     assert_eq!(seen.body, "time=1741530600.5&query=a%26b%3D%2B1");
@@ -39,7 +40,12 @@ async fn a_range_query_falls_back_to_get_and_to_the_default_address() {
         Mock::start(|seen| if seen.line.starts_with("GET") { Ok(SCALAR) } else { Err(StatusCode::METHOD_NOT_ALLOWED) });
     let server = server.await;
     let range = json!({"start": "now() - duration('1m')", "end": "now()", "step": "1.5s"});
-    query(Providers::new(Some(server.url.clone())), json!({"query": "up", "rangeQuery": range})).await.unwrap();
+    query(
+        Providers::new([("ARGO_ROLLOUTS_PROMETHEUS_ADDRESS", &server.url)].into_iter().collect()),
+        json!({"query": "up", "rangeQuery": range}),
+    )
+    .await
+    .unwrap();
     assert_eq!(server.seen()[1].line, "GET /api/v1/query_range?start=1741530540.5&end=1741530600.5&step=1.5&query=up");
 }
 
@@ -78,10 +84,6 @@ async fn bad_settings_are_named_and_send_nothing() {
         (json!({"address": address, "timeout": -1}), "invalid timeout"),
         (json!({"address": address, "rangeQuery": {"start": "1", "end": "now()", "step": "1s"}}), "rangeQuery.start"),
         (json!({"address": address, "authentication": {"basicAuth": {"password": "p"}}}), "username and password"),
-        (
-            json!({"address": format!("{address}/aps-workspaces"), "authentication": {"sigv4": {"region": "eu"}}}),
-            "sigv4",
-        ),
     ] {
         assert_fails(query(Providers::default(), metric).await, message);
     }

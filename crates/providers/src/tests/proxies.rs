@@ -3,7 +3,7 @@
 use rollweir_proxy::Proxies;
 use serde_json::json;
 
-use super::{Mock, spec};
+use super::Mock;
 use crate::clients::Clients;
 use crate::{Providers, Room};
 
@@ -14,9 +14,9 @@ async fn a_proxy_takes_all_but_loopback_and_its_password_is_told_of() {
     let proxies = Proxies::from_variables(|name| (name == "HTTP_PROXY").then(|| address.clone()));
     let providers = Providers { clients: Clients::new(proxies), ..Providers::default() };
 
-    let call = providers.web(&spec(json!({"url": "http://web.invalid/ready"}))).unwrap();
+    let call = providers.call("web", &json!({"url": "http://web.invalid/ready"}));
     assert_eq!(providers.fetch(&call, &Room::default()).await.credentials, ["dTpw"]);
-    assert_eq!(providers.measure_web(&spec(json!({"url": server.url}))).await.unwrap().value.text(), "2");
+    assert_eq!(providers.measure_web(&json!({"url": server.url})).await.unwrap().value.text(), "2");
     let seen: Vec<_> =
         proxy.seen().iter().map(|it| format!("{} {}", it.line, it.header("proxy-authorization"))).collect();
     assert_eq!(seen, ["GET http://web.invalid/ready Basic dTpw"]);

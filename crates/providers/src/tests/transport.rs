@@ -3,7 +3,7 @@
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use super::{Mock, assert_fails, listen, spec, web};
+use super::{Mock, assert_fails, listen, web};
 use crate::Providers;
 use crate::http::MAX_REPLY_BYTES;
 
@@ -33,8 +33,8 @@ async fn a_reply_over_the_limit_is_refused_with_or_without_a_length() {
 async fn a_silent_endpoint_times_out_and_holds_up_no_other() {
     let (_silent, url) = listen("http").await;
     let providers = Providers::default();
-    let endless = spec(json!({"url": url, "timeoutSeconds": i64::MAX}));
-    let prompt = spec(json!({"url": Mock::start(|_| "1").await.url}));
+    let endless = json!({"url": url, "timeoutSeconds": i64::MAX});
+    let prompt = json!({"url": Mock::start(|_| "1").await.url});
     tokio::select! {
         biased;
         outcome = providers.measure_web(&endless) => panic!("the silent endpoint gave {outcome:?}"),

@@ -109,7 +109,7 @@ fn an_invalid_run_ends_as_error_with_the_cause() {
         (json!({"provider": {"prometheus": {}}}), "multiple providers"),
         (json!({"provider": {"web": {"retries": 2}}}), "metrics[0].provider.web.retries: unknown field"),
         (json!({"provider": {"web": {"url": "{{host}}"}}}), "failed to resolve {{host}}"),
-        (json!({"provider": {"web": null, "datadog": {"query": "q"}}}), "the provider datadog"),
+        (json!({"provider": {"web": null, "acme": {"query": "q"}}}), "the provider acme"),
         (json!({"provider": {"web": null, "plugin": {"acme/x": {}}}}), "the metric plugin acme/x"),
     ] {
         let mut bench = Bench::of(metric, &[]);
@@ -130,18 +130,8 @@ fn an_invalid_run_ends_as_error_with_the_cause() {
 
 #[test]
 fn a_rollouts_run_that_needs_a_provider_we_lack_waits_instead_of_aborting_it() {
-    let mut bench = Bench::of(json!({"provider": {"web": null, "datadog": {"query": "q"}}}), &[]);
+    let mut bench = Bench::of(json!({"provider": {"web": null, "plugin": {"acme/x": {}}}}), &[]);
     bench.serves_rollout = true;
     let (phase, message) = bench.finish();
-    assert!(phase == "Pending" && message.contains("datadog"));
-}
-
-#[test]
-fn sigv4_is_lacking_only_where_argo_may_sign() {
-    let lacks = |provider: &str, address: &str| {
-        let settings = json!({"address": address, "authentication": {"sigv4": {"region": "eu-west-1"}}});
-        lacking_feature(&(&json!({"provider": {provider: settings}})).into()).is_some()
-    };
-    assert!(lacks("prometheus", "https://aps-workspaces.eu-west-1.amazonaws.com") && lacks("prometheus", "{{args.a}}"));
-    assert!(!lacks("prometheus", "http://signer:8005") && !lacks("web", ""));
+    assert!(phase == "Pending" && message.contains("acme/x"));
 }

@@ -59,7 +59,10 @@ fn the_status_of_many_metrics_with_long_texts_can_be_stored() {
     for _ in 0..3 {
         for probe in bench.begin() {
             let prepared = probe.prepare(Secrets::default(), bench.now).unwrap();
-            let outcome = prepared.judge(&MetricValue::Text(page.clone()), [("warnings", &page)].into(), bench.now);
+            let outcome = prepared.judge(
+                &Reading { metadata: [("warnings", &page)].into(), ..MetricValue::Text(page.clone()).into() },
+                bench.now,
+            );
             bench.memory.finish(&probe, outcome);
         }
         bench.write();

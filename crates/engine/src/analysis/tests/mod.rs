@@ -3,6 +3,7 @@
 mod endings;
 mod jobs;
 mod limits;
+mod providers;
 mod schedule;
 mod secrets;
 mod templates;
@@ -14,6 +15,7 @@ use jiff::{SignedDuration, Timestamp};
 use rollweir_api::analysis::{CachedRun, Job};
 use rollweir_api::{Pod, StringMap};
 use rollweir_expr::MetricValue;
+use rollweir_queries::Reading;
 use serde_json::{Value, json};
 
 use super::*;
@@ -87,7 +89,7 @@ impl Bench {
         let jobs: Vec<Arc<Job>> = self.jobs.iter().map(|job| serde_json::from_value(job.clone()).unwrap()).collect();
         let (job_pods, serves_rollout, memory) = (&self.pods, self.serves_rollout, &self.memory);
         plan_run(
-            RunSnapshot { run: &run, jobs: &jobs, job_pods, serves_rollout, memory, job_namespace: None },
+            RunSnapshot { run: &run, jobs: &jobs, job_pods, serves_rollout, memory, job_place: &JobPlace::default() },
             self.now,
         )
     }
@@ -108,7 +110,7 @@ impl Bench {
                 self.apply(create.clone());
                 Outcome::Measured(running.clone())
             }
-            (_, Some(value)) => prepared.judge(&MetricValue::Float(value), StringMap::new(), self.now),
+            (_, Some(value)) => prepared.judge(&MetricValue::Float(value).into(), self.now),
             (_, None) => prepared.failed("refused", self.now),
         };
         self.memory.finish(probe, outcome);

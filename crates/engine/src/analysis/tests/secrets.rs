@@ -1,7 +1,5 @@
 //! A Secret reaches the request and nothing else.
 
-use rollweir_api::analysis::HttpMetric;
-
 use super::*;
 
 const SECRET: &str = "hunter2-swordfish";
@@ -29,11 +27,11 @@ fn saved(mut bench: Bench, probe: &Probe, outcome: Outcome) -> String {
 #[test]
 fn an_echoed_header_is_masked_even_where_the_value_is_cut() {
     let headers = json!([{"key": "Authorization", "value": "Bearer {{args.token}}"}]);
-    let (bench, probe, prepared) = prepare(json!({"provider": {"web": {"headers": headers}}}));
-    let Request::Http(HttpMetric::Web(request)) = &prepared.request else { panic!("not a web request") };
-    assert_eq!(request.headers[0].value, format!("Bearer {SECRET}"));
+    let (bench, probe, prepared) = prepare(json!({"provider": {"web": {"url": "http://a", "headers": headers}}}));
+    let Request::Http(metric, occasion) = &prepared.request else { panic!("not a web request") };
+    assert_eq!(metric.query.call(occasion).unwrap().headers["authorization"], format!("Bearer {SECRET}"));
     let echo = MetricValue::Text(format!("{}{SECRET}", "x".repeat(4088)));
-    let outcome = prepared.judge(&echo, [("warnings", SECRET)].into(), START);
+    let outcome = prepared.judge(&Reading { metadata: [("warnings", SECRET)].into(), ..echo.into() }, START);
     assert!(saved(bench, &probe, outcome).contains("x*****"));
 }
 
@@ -48,7 +46,7 @@ fn a_query_and_the_pieces_that_a_parser_quotes_are_masked() {
 #[test]
 fn an_error_in_a_condition_that_holds_a_secret_gives_no_detail() {
     let (bench, probe, prepared) = prepare(json!({"successCondition": "result == {{args.token}}"}));
-    let outcome = prepared.judge(&MetricValue::Float(1.0), StringMap::new(), START);
+    let outcome = prepared.judge(&MetricValue::Float(1.0).into(), START);
     assert!(saved(bench, &probe, outcome).contains("could not evaluate successCondition"));
 }
 

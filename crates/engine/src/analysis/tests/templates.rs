@@ -86,7 +86,7 @@ fn faults_of_templates_make_the_rollout_invalid_some_only_outside_background_ana
         (json!({"args": [{"name": "a", "value": "x".repeat(1_500_000)}]}), "that a run can hold", true),
         (json!({"metrics": [metric, metric]}), "two metrics have the same name", true),
         (json!({"dryRun": [{"metricName": "m"}, {"metricName": "m"}]}), "two dry-run rules", true),
-        (json!({"metrics": [{"name": "m", "provider": {"newRelic": {}}}]}), "the provider newRelic", true),
+        (json!({"metrics": [{"name": "m", "provider": {"plugin": {"acme/x": {}}}}]}), "the metric plugin acme/x", true),
         (json!({"metrics": [web("m", json!({"interval": "1m"}))]}), "runs indefinitely", false),
         (json!({"metrics": [web("{{args.x}}", json!({}))]}), "failed to resolve {{args.x}}", false),
         (json!({"args": [{"name": "a", "value": "1", "valueFrom": secret}]}), "both value and valueFrom", false),

@@ -1,6 +1,5 @@
 //! Reads the reply to a query.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use rollweir_expr::MetricValue;
@@ -8,8 +7,8 @@ use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::http::Reply;
-use crate::{Error, Reading};
+use crate::reply::parse_json;
+use crate::{Error, Reading, Reply};
 
 const MAX_WARNINGS_BYTES: usize = 64 << 10;
 
@@ -94,7 +93,9 @@ pub fn read(reply: &Reply) -> Result<Reading, Error> {
     let data = data.ok_or_else(|| Error::Unparsable("it has no data".to_owned()))?;
     let warnings = envelope.warnings.map(|list| quoted(list.get())).transpose()?;
     let warnings = warnings.filter(|text| !text.is_empty()).map(|text| ("warnings".to_owned(), text));
-    Ok(Reading { value: value(parse(data.get().as_bytes())?)?, metadata: BTreeMap::from_iter(warnings) })
+    let value = value(parse(data.get().as_bytes())?)?;
+    let lacks_data = value == MetricValue::Floats(Vec::new());
+    Ok(Reading { metadata: warnings.into_iter().collect(), lacks_data, ..value.into() })
 }
 
 fn quoted(warnings: &str) -> Result<String, Error> {
@@ -122,5 +123,5 @@ fn value(data: Data<'_>) -> Result<MetricValue, Error> {
 }
 
 fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, Error> {
-    serde_json::from_slice(json).map_err(|error| Error::not_json_of("the JSON of a Prometheus query", &error))
+    parse_json(json, "the JSON of a Prometheus query")
 }
