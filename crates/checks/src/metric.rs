@@ -60,8 +60,9 @@ pub(crate) fn of_metric(written: &RawJson, args: &[Argument]) -> Vec<Concern> {
     let is_lenient = fill_metric(written, &assume(args, |_| GUESSES[0])).is_ok_and(|it| passes_without_data(&it));
     let field =
         if written.to_value()["successCondition"].is_string() { "successCondition" } else { "failureCondition" };
-    let lenient =
-        is_lenient.then(|| Cause::PASSES_WITHOUT_DATA.at(field, "unless that is meant, make an empty result fail"));
+    let lenient = is_lenient.then(|| {
+        Cause::PASSES_WITHOUT_DATA.at(field, "it passes when there is no data; unless that is meant, make that fail")
+    });
     faults.chain(escaping::concerns(written, args)).chain(differences).chain(lenient).collect()
 }
 

@@ -38,7 +38,14 @@ pub struct Gate<'a> {
 
 /// To be held until the reply has come.
 pub struct Pass {
-    _seat: Option<OwnedSemaphorePermit>,
+    seat: Option<OwnedSemaphorePermit>,
+}
+
+impl Pass {
+    /// Whether a limit on concurrency counts it, so that others wait while it is held.
+    pub fn is_counted(&self) -> bool {
+        self.seat.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,7 +93,7 @@ impl Gate<'_> {
             while let Some(until) = self.paused_until() {
                 sleep_until(until).await;
             }
-            let Some(Allowance { seats, rate, .. }) = self.allowance.as_deref() else { return Pass { _seat: None } };
+            let Some(Allowance { seats, rate, .. }) = self.allowance.as_deref() else { return Pass { seat: None } };
             let seat = match seats {
                 Some(seats) => seats.clone().acquire_owned().await.ok(),
                 None => None,
@@ -99,7 +106,7 @@ impl Gate<'_> {
             }
             // The reply that freed the seat may be the one that asked for a pause.
             if self.paused_until().is_none() {
-                return Pass { _seat: seat };
+                return Pass { seat };
             }
         }
     }

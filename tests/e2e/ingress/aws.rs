@@ -132,5 +132,7 @@ async fn rollouts_on_one_load_balancer_share_their_reads() {
     )
     .await;
     // Their 24 groups take two requests, since AWS names no more than 20 at once.
-    assert_eq!([moto.count("DescribeLoadBalancers"), moto.count("DescribeTags")], [1, 2]);
+    assert_eq!(moto.count("DescribeTags"), 2);
+    // A read that fails or is broken off is made again.
+    assert!((1..=2).contains(&moto.count("DescribeLoadBalancers")));
 }

@@ -110,7 +110,8 @@ impl Attempt<'_> {
                 Ok(()) = settings.changed() => {}
             }
         };
-        if self.seat.is_none() {
+        // To wait for a seat with such a pass would let one busy namespace block the provider for all.
+        if self.seat.is_none() && !pass.is_counted() {
             self.seat = Some(self.share.seat().await);
         }
         (pass, has_waited)
