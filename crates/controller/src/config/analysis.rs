@@ -132,7 +132,7 @@ mod tests {
             ("{provider: web, concurrency: 0}", "count out of range"),
             ("{provider: web, burst: 2}", "no qps"),
             ("{provider: web}, {provider: web}", "entry 2 repeats"),
-            ("{provider: web, qsp: 2}", "did you mean `qps`"),
+            ("{provider: web, qsp: 2}", "limits[0].qsp: unknown key"),
         ] {
             let refusal = parse(&format!("analysis: {{limits: [{entries}]}}")).unwrap_err().to_string();
             assert!(refusal.contains(words), "{refusal}");
