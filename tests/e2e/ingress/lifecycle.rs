@@ -55,7 +55,9 @@ async fn live_and_leave(router: IngressRouter) {
     eventually("the abort", || async { (world.objects_of(router).await == at_rest).then_some(()) }).await;
     // A header route goes first, in a write of its own, if the new controller still waits for the selectors to settle.
     let (requests, most) = (plugin_requests(&mut audit), steps.len() - 1);
-    assert!((1..=most).contains(&requests.len()), "{router:?}: {requests:?}");
+    // A write that is broken off by the next call is looked up, and may be made again.
+    let looks = requests.iter().filter(|request| request.starts_with("get ")).count();
+    assert!(looks <= 1 && (1..=most + looks).contains(&(requests.len() - looks)), "{router:?}: {requests:?}");
 
     world.retry("app").await;
     world.until_weight_on(router, 30).await;
