@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use k8s_openapi::ByteString;
 use parking_lot::Mutex;
 use rollweir_api::analysis::SecretKeyRef;
+use rollweir_api::names::is_subdomain;
 use rollweir_engine::analysis::Secrets;
 use rollweir_engine::plan::{Lane, WriteError};
 use serde::Deserialize;
@@ -101,8 +102,8 @@ impl SecretReader {
             return std::future::ready(Ok(kept.clone())).boxed();
         }
         let name = key.name().to_owned();
-        // It becomes part of a request's path.
-        if name.starts_with('.') || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte)) {
+        // It becomes part of a request's path. The client refuses an empty one in words of its own.
+        if !name.is_empty() && !is_subdomain(&name) {
             return std::future::ready(Err(SecretError::NotFound(name))).boxed();
         }
         let explain = |cause| match cause {
