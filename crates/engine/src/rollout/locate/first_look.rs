@@ -65,11 +65,13 @@ pub fn learn(view: &Observation, pair: ServicePair, routes: &mut Routes, decisio
         Some(Verdict::Blocked(_) | Verdict::Invalid { .. }) => observed_by(routes, *router).is_some(),
         finding => finding.is_some(),
     };
-    let lookers = view.routers().filter(has_looked).count();
-    let have_all_looked = lookers == view.routers().count();
+    let have_all_looked = view.routers().all(|router| has_looked(&router));
+    // One router that is down must not keep an abort from the others, if they lead to a canary at all.
+    let has_canary =
+        |router: Router| observed_by(routes, router).is_none_or(|it| it.canary_hash != decisions.stable_hash);
+    let must_hurry = decisions.abort && view.routers().filter(has_looked).any(has_canary);
     let sent = if have_all_looked && routes.is_guessed { routes.drop_guesses() } else { Vec::new() };
-    // One router that is down must not keep an abort from the others.
-    if !routes.possible().is_empty() || !(have_all_looked || (decisions.abort && lookers > 0)) {
+    if !routes.possible().is_empty() || !(have_all_looked || must_hurry) {
         return;
     }
     let mut traffic = assume(view, pair, decisions);

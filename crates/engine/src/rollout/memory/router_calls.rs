@@ -44,7 +44,7 @@ impl RouterCalls {
         }
     }
 
-    pub fn answered(&mut self, call: &RouteCall, answer: Answer, now: Timestamp) {
+    pub fn answered(&mut self, call: &RouteCall, mut answer: Answer, now: Timestamp) {
         if !self.open || *call != self.call {
             return;
         }
@@ -54,7 +54,10 @@ impl RouterCalls {
             _ if starved => self.retry_at = Some(now),
             _ => self.failed(now),
         }
-        if !matches!(answer.verdict, Verdict::Unavailable(_) | Verdict::TimedOut) {
+        if matches!(answer.verdict, Verdict::Unavailable(_) | Verdict::TimedOut) {
+            // Silence takes back nothing that the plugin has told us.
+            answer.observed = self.answer.take().and_then(|earlier| earlier.observed);
+        } else {
             self.finding = Some(answer.verdict.clone());
         }
         self.open = false;

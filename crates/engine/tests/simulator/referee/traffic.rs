@@ -68,8 +68,9 @@ impl World {
         let is_dynamic = basis.spec.canary().is_some_and(|canary| canary.dynamic_stable_scale);
         let is_abort = self.is_aborting(basis) && hash == basis.status.stable_rs && !is_dynamic;
         // Any pod is better than a selector that leads to none, or to all revisions at once.
-        let is_rescue =
-            earlier.hash != hash && (self.available(&earlier.hash) == 0 || self.just_broken(&earlier.hash) > 0);
+        let looked_empty = self.known().revision(&earlier.hash).is_some_and(|set| set.status.available_replicas == 0);
+        let is_empty = looked_empty || self.available(&earlier.hash) == 0 || self.just_broken(&earlier.hash) > 0;
+        let is_rescue = earlier.hash != hash && is_empty;
         let needed = if is_abort || is_rescue {
             1
         } else {

@@ -287,3 +287,49 @@ fn a_guess_about_a_slow_router_ends_when_it_has_looked() {
         world.report()
     );
 }
+
+#[test]
+fn what_a_router_has_told_outlasts_its_silence() {
+    let strategy = json!({"steps": [{"setWeight": 80}, {"pause": {}}], "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Services, 5, strategy) }, 1);
+    world.set_image("v2");
+    world.run_until_it(|world| world.router.written.canary.weight == 80);
+    // As if the controller had died before the second router got its call.
+    world.crash();
+    assert_eq!(world.neighbour.written.canary.weight, 0);
+    world.neighbour.outage = Some(Verdict::TimedOut);
+    world.restart_controller();
+    world.run_seconds(2);
+    world.router.outage = Some(Verdict::TimedOut);
+    world.notify();
+    world.run_seconds(2);
+    world.neighbour.outage = None;
+    world.run_seconds(10);
+    world.router.outage = None;
+    world.requests.clear();
+    world.run_seconds(60);
+    assert!(!world.requests.iter().any(|request| request.contains("route")), "{}", world.report());
+    assert_eq!((world.router.live.canary.weight, world.neighbour.live.canary.weight), (80, 80), "{}", world.report());
+}
+
+#[test]
+fn an_abort_with_no_canary_waits_for_a_slow_router_to_look() {
+    let strategy = json!({"steps": [{"setWeight": 100}], "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    world.set_image("v2");
+    world.run_until_it(|world| {
+        !world.cluster.rollout().status.canary.weights.as_ref().is_some_and(|it| it.canary.weight < 100)
+    });
+    world.neighbour.outage = Some(Verdict::TimedOut);
+    world.run_until_it(|world| {
+        world.router.written.stable.pod_template_hash == world.router.written.canary.pod_template_hash
+    });
+    world.set_image("v3");
+    world.run_until_it(|world| world.cluster.replica_sets().count() == 3);
+    world.patch_status(json!({"abort": true}));
+    world.restart_controller();
+    world.run_seconds(3);
+    world.neighbour.outage = None;
+    world.run_seconds(60);
+    assert_eq!((world.neighbour.live.stable.weight, &world.violation), (100, &None), "{}", world.report());
+}
