@@ -2,7 +2,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 # End-to-end tests mostly wait, so more of them than there are cores can run at once.
 export RUST_TEST_THREADS ?= 6
 # Built on their own, as they are shipped: with the rest of the workspace they would get features that only tests need.
-MEASURED := -p rollweir -p rollweir-plugin-gateway-api -p rollweir-plugin-ingress -p rollweir-plugin-istio
+MEASURED := -p rollweir -p rollweir-plugin-argo -p rollweir-plugin-gateway-api -p rollweir-plugin-ingress -p rollweir-plugin-istio
 
 .PHONY: demo test bench sandbox lint dist build
 

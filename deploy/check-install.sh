@@ -20,7 +20,7 @@ install_archive() {
 install_git() {
   url=file://$PWD
   (cd "$scratch" && cargo install --locked --profile "${PROFILE:-release}" --git "$url" --root "$1" \
-    rollweir rollweir-plugin-gateway-api rollweir-plugin-ingress rollweir-plugin-istio kubectl-rollweir)
+    rollweir rollweir-plugin-argo rollweir-plugin-gateway-api rollweir-plugin-ingress rollweir-plugin-istio kubectl-rollweir)
 }
 
 [ $# -gt 0 ] || set -- archive git

@@ -4,7 +4,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-programs="rollweir rollweir-plugin-gateway-api rollweir-plugin-ingress rollweir-plugin-istio kubectl-rollweir"
+programs="rollweir rollweir-plugin-argo rollweir-plugin-gateway-api rollweir-plugin-ingress rollweir-plugin-istio kubectl-rollweir"
 profile=${PROFILE:-release}
 built=${CARGO_TARGET_DIR:-target}/$(echo "$profile" | sed 's/^dev$/debug/')
 

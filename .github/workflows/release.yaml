@@ -41,7 +41,7 @@ jobs:
         run: |
           docker build --file deploy/Dockerfile --tag "rollweir:$ARCH" \
             --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
-          for program in rollweir rollweir-plugin-gateway-api rollweir-plugin-ingress rollweir-plugin-istio; do
+          for program in rollweir rollweir-plugin-argo rollweir-plugin-gateway-api rollweir-plugin-ingress rollweir-plugin-istio; do
             docker run --rm --read-only --cap-drop ALL --entrypoint "$program" "rollweir:$ARCH" --help >/dev/null
           done
           docker save --output "dist/image-$ARCH.tar" "rollweir:$ARCH"

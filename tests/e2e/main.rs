@@ -1,6 +1,7 @@
 //! End-to-end tests: real binaries against one shared sandbox, a module per topic.
 
 mod analysis;
+mod argo_plugins;
 mod bench;
 mod budget;
 mod conformance;

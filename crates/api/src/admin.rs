@@ -10,6 +10,9 @@ pub const BUDGET_PATH: &str = "/v1/budget";
 /// The admin port, unless `--metricsPort` says otherwise.
 pub const DEFAULT_PORT: u16 = 8090;
 
+/// What a plugin is limited by, in place of a config key, when that is a rate limiter inside it.
+pub const OWN_LIMITER: &str = "its own limiter";
+
 /// The name under which the controller appears among the processes.
 pub const CONTROLLER: &str = "controller";
 

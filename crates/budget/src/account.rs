@@ -32,6 +32,11 @@ impl Account {
         admission
     }
 
+    /// Its permits come only while there is an [`Admission`].
+    pub fn meter(&self) -> Meter {
+        Meter(Source::Pool(self.pool.clone(), self.id))
+    }
+
     pub fn report(&self) -> Option<AccountReport> {
         self.pool.read(|ledger, now| ledger.account_report(self.id, now))
     }

@@ -36,6 +36,8 @@ pub enum Mode {
     Pooled,
     /// The grant is carved out of the pool while the session lasts.
     Reserved,
+    /// As pooled, but the controller takes the permits, in a proxy through which the plugin's requests go.
+    Metered,
 }
 
 impl Mode {
@@ -43,6 +45,7 @@ impl Mode {
         match self {
             Self::Pooled => "pooled",
             Self::Reserved => "reserved",
+            Self::Metered => "metered",
         }
     }
 }

@@ -32,6 +32,8 @@ pub enum Refusal {
     Mode(Mode),
     #[error("it needs a reserved budget and none is left; give it mode: reserved, maxQps and burst in the config")]
     NothingLeft,
+    #[error("it has no limiter of its own; give it `budget: {{mode: metered}}` in the config")]
+    NotMetered,
 }
 
 /// Settles the terms of the plugin whose limits are `own`, one of `all`, which have passed [`crate::validate`].
@@ -40,14 +42,14 @@ pub enum Refusal {
 pub fn negotiate(total: Rate, all: &[PluginBudget], own: &PluginBudget, needs: &Needs) -> Result<Terms, Refusal> {
     let preferred = if needs.modes.contains(&Mode::Pooled) { Mode::Pooled } else { Mode::Reserved };
     let mode = own.mode.unwrap_or(preferred);
-    if !needs.modes.contains(&mode) {
-        return Err(Refusal::Mode(mode));
+    if mode != Mode::Metered && !needs.modes.contains(&mode) {
+        return Err(if needs.modes == [Mode::Metered] { Refusal::NotMetered } else { Refusal::Mode(mode) });
     }
     let affordable = affordable(total, all, own);
     let wanted = usable(needs.wanted_qps).map(|wanted| wanted.max(own.min_qps.unwrap_or(0.0)));
     let ceiling = [own.max_qps, wanted].into_iter().flatten().fold(total.qps, f64::min);
     let (rate, min_qps) = match mode {
-        Mode::Pooled => {
+        Mode::Pooled | Mode::Metered => {
             let default_burst = if ceiling < total.qps { one_second_of(ceiling) } else { total.burst };
             let needed = usable(needs.needed_qps).unwrap_or(0.0).min(affordable.qps).min(ceiling);
             let burst = own.burst.unwrap_or(default_burst).min(total.burst);
@@ -122,6 +124,16 @@ mod tests {
     fn a_mode_that_the_plugin_lacks_is_refused() {
         let own = PluginBudget { mode: Some(Mode::Pooled), ..Default::default() };
         assert_eq!(alone(own, &needs(&[Mode::Reserved], 0.0)), Err(Refusal::Mode(Mode::Pooled)));
+    }
+
+    #[test]
+    fn any_plugin_can_be_metered_and_one_without_a_limiter_must_be() {
+        let own = PluginBudget { mode: Some(Mode::Metered), ..Default::default() };
+        assert_eq!(
+            alone(own, &needs(&[Mode::Reserved], 0.0)).unwrap().grant,
+            Grant { mode: Mode::Metered, rate: TOTAL }
+        );
+        assert_eq!(alone(PluginBudget::default(), &needs(&[Mode::Metered], 0.0)), Err(Refusal::NotMetered));
     }
 
     #[test]

@@ -47,6 +47,7 @@ impl From<Grant> for v1::Grant {
         let mode = match grant.mode {
             Mode::Pooled => v1::Mode::Pooled,
             Mode::Reserved => v1::Mode::Reserved,
+            Mode::Metered => v1::Mode::Metered,
         };
         Self { mode: mode.into(), qps: grant.rate.qps, burst: grant.rate.burst }
     }
@@ -57,6 +58,7 @@ impl From<&v1::Offer> for Needs {
         let known = offer.modes().filter_map(|mode| match mode {
             v1::Mode::Pooled => Some(Mode::Pooled),
             v1::Mode::Reserved => Some(Mode::Reserved),
+            v1::Mode::Metered => Some(Mode::Metered),
             v1::Mode::Unspecified => None,
         });
         let modes = if offer.modes.is_empty() { vec![Mode::Reserved] } else { known.collect() };

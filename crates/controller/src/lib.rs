@@ -12,12 +12,12 @@ pub mod flags;
 
 mod admin;
 mod analysis;
+mod argo_plugins;
 mod cache;
 mod context;
 mod executor;
 mod job_placement;
 mod key;
-mod lacking;
 mod leader;
 mod metrics;
 mod notifications;

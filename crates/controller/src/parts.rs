@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rollweir_budget::{ClientOptions, Cluster, Lane, Pool, Validity, WriteGate};
-use rollweir_plugin_host::{Event, Host, HostSettings};
+use rollweir_plugin_host::{ArgoSettings, Event, Host, HostSettings, Metering};
 use rollweir_protocol::v1;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -12,7 +12,7 @@ use crate::cache::{Caches, Scope};
 use crate::config::{self, Source};
 use crate::context::Context;
 use crate::executor::{Executor, Writer};
-use crate::flags::Flags;
+use crate::flags::{Flags, controller_namespace};
 use crate::job_placement::JobPlacement;
 use crate::metrics::Metrics;
 use crate::notifications::{ConfigSources, Notifier};
@@ -25,7 +25,6 @@ pub struct Parts {
     /// The thread on which the pool and `lease_client` run.
     pub vital: Handle,
     pub lease_client: kube::Client,
-    pub host: Host,
     pub context: Context,
 }
 
@@ -57,9 +56,9 @@ impl Parts {
         preflight::check(&cluster, &target, flags.analysis_only()).await?;
 
         let namespace = flags.namespaced.then(|| target.namespace().to_owned());
-        let (host, plugin_events) = Host::new(HostSettings {
+        let folder = flags.plugins.service_account_folder.clone();
+        let host_settings = HostSettings {
             pool: pool.clone(),
-            plugins: settings.plugins.clone(),
             scope: v1::Scope {
                 namespace: namespace.clone().unwrap_or_default(),
                 instance_id: flags.instance_id.clone(),
@@ -69,7 +68,11 @@ impl Parts {
             environment: flags.log.environment().map(|(name, value)| (name.to_owned(), value)).into(),
             validity,
             call_observer: Some(metrics.call_observer()),
-        });
+            metering: Metering::new(target, write_gate.clone(), controller_namespace(), folder),
+            argo: ArgoSettings { may_download: flags.plugins.downloads, is_rehearsal: flags.dry_run },
+            lists_on_demand: flags.analysis_only(),
+        };
+        let (host, plugin_events) = Host::new(host_settings, settings.plugins.clone());
         // Every decision rests on the watches, so they never queue behind a backlog of steps.
         let (client, scope) =
             (cluster.client(Lane::Recovery), Scope { namespace, instance_id: flags.instance_id.clone() });
@@ -87,7 +90,7 @@ impl Parts {
         );
         let sources = ConfigSources::new(&client, &scope, flags.self_service_notifications);
         let notifier = Notifier::new(sources, caches.clone(), executor.clone(), settings.clone(), write_gate);
-        let context = Context { caches, executor, notifier, jobs, settings };
-        Ok((Self { pool, vital, lease_client, host, context }, plugin_events))
+        let context = Context { caches, executor, notifier, host, jobs, settings };
+        Ok((Self { pool, vital, lease_client, context }, plugin_events))
     }
 }

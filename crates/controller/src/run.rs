@@ -14,7 +14,7 @@ use crate::flags::Flags;
 use crate::leader::Leader;
 use crate::parts::Parts;
 use crate::rollouts::Relabelling;
-use crate::{analysis, lacking, rollouts};
+use crate::{analysis, argo_plugins, rollouts};
 
 /// How often to look whether the watches, which retry by themselves, have got through.
 const LIST_POLL: Duration = Duration::from_millis(500);
@@ -29,7 +29,7 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
     let (parts, plugin_events) = assembled?;
 
     let metrics = parts.context.executor.metrics.clone();
-    let sources = Sources { pool: parts.pool.clone(), host: parts.host.clone(), metrics, validity };
+    let sources = Sources { pool: parts.pool.clone(), host: parts.context.host.clone(), metrics, validity };
     let admin_flags = flags.admin.clone();
     let admin = parts.vital.spawn(async move { Admin::serve(&admin_flags, sources).await }).await??;
     let mut leader = {
@@ -51,7 +51,7 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
         () = async { shutdown.cancelled().await; notifier.finish().await } => Ok(()),
     };
     notifier.stop();
-    parts.host.stop().await;
+    parts.context.host.stop().await;
     leader.release().await;
     outcome
 }
@@ -62,9 +62,10 @@ async fn lead(
     plugin_events: UnboundedReceiver<Event>,
     admin: &Admin,
 ) -> anyhow::Result<()> {
-    let Parts { host, context, .. } = parts;
-    host.start();
+    let context = &parts.context;
+    context.host.start();
     fill(&context.caches, flags.analysis_only()).await?;
+    argo_plugins::load(context).await.iter().for_each(|fault| tracing::warn!("{fault}"));
     admin.caches_synced();
     tracing::info!("the caches are filled");
     if flags.analysis_only() {
@@ -76,10 +77,9 @@ async fn lead(
     let relabelling =
         Relabelling { concurrency: flags.ephemeral_metadata_threads, tries: flags.ephemeral_metadata_retries };
     tokio::join!(
-        rollouts::serve(context, host.clone(), plugin_events, relabelling),
+        rollouts::serve(context, plugin_events, relabelling),
         analysis::serve(context, false),
         context.notifier.follow_configs(),
-        async { lacking::features_in_use(context).await.iter().for_each(|feature| tracing::warn!("{feature}")) },
     );
     Ok(())
 }

@@ -5,6 +5,7 @@
 
 mod go;
 mod setting;
+pub mod text;
 
 pub use crate::go::{DurationError, parse_go};
 pub use crate::setting::parse_setting;

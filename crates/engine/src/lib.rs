@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod experiment;
 pub mod plan;
+pub mod plugins;
 pub mod rollout;
 pub mod traffic;
 

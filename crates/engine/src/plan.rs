@@ -5,6 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::plugins::StepCall;
 use crate::traffic::RouteCall;
 
 /// The result of one pass over one object.
@@ -50,6 +51,8 @@ pub enum Effect {
     Release {
         router: String,
     },
+    /// A call to a step plugin, made in the background. It cancels an unanswered one.
+    Step(Box<StepCall>),
 }
 
 /// One request that changes the cluster.

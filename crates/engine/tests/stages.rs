@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 /// The modules of `rollout`, lowest first. Those up to `memory` are the common ground, and the next seven the stages.
-const ORDER: [&str; 15] = [
+const ORDER: [&str; 16] = [
     "arithmetic",
     "settings",
     "snapshot",
     "steps",
     "decisions",
+    "plugin_steps",
     "waits",
     "memory",
     "observe",

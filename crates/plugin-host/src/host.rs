@@ -6,51 +6,51 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rollweir_budget::{ConnectionFlags, Pool, Rate, Validity};
 use rollweir_protocol::v1::open_request::Message;
-use rollweir_protocol::v1::{ReplayDone, Scope};
-use tokio::sync::mpsc;
+use rollweir_protocol::v1::{ReplayDone, Scope, Service};
+use tokio::sync::{mpsc, watch};
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use crate::plugin::{Plugin, Status, Wanted};
 use crate::supervisor::supervise;
-use crate::{CallError, CallObserver, Event, EventKind, PluginConfig, PluginReport, config};
-
-pub struct HostSettings {
-    pub pool: Pool,
-    /// They have passed [`crate::validate`].
-    pub plugins: Vec<PluginConfig>,
-    pub scope: Scope,
-    pub router_flags: HashMap<String, String>,
-    /// Passed on to spawned plugins, as is `environment`.
-    pub connection: ConnectionFlags,
-    pub environment: Vec<(String, String)>,
-    /// Every call's deadline comes before the end of it.
-    pub validity: Validity,
-    pub call_observer: Option<CallObserver>,
-}
+use crate::{
+    ArgoEntry, ArgoSettings, CallError, CallObserver, Event, EventKind, Metering, PluginConfig, PluginReport, argo,
+    config,
+};
 
 /// The settings that never change.
-pub(crate) struct Context {
+pub struct HostSettings {
     pub pool: Pool,
     pub scope: Scope,
     pub router_flags: HashMap<String, String>,
+    /// Passed on to spawned plugins that are not metered.
     pub connection: ConnectionFlags,
+    /// For every spawned plugin.
     pub environment: Vec<(String, String)>,
+    /// No call begins after the end of it, and none lasts beyond that unless its plugin is metered.
     pub validity: Validity,
     pub call_observer: Option<CallObserver>,
+    pub metering: Metering,
+    pub argo: ArgoSettings,
+    /// Whether the plugins of Argo's ConfigMap are left alone until they are needed.
+    pub lists_on_demand: bool,
 }
 
 /// The controller's handle on its plugins. Clones share them.
 #[derive(Clone)]
 pub struct Host {
-    pub(crate) context: Arc<Context>,
+    pub(crate) context: Arc<HostSettings>,
     roster: Arc<Mutex<Roster>>,
     supervisors: TaskTracker,
     events: mpsc::UnboundedSender<Event>,
+    names: watch::Sender<Arc<BTreeSet<String>>>,
 }
 
 #[derive(Default)]
 struct Roster {
+    configured: Vec<PluginConfig>,
+    /// The entries of Argo's ConfigMap.
+    listed: Vec<ArgoEntry>,
     /// In the config's order.
     plugins: Vec<Arc<Plugin>>,
     /// The on-demand plugins that no call has needed yet. They have no account, and are in no report.
@@ -61,14 +61,12 @@ struct Roster {
 }
 
 impl Host {
-    /// Spawns and grants nothing until [`Self::start`].
-    pub fn new(settings: HostSettings) -> (Self, mpsc::UnboundedReceiver<Event>) {
-        let HostSettings { pool, plugins, scope, router_flags, connection, environment, validity, call_observer } =
-            settings;
-        let total = pool.total();
-        let context = Arc::new(Context { pool, scope, router_flags, connection, environment, validity, call_observer });
+    /// Spawns and grants nothing until [`Self::start`]. The plugins have passed [`crate::validate`].
+    pub fn new(settings: HostSettings, plugins: Vec<PluginConfig>) -> (Self, mpsc::UnboundedReceiver<Event>) {
+        let (total, context) = (settings.pool.total(), Arc::new(settings));
         let (events, receiver) = mpsc::unbounded_channel();
-        let host = Self { context, roster: Arc::default(), supervisors: TaskTracker::new(), events };
+        let (roster, supervisors, names) = Default::default();
+        let host = Self { context, roster, supervisors, events, names };
         host.reconfigure(total, plugins);
         (host, receiver)
     }
@@ -93,12 +91,33 @@ impl Host {
     pub fn reconfigure(&self, total: Rate, plugins: Vec<PluginConfig>) {
         let mut roster = self.roster.lock();
         self.context.pool.reconfigure(total);
+        roster.configured = plugins;
+        self.arrange(&mut roster, total);
+    }
+
+    /// Adds the plugins of Argo's ConfigMap to those of the config.
+    pub fn list(&self, entries: Vec<ArgoEntry>) {
+        let mut roster = self.roster.lock();
+        roster.listed = entries;
+        self.arrange(&mut roster, self.context.pool.total());
+    }
+
+    /// Every name by which a Rollout or a metric can use a plugin.
+    pub fn names(&self) -> watch::Receiver<Arc<BTreeSet<String>>> {
+        self.names.subscribe()
+    }
+
+    fn arrange(&self, roster: &mut Roster, total: Rate) {
+        let plugins = argo::with_listed(&roster.configured, &roster.listed, self.context.lists_on_demand);
+        let names = plugins.iter().flat_map(|plugin| plugin.served().iter().chain(plugin.listed_name()));
+        let names = Arc::new(names.cloned().collect());
+        self.names.send_if_modified(|last| std::mem::replace(last, names) != *last);
         let budgets = config::budgets(&plugins);
         let mut former = std::mem::take(&mut roster.plugins);
         roster.dormant.clear();
         let former_servers = std::mem::replace(&mut roster.servers, config::servers(&plugins));
         for config in plugins {
-            let known = former.extract_if(.., |plugin| plugin.name == config.name).next();
+            let known = former.extract_if(.., |plugin| plugin.name == config.name && !config.is_disabled()).next();
             let wanted = Wanted { config, total, budgets: budgets.clone() };
             if known.is_none() && wanted.config.on_demand {
                 roster.dormant.push(wanted);
@@ -150,6 +169,16 @@ impl Host {
         let roster = self.roster.lock();
         let found = roster.plugins.iter().find(|plugin| Some(&plugin.name) == roster.servers.get(router)).cloned();
         found.ok_or_else(|| CallError::NotConfigured { router: router.to_owned() })
+    }
+
+    /// Argo lets plugins of different kinds share a name.
+    pub(crate) fn known_as(&self, service: Service, name: &str) -> String {
+        let qualified = argo::qualified(service, name);
+        if self.roster.lock().servers.contains_key(&qualified) { qualified } else { name.to_owned() }
+    }
+
+    pub(crate) fn is_disabled(&self, name: &str) -> bool {
+        self.roster.lock().dormant.iter().any(|wanted| wanted.config.name == name && wanted.config.is_disabled())
     }
 
     /// Starts the router's plugin if it is dormant.

@@ -27,16 +27,25 @@ pub(crate) enum Loss {
     Violation(&'static str),
     #[error("it serves one router, and its entry in the config lists several")]
     OneRouter,
+    /// In its own words.
+    #[error("{0}")]
+    Trouble(String),
     #[error("it ended the session")]
     Ended,
     #[error("its session failed: {0}")]
     Failed(String),
     #[error("its grant is changing")]
     Regrant,
-    #[error("its command, socket or routers have changed")]
+    #[error("its entry in the config has changed")]
     Replaced,
     #[error("it has been stopped")]
     Stopped,
+}
+
+impl From<std::io::Error> for Loss {
+    fn from(error: std::io::Error) -> Self {
+        Self::Spawn(error.to_string())
+    }
 }
 
 impl From<tonic::Status> for Loss {
@@ -53,5 +62,9 @@ impl From<tonic::Status> for Loss {
 /// A plugin's own words, cut to a length that suits a status.
 pub(crate) fn describe(status: &tonic::Status) -> String {
     let words = if status.message().is_empty() { status.code().description() } else { status.message() };
+    shortened(words)
+}
+
+pub(crate) fn shortened(words: &str) -> String {
     words.chars().take(300).collect()
 }

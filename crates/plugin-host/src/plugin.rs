@@ -14,6 +14,7 @@ use tonic::transport::Channel;
 
 use crate::PluginConfig;
 use crate::loss::Loss;
+use crate::metering::OpenCalls;
 use crate::stream::Outbox;
 
 /// A wait for budget that was seen this recently still explains a slow call. Each Pong brings a new look.
@@ -69,6 +70,8 @@ pub struct PluginReport {
     pub restarts: u64,
     /// As its offer states it, while it is ready.
     pub version: String,
+    /// Whether a rate limiter inside the plugin holds its calls up.
+    pub at_own_limiter: bool,
 }
 
 /// What the operator asks of one plugin, with the figures that its grant depends on.
@@ -81,7 +84,7 @@ pub(crate) struct Wanted {
 
 impl Wanted {
     pub fn terms(&self, offer: &Offer) -> Result<Terms, Refusal> {
-        negotiate(self.total, &self.budgets, &self.config.budget, &Needs::from(offer))
+        negotiate(self.total, &self.budgets, &self.config.limits(), &Needs::from(offer))
     }
 }
 
@@ -92,8 +95,6 @@ pub(crate) struct LiveSession {
     pub channel: Channel,
     pub outbox: Outbox,
     pub ended: CancellationToken,
-    /// One counter serves every Rollout: each one's numbers need only rise.
-    pub sequence: AtomicU64,
 }
 
 #[derive(Clone)]
@@ -111,9 +112,13 @@ pub(crate) struct Plugin {
     pub wanted: watch::Sender<Wanted>,
     pub status: watch::Sender<Status>,
     pub restarts: AtomicU64,
+    /// One counter serves every Rollout: each one's numbers need only rise.
+    pub sequence: AtomicU64,
+    pub open_calls: OpenCalls,
     pub stop: CancellationToken,
     events: mpsc::UnboundedSender<Event>,
-    budget_wait: Mutex<Option<(Instant, String)>>,
+    /// When a wait was last seen, and its cause unless that is the plugin's own limiter.
+    budget_wait: Mutex<Option<(Instant, Option<String>)>>,
 }
 
 impl Plugin {
@@ -124,6 +129,8 @@ impl Plugin {
             wanted: watch::Sender::new(wanted),
             status: watch::Sender::new(Status::Stopped),
             restarts: AtomicU64::new(0),
+            sequence: AtomicU64::new(1),
+            open_calls: OpenCalls::default(),
             stop: CancellationToken::new(),
             events,
             budget_wait: Mutex::default(),
@@ -164,14 +171,20 @@ impl Plugin {
     }
 
     /// Called when the plugin has just shown that it is alive: a frozen one is not waiting for budget.
-    pub fn note_budget_wait(&self) {
-        if let Some(account) = self.account.report().filter(|account| account.waiting() > 0) {
-            *self.budget_wait.lock() = Some((Instant::now(), describe_wait(&account)));
+    pub fn note_budget_wait(&self, at_own_limiter: bool) {
+        let cause = self.account.report().filter(|account| account.waiting() > 0).map(|it| describe_wait(&it));
+        if at_own_limiter || cause.is_some() {
+            *self.budget_wait.lock() = Some((Instant::now(), cause.filter(|_| !at_own_limiter)));
         }
     }
 
-    pub fn budget_wait(&self) -> Option<String> {
+    fn recent_wait(&self) -> Option<Option<String>> {
         self.budget_wait.lock().clone().filter(|(seen, _)| seen.elapsed() < WAIT_IS_RECENT).map(|(_, cause)| cause)
+    }
+
+    pub fn budget_wait(&self) -> Option<String> {
+        let own = || format!("plugin {} is held up by its own client-side rate limiter, not by the budget", self.name);
+        Some(self.recent_wait()?.unwrap_or_else(own))
     }
 
     pub fn report(&self) -> PluginReport {
@@ -182,7 +195,8 @@ impl Plugin {
             Status::Down(loss) => (PluginState::Down, loss.to_string(), String::new()),
         };
         let restarts = self.restarts.load(std::sync::atomic::Ordering::Relaxed);
-        PluginReport { name: self.name.clone(), state, message, restarts, version }
+        let at_own_limiter = self.recent_wait() == Some(None);
+        PluginReport { name: self.name.clone(), state, message, restarts, version, at_own_limiter }
     }
 }
 

@@ -1,14 +1,16 @@
 //! A spawned plugin: its process group, and where it listens.
 
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use rollweir_budget::ConnectionFlags;
+use rollweir_metering::{Proxy, reveals_cluster};
+use rollweir_process::child::die_with_parent;
 use rollweir_protocol::{SOCKET_VARIABLE, SPAWNED_VARIABLE};
 use tokio::process::{Child, ChildStdin, Command};
 use tokio::time::timeout;
@@ -27,6 +29,7 @@ pub(crate) struct Process {
     socket: PathBuf,
     /// Closes when the controller dies, which is how a plugin on any system can tell.
     stdin: Option<ChildStdin>,
+    _proxy: Option<Arc<Proxy>>,
     _folder: SocketFolder,
 }
 
@@ -37,26 +40,41 @@ impl Process {
         connection: &ConnectionFlags,
         environment: &[(String, String)],
     ) -> Result<Self, Loss> {
-        let (program, arguments) = command.split_first().ok_or_else(|| Loss::Missing(String::new()))?;
-        let mut command = Command::new(locate(program)?);
-        command.args(arguments).args(connection.arguments());
-        command.envs(environment.iter().cloned()).envs(connection.environment());
-        Self::start(name, command).map_err(|error| Loss::Spawn(error.to_string()))
+        let mut command = prepare(command, connection, environment)?;
+        command.envs(connection.environment());
+        SocketFolder::new().and_then(|folder| Self::start(name, command, folder)).map_err(Loss::from)
     }
 
-    fn start(name: &str, mut command: Command) -> io::Result<Self> {
-        let folder = SocketFolder::new()?;
+    /// Spawns a plugin that knows of no way to the cluster but `proxy`.
+    pub fn spawn_behind(
+        proxy: Arc<Proxy>,
+        folder: SocketFolder,
+        name: &str,
+        command: &[String],
+        environment: &[(String, String)],
+    ) -> Result<Self, Loss> {
+        let connection = ConnectionFlags { kubeconfig: Some(proxy.kubeconfig().into()), ..ConnectionFlags::default() };
+        let mut command = prepare(command, &connection, environment)?;
+        for (variable, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(reveals_cluster)) {
+            command.env_remove(variable);
+        }
+        command.envs(proxy.environment());
+        let mut process = Self::start(name, command, folder)?;
+        process._proxy = Some(proxy);
+        Ok(process)
+    }
+
+    fn start(name: &str, mut command: Command, folder: SocketFolder) -> io::Result<Self> {
         let socket = folder.socket();
         let (reader, writer) = io::pipe()?;
         output::forward(name.to_owned(), reader)?;
         command.env(SOCKET_VARIABLE, &socket).env(SPAWNED_VARIABLE, "1");
         command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).process_group(0);
-        #[cfg(target_os = "linux")]
-        die_with_parent(&mut command);
+        die_with_parent(command.as_std_mut());
         let mut child = command.spawn()?;
         let id = child.id().and_then(|id| i32::try_from(id).ok()).ok_or(io::ErrorKind::NotFound)?;
         tracing::info!(pid = id, "spawned the plugin");
-        Ok(Self { stdin: child.stdin.take(), child, group: Pid::from_raw(id), socket, _folder: folder })
+        Ok(Self { stdin: child.stdin.take(), child, group: Pid::from_raw(id), socket, _proxy: None, _folder: folder })
     }
 
     pub fn socket(&self) -> &Path {
@@ -100,15 +118,16 @@ pub fn is_installed(program: &str) -> bool {
 }
 
 fn locate(program: &str) -> Result<PathBuf, Loss> {
-    let beside = std::env::current_exe().ok().and_then(|controller| Some(controller.parent()?.to_owned()));
-    let beside = which::which_in(program, beside.map(OsString::from), ".");
-    beside.or_else(|_| which::which(program)).map_err(|_| Loss::Missing(program.to_owned()))
+    rollweir_process::child::locate(program).ok_or_else(|| Loss::Missing(program.to_owned()))
 }
 
-/// Unlike the closing of standard input, this also ends a plugin that is frozen or does not look.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn die_with_parent(command: &mut Command) {
-    // SAFETY: between fork and exec the closure makes one system call, and neither allocates nor locks.
-    unsafe { command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?)) };
+fn prepare(
+    command: &[String],
+    connection: &ConnectionFlags,
+    environment: &[(String, String)],
+) -> Result<Command, Loss> {
+    let (program, arguments) = command.split_first().ok_or_else(|| Loss::Missing(String::new()))?;
+    let mut command = Command::new(locate(program)?);
+    command.args(arguments).args(connection.arguments()).envs(environment.iter().cloned());
+    Ok(command)
 }

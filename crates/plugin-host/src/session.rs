@@ -1,17 +1,17 @@
 //! The controller's side of a session from the grant on: permits, pings, notices and changes of config.
 
-use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use rollweir_budget::{Admission, Mode, Pool};
+use rollweir_budget::{Admission, Grant, Mode, Needs, PERMIT_LIFETIME, Pool};
+use rollweir_protocol::unix_micros_after;
 use rollweir_protocol::v1::open_request::Message as Said;
 use rollweir_protocol::v1::open_response::Message as Heard;
-use rollweir_protocol::v1::{Offer, Ping, Pong};
+use rollweir_protocol::v1::{self, Offer, Ping, Pong};
 use tokio::sync::watch;
 use tokio::time::{MissedTickBehavior, interval};
 
 use crate::PluginConfig;
-use crate::loss::Loss;
+use crate::loss::{Loss, shortened};
 use crate::permits::Permits;
 use crate::plugin::{EventKind, LiveSession, Plugin, Wanted};
 use crate::stream::Stream;
@@ -63,7 +63,10 @@ impl Session<'_> {
         if qps < self.offer.needed_qps {
             tracing::warn!("the plugin says that it needs {} QPS, and is granted {qps}", self.offer.needed_qps);
         }
-        self.stream.outbox.send(Said::Grant(grant.into()));
+        // The proxy meters a plugin all the same if it believes that it limits itself.
+        let offered = Needs::from(&self.offer).modes;
+        let mode = [grant.mode, Mode::Reserved].into_iter().find(|mode| offered.contains(mode));
+        self.stream.outbox.send(Said::Grant(Grant { mode: mode.unwrap_or(Mode::Pooled), ..grant }.into()));
     }
 
     fn ping(&self, unanswered: &mut u32) -> Result<(), Loss> {
@@ -81,12 +84,18 @@ impl Session<'_> {
             Heard::PermitRequest(_) if self.admission.terms().grant.mode == Mode::Reserved => {
                 return Err(Loss::Violation("it asked for a permit although its grant is reserved"));
             }
+            Heard::PermitRequest(v1::PermitRequest { id, .. }) if self.config.is_metered() => {
+                let expires_unix_micros = unix_micros_after(PERMIT_LIFETIME);
+                self.stream.outbox.send(Said::Permit(v1::Permit { id, expires_unix_micros }));
+            }
             Heard::PermitRequest(request) => permits.ask(request)?,
             Heard::PermitDone(done) => permits.done(done),
             Heard::Pong(pong) => {
                 *unanswered = 0;
                 self.take_pong(pong);
             }
+            // The proxy sees the server's own refusals.
+            Heard::Throttled(_) if self.config.is_metered() => {}
             Heard::Throttled(throttled) => {
                 self.pool.throttled(Duration::from_secs(throttled.retry_after_seconds.max(1).into()));
             }
@@ -101,19 +110,21 @@ impl Session<'_> {
     }
 
     fn take_pong(&self, pong: Pong) {
-        for usage in pong.usage {
+        for usage in pong.usage.into_iter().filter(|_| !self.config.is_metered()) {
             self.admission.record_usage(usage.into());
         }
-        self.plugin.note_budget_wait();
+        self.plugin.note_budget_wait(pong.at_own_limiter);
+        if !pong.trouble.is_empty() {
+            return self.plugin.set_down(Loss::Trouble(shortened(&pong.trouble)));
+        }
         // The first Pong shows that the plugin has read its grant, so no call can overtake that.
-        if self.plugin.live_session().is_none() {
+        if self.plugin.live_session().is_none() && !pong.starting {
             self.plugin.set_ready(LiveSession {
                 id: self.id.clone(),
                 offer: self.offer.clone(),
                 channel: self.stream.channel.clone(),
                 outbox: self.stream.outbox.clone(),
                 ended: self.stream.ended.clone(),
-                sequence: AtomicU64::new(1),
             });
         }
     }
@@ -124,7 +135,12 @@ impl Session<'_> {
             return Err(Loss::Replaced);
         }
         let (before, terms) = (self.admission.terms(), wanted.terms(&self.offer)?);
-        if wanted.config.process != self.config.process || !self.admission.amend(terms) {
+        // One that limits itself cannot hear of a new grant within a session.
+        let is_deaf = self.config.is_metered() && !self.offer.modes().any(|mode| mode == v1::Mode::Metered);
+        if wanted.config.process != self.config.process
+            || (is_deaf && terms.grant != before.grant)
+            || !self.admission.amend(terms)
+        {
             return Err(Loss::Regrant);
         }
         if terms.grant != before.grant {

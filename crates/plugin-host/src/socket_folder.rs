@@ -48,6 +48,10 @@ impl SocketFolder {
         Ok(Self { folder, _lock: lock })
     }
 
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
     pub fn socket(&self) -> PathBuf {
         self.folder.path().join("socket")
     }

@@ -7,16 +7,19 @@ use std::time::Duration;
 
 use rollweir_budget::{Admission, Mode};
 use rollweir_process::priority::Priority;
-use rollweir_protocol::v1::{Hello, ProcessPriority};
+use rollweir_protocol::ARGO_PLUGIN_VARIABLE;
+use rollweir_protocol::v1::{Hello, Offer, ProcessPriority};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::PluginConfig;
-use crate::host::Context;
+use crate::argo::BRIDGE;
+use crate::host::HostSettings;
 use crate::loss::Loss;
 use crate::plugin::{Plugin, Status, Wanted};
 use crate::process::Process;
 use crate::session::Session;
+use crate::socket_folder::SocketFolder;
 use crate::stream::Stream;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -33,7 +36,7 @@ const STEADY: Duration = Duration::from_secs(5);
 const EXIT_LAG: Duration = Duration::from_millis(200);
 
 /// Runs until the plugin's `stop` is cancelled, and leaves no process behind.
-pub(crate) async fn supervise(plugin: Arc<Plugin>, context: Arc<Context>) {
+pub(crate) async fn supervise(plugin: Arc<Plugin>, context: Arc<HostSettings>) {
     let wanted = plugin.wanted.subscribe();
     let sessions = Sessions { plugin: plugin.clone(), context, wanted, stream: None, admission: None };
     let mut supervisor = Supervisor { sessions, process: None, pause: Duration::ZERO };
@@ -80,7 +83,11 @@ impl Supervisor {
         if let Some(socket) = &config.socket {
             return self.sessions.hold(config, socket).await;
         }
-        let process = match kept.map_or_else(|| self.spawn(config), |(_, process)| Ok(process)) {
+        let process = match kept {
+            Some((_, process)) => Ok(process),
+            None => self.spawn(config).await,
+        };
+        let process = match process {
             Ok(process) => &mut self.process.insert((config.clone(), process)).1,
             Err(loss) => return loss,
         };
@@ -92,9 +99,24 @@ impl Supervisor {
         if loss == Loss::Ended { timeout(EXIT_LAG, process.exited()).await.unwrap_or(loss) } else { loss }
     }
 
-    fn spawn(&self, config: &PluginConfig) -> Result<Process, Loss> {
-        let Context { connection, environment, .. } = &*self.sessions.context;
-        Process::spawn(&config.name, config.command.as_deref().unwrap_or_default(), connection, environment)
+    async fn spawn(&mut self, config: &PluginConfig) -> Result<Process, Loss> {
+        let Sessions { plugin, context, wanted, admission, .. } = &mut self.sessions;
+        let (mut command, mut environment) = (config.command.clone().unwrap_or_default(), context.environment.clone());
+        if !config.is_metered() {
+            return Process::spawn(&config.name, &command, &context.connection, &environment);
+        }
+        if config.is_argo() {
+            let brief = config.brief_for_bridge(&context.argo, &context.metering.namespace);
+            environment.push((ARGO_PLUGIN_VARIABLE.to_owned(), brief));
+            command = vec![BRIDGE.to_owned()];
+        }
+        // It may well ask the cluster something before it listens.
+        let terms = wanted.borrow().terms(&Offer::default())?;
+        *admission = None;
+        *admission = Some(plugin.account.admit(terms).await);
+        let (folder, meter) = (SocketFolder::new()?, plugin.account.meter());
+        let proxy = context.metering.proxy(&config.name, meter, plugin.open_calls.clone(), folder.path()).await?;
+        Process::spawn_behind(proxy.into(), folder, &config.name, &command, &environment)
     }
 
     /// The grant goes last, when the plugin can no longer use it.
@@ -108,14 +130,14 @@ impl Supervisor {
         if let Some((_, process)) = self.process.take_if(|_| *loss != Loss::Regrant || is_silent) {
             process.terminate().await;
         }
-        self.sessions.admission.take_if(|admission| !may_wake || admission.terms().grant.mode == Mode::Pooled);
+        self.sessions.admission.take_if(|admission| !may_wake || admission.terms().grant.mode != Mode::Reserved);
     }
 }
 
 /// Opens sessions, and holds what is left of the last one until it has been cleared up.
 struct Sessions {
     plugin: Arc<Plugin>,
-    context: Arc<Context>,
+    context: Arc<HostSettings>,
     wanted: watch::Receiver<Wanted>,
     stream: Option<Stream>,
     admission: Option<Admission>,

@@ -16,7 +16,7 @@ use tokio::time::Instant;
 use tokio_stream::wrappers::UnixListenerStream;
 use tonic::{Request, Response, Result, Status, Streaming};
 
-use crate::{CallError, Event, EventKind, Host, HostSettings, PluginConfig};
+use crate::{CallError, Event, EventKind, Host, HostSettings, Metering, PluginConfig};
 
 const ROUTER: &str = "scripted";
 const CONCURRENT_CALLS: usize = 1000;
@@ -36,7 +36,7 @@ impl SessionService for Scripted {
         let answer = move |heard: v1::OpenRequest| {
             let message = match heard.message {
                 Some(Heard::Hello(_)) => Some(Said::Offer(v1::Offer { protocol_version: 1, ..Default::default() })),
-                Some(Heard::Ping(_)) => Some(Said::Pong(v1::Pong { usage: vec![usage] })),
+                Some(Heard::Ping(_)) => Some(Said::Pong(v1::Pong { usage: vec![usage], ..Default::default() })),
                 _ => None,
             };
             v1::OpenResponse { message }
@@ -74,16 +74,21 @@ impl Scene {
             .add_service(TrafficServiceServer::from_arc(plugin));
         tokio::spawn(server.serve_with_incoming(UnixListenerStream::new(listener)));
         let (lease, validity) = watch::channel(Some(Instant::now() + Duration::from_secs(3600)));
-        let (host, events) = Host::new(HostSettings {
+        let unused =
+            rollweir_budget::ConnectionFlags { server: Some("http://127.0.0.1:1".into()), ..Default::default() };
+        let settings = HostSettings {
             pool: Pool::new(Rate::default()),
-            plugins: Vec::new(),
             scope: v1::Scope::default(),
             router_flags: Default::default(),
             connection: Default::default(),
             environment: Vec::new(),
             validity,
             call_observer: None,
-        });
+            metering: Metering::new(unused.load().await.unwrap(), std::sync::Arc::new(|| false), String::new(), None),
+            argo: Default::default(),
+            lists_on_demand: false,
+        };
+        let (host, events) = Host::new(settings, Vec::new());
         host.start();
         let mut scene = Self { host, events, lease, folder };
         scene.reserve(10.0).await;
@@ -101,7 +106,7 @@ impl Scene {
     }
 
     async fn apply(&self, request: ApplyRequest) -> Result<ApplyResponse, CallError> {
-        self.host.apply(ROUTER, request, Lane::Progress.into()).await
+        self.host.apply(ROUTER, request, String::new, Lane::Progress.into()).await
     }
 
     async fn apply_as_the_lease_runs_out(&self) -> CallError {

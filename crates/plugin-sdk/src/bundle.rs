@@ -1,10 +1,12 @@
-//! Several routers in one process.
+//! Several routers, or a metric provider or a step, in one process.
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
+use crate::metric::AnyMetricProvider;
+use crate::step::AnyStep;
 use crate::v1::{ApplyRequest, ApplyResponse, Capability, ReleaseRequest, ReleaseResponse};
-use crate::{Router, Session};
+use crate::{MetricProvider, Router, Session, Step};
 
 /// The routers of one plugin. They share its session and its budget, and each is started by its first call, so one
 /// that no Rollout names costs nothing. Serve it with [`crate::run_bundle`].
@@ -12,7 +14,11 @@ pub struct Bundle {
     pub(crate) name: &'static str,
     pub(crate) version: &'static str,
     pub(crate) members: Vec<Member>,
+    pub(crate) metric: Option<(Start<dyn AnyMetricProvider>, &'static [Capability])>,
+    pub(crate) step: Option<Start<dyn AnyStep>>,
 }
+
+type Start<T> = fn(Session) -> Box<T>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Member {
@@ -26,7 +32,7 @@ pub(crate) struct Member {
 impl Bundle {
     /// The binary's name and version, which make the user agent.
     pub fn new(name: &'static str, version: &'static str) -> Self {
-        Self { name, version, members: Vec::new() }
+        Self { name, version, members: Vec::new(), metric: None, step: None }
     }
 
     /// Has `R` serve this key of `trafficRouting`.
@@ -35,8 +41,18 @@ impl Bundle {
         self
     }
 
-    pub(crate) fn only<R: Router>() -> Self {
-        Self { name: R::NAME, version: R::VERSION, members: vec![Member::of::<R>(None)] }
+    /// Has `R` serve whatever name the plugin is configured under.
+    pub fn with_router<R: Router>(mut self) -> Self {
+        self.members.push(Member::of::<R>(None));
+        self
+    }
+
+    pub fn with_metric<M: MetricProvider>(self) -> Self {
+        Self { metric: Some((|session| Box::new(M::start(session)), M::CAPABILITIES)), ..self }
+    }
+
+    pub fn with_step<S: Step>(self) -> Self {
+        Self { step: Some(|session| Box::new(S::start(session))), ..self }
     }
 }
 

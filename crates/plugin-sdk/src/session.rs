@@ -1,7 +1,7 @@
 //! What a router can reach during a session: the cluster, within the budget, and the controller.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use rollweir_budget::{Cluster, Lane, Permit, Priority};
@@ -16,6 +16,19 @@ const BACKGROUND: Lane = Lane::Recovery;
 /// Argo's router flags that the operator gave the controller, by name without the dashes.
 pub type RouterFlags = HashMap<String, String>;
 
+/// What a plugin tells the controller of itself, every second.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Health {
+    /// It cannot serve calls yet. They wait.
+    pub starting: bool,
+    /// Why it cannot serve calls. It counts as down until this is empty again.
+    pub trouble: String,
+    /// A rate limiter of its own holds its calls up.
+    pub at_own_limiter: bool,
+}
+
+type HealthCheck = Box<dyn Fn() -> Health + Send + Sync>;
+
 /// A handle on the current session. Once that has ended, nothing is sent through it.
 ///
 /// A request sent from a call's own task has that call's priority, and may write. Any other may only read, as may
@@ -29,16 +42,34 @@ pub struct Session {
     cluster: Cluster,
     client: kube::Client,
     outbox: Outbox,
+    health: Arc<OnceLock<HealthCheck>>,
 }
 
 impl Session {
     pub(crate) fn new(scope: Scope, flags: RouterFlags, cluster: Cluster, outbox: Outbox) -> Self {
         let client = cluster.client(BACKGROUND);
-        Self { scope: Arc::new(scope), flags: Arc::new(flags), router: "", client, cluster, outbox }
+        Self {
+            scope: Arc::new(scope),
+            flags: Arc::new(flags),
+            router: "",
+            client,
+            cluster,
+            outbox,
+            health: Arc::default(),
+        }
     }
 
     pub(crate) fn of_router(&self, router: &'static str) -> Self {
         Self { router, ..self.clone() }
+    }
+
+    /// Has `check` asked at each ping. The first one given stays for the session.
+    pub fn report_health(&self, check: impl Fn() -> Health + Send + Sync + 'static) {
+        self.health.get_or_init(|| Box::new(check));
+    }
+
+    pub(crate) fn health(&self) -> Health {
+        self.health.get().map(|check| check()).unwrap_or_default()
     }
 
     /// A client whose every request waits for budget.

@@ -16,6 +16,15 @@ pub const SOCKET_VARIABLE: &str = "ROLLWEIR_PLUGIN_SOCKET";
 /// Set to `1` for a spawned plugin, which exits when its standard input closes.
 pub const SPAWNED_VARIABLE: &str = "ROLLWEIR_PLUGIN_SPAWNED";
 
+/// Tells the bridge to Argo's plugins which one to run, in JSON.
+pub const ARGO_PLUGIN_VARIABLE: &str = "ROLLWEIR_ARGO_PLUGIN";
+
+impl v1::Offer {
+    pub fn serves(&self, service: v1::Service) -> bool {
+        self.services.contains(&service.into()) || (self.services.is_empty() && service == v1::Service::Traffic)
+    }
+}
+
 /// The time on the machine's clock once `delay` has passed, as the `*_unix_micros` fields hold it.
 pub fn unix_micros_after(delay: Duration) -> i64 {
     let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();

@@ -39,7 +39,12 @@ process: {}
 traffic: {}
 analysis: {} # Such as `limits: [{provider: datadog, qps: 0.4, burst: 20}]`.
 
-# Besides the keys below, an entry takes `image` (which makes it a sidecar) and, as a sidecar, `env` and `volumeMounts`.
+# For metered plugins that ignore KUBECONFIG, such as Consul's: puts the proxy's certificate where they look for the
+# cluster's. See docs/metering.md.
+inClusterPlugins: false
+
+# Besides the keys below, an entry takes `protocol`, `callTimeout`, `repairEvery`, `image` (which makes it a sidecar)
+# and, as a sidecar, `env` and `volumeMounts`.
 plugins:
   gateway-api:
     enabled: true

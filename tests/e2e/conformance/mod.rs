@@ -2,6 +2,7 @@
 
 mod check;
 mod go_example;
+mod metrics_and_steps;
 mod survival;
 
 use std::path::{Path, PathBuf};

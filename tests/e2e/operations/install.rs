@@ -14,6 +14,7 @@ fn installed_folder(world: &World) -> PathBuf {
     std::env::var_os(INSTALLED).map(PathBuf::from).unwrap_or_else(|| {
         for name in [
             "rollweir",
+            "rollweir-plugin-argo",
             "rollweir-plugin-gateway-api",
             "rollweir-plugin-ingress",
             "rollweir-plugin-istio",

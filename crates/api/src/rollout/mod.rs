@@ -8,6 +8,7 @@ mod routing;
 mod spec;
 mod status;
 mod step;
+mod step_plugin;
 mod strategy;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ pub use self::routing::*;
 pub use self::spec::*;
 pub use self::status::*;
 pub use self::step::*;
+pub use self::step_plugin::*;
 pub use self::strategy::*;
 use crate::ObjectMeta;
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::wire::{is_default, open_enum};
-use crate::{AlbStatus, merge_patch};
+use crate::{AlbStatus, StepPluginStatus, merge_patch};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -170,6 +170,10 @@ pub struct CanaryStatus {
     pub weights: Option<TrafficWeights>,
     #[serde(skip_serializing_if = "is_default")]
     pub stable_ping_pong: Option<PingPongSide>,
+    /// In the part of the schema that is left open.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(skip)]
+    pub step_plugin_statuses: Vec<StepPluginStatus>,
 }
 
 open_enum!(PingPongSide { Ping = "ping", Pong = "pong" });

@@ -28,7 +28,7 @@ pub struct CanaryStep {
     pub set_header_route: Option<Box<SetHeaderRoute>>,
     #[serde(skip_serializing_if = "is_default")]
     pub set_mirror_route: Option<Box<SetMirrorRoute>>,
-    /// Stored, but refused: step plugins are not supported.
+    /// Has a plugin carry out the step.
     #[serde(skip_serializing_if = "is_default")]
     pub plugin: Option<Box<PluginStep>>,
 }
@@ -50,6 +50,7 @@ impl CanaryStep {
             self.set_canary_scale.as_ref().map(scale),
             self.set_header_route.as_ref().map(|route| format!("setHeaderRoute: {}", route.name)),
             self.set_mirror_route.as_ref().map(|route| format!("setMirrorRoute: {}", route.name)),
+            self.plugin.as_ref().map(|plugin| format!("plugin: {}", plugin.name)),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }

@@ -10,7 +10,7 @@ fn a_status_patch_leaves_alone_what_we_do_not_know() {
     let foreign = json!({
         "type": "Custom", "status": "Maybe", "reason": "R", "message": "M", "lastUpdateTime": time, "lastTransitionTime": time,
     });
-    let stored = json!({"abort": true, "replicas": 2, "later": {}, "canary": {"stepPluginStatuses": []}, "conditions": [foreign]});
+    let stored = json!({"abort": true, "replicas": 2, "later": {}, "canary": {"later": []}, "conditions": [foreign]});
     let old: RolloutStatus = serde_json::from_value(stored).unwrap();
     let mut new = RolloutStatus { abort: false, replicas: 0, current_step_index: Some(0), ..old.clone() };
     new.conditions.push(Condition { kind: ConditionType::Waiting, ..Condition::default() });

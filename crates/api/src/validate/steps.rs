@@ -50,16 +50,22 @@ impl StepCheck<'_> {
             check_starts_at_once(self.at("analysis"), Some(analysis), self.errors);
             self.arguments("analysis", &analysis.args);
         }
-        if let Some(plugin) = &step.plugin {
-            self.errors.invalid(self.at("plugin"), &plugin.name, "step plugins are not supported");
+        if step.plugin.as_ref().is_some_and(|plugin| plugin.name.is_empty()) {
+            self.errors.required(self.at("plugin.name"), "name the plugin, such as example/step");
         }
     }
 
     fn kind(&mut self, step: &CanaryStep) {
-        let exclusive =
-            [step.set_weight.is_some(), step.pause.is_some(), step.experiment.is_some(), step.analysis.is_some()];
+        let exclusive = [
+            step.set_weight.is_some(),
+            step.pause.is_some(),
+            step.experiment.is_some(),
+            step.analysis.is_some(),
+            step.plugin.is_some(),
+        ];
         if exclusive.into_iter().filter(|is_set| *is_set).count() > 1 {
-            self.errors.forbidden(&self.path, "a step has only one of setWeight, pause, experiment and analysis");
+            self.errors
+                .forbidden(&self.path, "a step has only one of setWeight, pause, experiment, analysis and plugin");
         }
         if *step == CanaryStep::default() {
             self.errors.required(&self.path, "the step is empty; a pause without a duration is written `pause: {}`");

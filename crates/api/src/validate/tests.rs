@@ -137,7 +137,7 @@ fn steps() {
         [{"pause": {"duration": "90"}}, ""],
         [{"pause": {"duration": "1d"}}, "[0].pause.duration"],
         [{"pause": {"duration": -1}}, "[0].pause.duration"],
-        [{"plugin": {"name": "example/step"}}, "[0].plugin"],
+        [{"plugin": {"name": ""}}, "[0].plugin.name"],
         [header(json!({"exact": "1"})), ""],
         [header(json!({"exact": "1", "regex": "2"})), "[0].setHeaderRoute.match[0].headerValue"],
         [{"setHeaderRoute": {"name": "gamma"}}, "[0].setHeaderRoute.name"],

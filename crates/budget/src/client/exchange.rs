@@ -17,6 +17,10 @@ use crate::{Lane, PERMIT_LIFETIME, Permit};
 
 const DEFAULT_RETRY_AFTER: Duration = Duration::from_secs(1);
 
+/// Marks a request whose answer is not to be read here.
+#[derive(Clone, Copy)]
+pub(super) struct Streamed;
+
 impl Cluster {
     /// Also returns how long an overloaded server asked us to wait.
     pub(super) async fn exchange(
@@ -99,7 +103,8 @@ impl Cluster {
 
     /// Reads all of any answer but a watch's, so that the deadline covers the body too.
     async fn answer(&self, request: Request<Bytes>) -> Result<Response<Body>, kube::Error> {
-        let streams = request.extensions().get() == Some(&Line::Watches);
+        let extensions = request.extensions();
+        let streams = extensions.get() == Some(&Line::Watches) || extensions.get::<Streamed>().is_some();
         let answer = async {
             let response = self.0.unmetered.send(request.map(Body::from)).await?;
             if streams {

@@ -131,6 +131,12 @@ impl Cluster {
         Ok(Response::from_parts(head, body.collect_bytes().await?))
     }
 
+    /// Sends another program's request, once, and streams the answer, whatever its status.
+    pub async fn relay(&self, permit: Permit, mut request: Request<Bytes>) -> Result<Response<Body>, kube::Error> {
+        request.extensions_mut().insert(exchange::Streamed);
+        Ok(self.exchange(permit, request).await?.0)
+    }
+
     /// From now on nothing is sent, by any clone or client.
     pub fn close(&self) {
         self.0.closed.store(true, Ordering::Relaxed);

@@ -35,7 +35,9 @@ impl<'a> RequestRecord<'a> {
             rest => ("", rest),
         };
         let [resource, name, subresource] = [0, 1, 2].map(|index| rest.get(index).copied().unwrap_or_default());
-        let watches = uri.query().is_some_and(|query| query.split('&').any(|pair| pair == "watch=true"));
+        // Python's client writes `True`.
+        let is_watch = |pair: &str| pair.eq_ignore_ascii_case("watch=true") || pair == "watch=1";
+        let watches = uri.query().is_some_and(|query| query.split('&').any(is_watch));
         let verb = match *method {
             Method::POST => "create",
             Method::PUT => "update",

@@ -92,7 +92,7 @@ impl Account {
     /// The lanes, the lease's aside, that have a waiter and room for another unanswered request. Most urgent first.
     pub fn wanting_lanes(&self) -> impl Iterator<Item = Lane> {
         let has_room = match self.terms.map(|terms| terms.grant.mode) {
-            Some(Mode::Pooled) => self.unanswered() - self.queue(Lane::Lease).open < MAX_UNANSWERED,
+            Some(Mode::Pooled | Mode::Metered) => self.unanswered() - self.queue(Lane::Lease).open < MAX_UNANSWERED,
             // These permits pay for the burst, and no request follows them.
             Some(Mode::Reserved) => true,
             None => false,

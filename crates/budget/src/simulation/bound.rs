@@ -64,7 +64,7 @@ impl Process {
         loop {
             let admission = account.admit(terms).await;
             let meter = match terms.grant.mode {
-                Mode::Pooled => admission.meter(),
+                Mode::Pooled | Mode::Metered => admission.meter(),
                 Mode::Reserved => Pool::full(terms.grant.rate).meter(),
             };
             let lifetime = self.random.f64().powi(2) * 20.0;

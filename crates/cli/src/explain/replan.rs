@@ -41,6 +41,7 @@ fn describe(action: &Action) -> String {
             format!("plugin {} has yet to set the canary's weight to {}", call.router, call.traffic.canary.weight)
         }
         Effect::Release { router } => format!("plugin {router} has yet to let go of its routes"),
+        Effect::Step(call) => format!("plugin {} has yet to answer for step {}", call.plugin, call.index + 1),
         Effect::Batch(writes) => format!("the controller has yet to update {} pods", writes.len()),
         Effect::Write(write) => format!("the controller has yet to {write}"),
     }

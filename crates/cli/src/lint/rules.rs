@@ -85,7 +85,7 @@ impl Rules<'_> {
         let lookup = |reference: &_| self.template(reference);
         let templates = Templates::for_rollout(&rollout, lookup);
         let has_all = templates.references().all(|reference| lookup(&reference).is_some());
-        match validate_references(&rollout, &templates) {
+        match validate_references(&rollout, &templates, &Default::default()) {
             Err(error) if has_all => invalid.push(error),
             _ => problems.extend(self.judge(checks::of_rollout(&rollout, workload.as_deref(), &lookup))),
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rollweir_api::admin::{BudgetReport, GrantReport, LaneReport, PluginReport, ProcessReport};
+use rollweir_api::admin::{BudgetReport, GrantReport, LaneReport, OWN_LIMITER, PluginReport, ProcessReport};
 use rollweir_budget::{AccountReport, CONTROLLER, LaneUsage};
 use tokio::time::{Instant, sleep};
 
@@ -48,7 +48,11 @@ impl Reporter {
             let state = plugin.state.as_str().to_owned();
             let status = Some(PluginReport { state, message: plugin.message, restarts: plugin.restarts });
             match processes.iter_mut().skip(1).find(|process| process.name == plugin.name) {
-                Some(process) => process.plugin = status,
+                Some(process) => {
+                    process.plugin = status;
+                    process.limited_by =
+                        plugin.at_own_limiter.then(|| OWN_LIMITER.to_owned()).or(process.limited_by.take());
+                }
                 None => processes.push(ProcessReport { name: plugin.name, plugin: status, ..Default::default() }),
             }
         }

@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use rollweir_api::analysis::CachedRun;
 use rollweir_api::{ObjectMeta, RawJson};
-use rollweir_engine::analysis::{Request, RunMemory, RunPlan, Secrets, expire, expires_at, lacking_feature};
+use rollweir_engine::analysis::{
+    Request, RunMemory, RunPlan, Secrets, expire, expires_at, lacking_feature, lacking_plugin,
+};
 use rollweir_engine::experiment::ExperimentMemory;
 use rollweir_engine::plan::{Effect, Plan};
 
@@ -21,7 +23,7 @@ pub async fn dry_run(context: &Context) -> Vec<Finding> {
     for (kind, store) in
         [("AnalysisTemplate", &caches.templates), ("ClusterAnalysisTemplate", &caches.cluster_templates)]
     {
-        findings.extend(store.all().iter().flat_map(|it| lacking(kind, &it.metadata, &it.spec.metrics)));
+        findings.extend(store.all().iter().flat_map(|it| lacking(context, kind, &it.metadata, &it.spec.metrics)));
     }
     for run in caches.runs.all() {
         match runs::open_caches(caches, &run).await {
@@ -42,17 +44,22 @@ fn rehearse_run(context: &Context, run: &CachedRun) -> Vec<Finding> {
         let is_expired = expires_at(run, expiry::default_ttl(context)).is_some_and(|expiry| expiry <= now);
         return is_expired.then(|| Finding::Write(expire(run))).into_iter().collect();
     };
-    let RunPlan { plan, probes } = runs::plan(context, run, &RunMemory::default(), now);
+    let RunPlan { plan, probes, .. } = runs::plan(context, run, &RunMemory::default(), now);
     let jobs = probes.iter().filter_map(|probe| match probe.prepare(Secrets::default(), now).ok()?.request {
         Request::Job { create, .. } => Some(Finding::Write(create)),
-        Request::Http(..) => None,
+        Request::Http(..) | Request::Plugin(_) => None,
     });
-    lacking("AnalysisRun", &run.metadata, &live.spec.metrics).into_iter().chain(jobs).chain(writes(plan)).collect()
+    lacking(context, "AnalysisRun", &run.metadata, &live.spec.metrics)
+        .into_iter()
+        .chain(jobs)
+        .chain(writes(plan))
+        .collect()
 }
 
-fn lacking(kind: &str, metadata: &ObjectMeta, metrics: &[RawJson]) -> Vec<Finding> {
+fn lacking(context: &Context, kind: &str, metadata: &ObjectMeta, metrics: &[RawJson]) -> Vec<Finding> {
     let object = format!("{kind} {}", Key::of(metadata).to_string().trim_start_matches('/'));
-    metrics.iter().filter_map(lacking_feature).map(|problem| Finding::Lacks(format!("{object}: {problem}"))).collect()
+    let lacking = |metric| lacking_feature(metric).or_else(|| lacking_plugin(metric, &context.plugins()));
+    metrics.iter().filter_map(lacking).map(|problem| Finding::Lacks(format!("{object}: {problem}"))).collect()
 }
 
 fn writes(plan: Plan) -> impl Iterator<Item = Finding> {

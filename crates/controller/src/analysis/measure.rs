@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use rollweir_api::AnalysisPhase;
+use rollweir_api::analysis::CachedRun;
 use rollweir_engine::analysis::{Outcome, Prepared, Probe, Request};
 use rollweir_engine::plan::{Lane, Write, WriteError};
 use rollweir_providers::{Flights, Gates, Providers};
@@ -16,6 +17,7 @@ use rollweir_queries::{Metric, Occasion};
 use super::asking::{Answer, Question};
 use super::backoff::until_answered;
 use super::judging::{Answered, Judged};
+use super::plugin;
 use super::secrets::{SecretError, SecretReader, Used};
 use super::shares::{Seat, Share};
 use super::worker::{Crashed, Worker};
@@ -34,7 +36,7 @@ pub struct Measurer {
     pub(super) gates: Gates,
     pub(super) flights: Flights<Arc<Answer>>,
     pub(super) quick: Worker,
-    heavy: Worker,
+    pub(super) heavy: Worker,
     secrets: SecretReader,
     own_namespace: String,
 }
@@ -47,7 +49,9 @@ pub(super) struct Attempt<'a> {
     pub began: Instant,
     /// Is told what holds the measurement up, once that has lasted.
     pub waits: &'a (dyn Fn(String) + Sync),
-    namespace: &'a str,
+    pub run: &'a CachedRun,
+    /// Whether the run is ending, and the measurement is only to be given up.
+    is_abandoned: bool,
     probe: &'a Arc<Probe>,
     used: Used,
     /// Whether the provider has answered 401 or 403.
@@ -68,18 +72,35 @@ impl Measurer {
         }
     }
 
+    fn attempt<'a>(&'a self, run: &'a CachedRun, probe: &'a Arc<Probe>, share: &'a Share) -> Attempt<'a> {
+        Attempt {
+            measurer: self,
+            share,
+            seat: None,
+            began: Instant::now(),
+            waits: &drop,
+            run,
+            is_abandoned: false,
+            probe,
+            used: Used::default(),
+            was_turned_away: false,
+        }
+    }
+
+    pub async fn abandon(&self, run: &CachedRun, probe: &Arc<Probe>, share: &Share) {
+        let _ = Box::pin(Attempt { is_abandoned: true, ..self.attempt(run, probe, share) }.measure()).await;
+    }
+
     pub async fn take(
         &self,
-        namespace: &str,
+        run: &CachedRun,
         probe: &Arc<Probe>,
         share: &Share,
         waits: &(dyn Fn(String) + Sync),
     ) -> Outcome {
         // A run cannot end while its Job is being created, so that waits behind no reply.
         let seat = if probe.is_job() { None } else { Some(share.seat().await) };
-        let (began, used) = (Instant::now(), Used::default());
-        let attempt =
-            Attempt { measurer: self, share, seat, began, waits, namespace, probe, used, was_turned_away: false };
+        let attempt = Attempt { seat, waits, ..self.attempt(run, probe, share) };
         // Boxed, so that a measurement that waits for its seat takes little memory.
         Box::pin(attempt.with_current_secrets()).await
     }
@@ -103,7 +124,11 @@ impl Attempt<'_> {
         loop {
             let outcome = self.measure().await.unwrap_or_else(|Crashed| crashed());
             let is_unresolved = match &outcome {
-                Outcome::Measured(measurement) if measurement.phase != AnalysisPhase::Error => return outcome,
+                Outcome::Measured(measurement) | Outcome::Described(measurement, _)
+                    if measurement.phase != AnalysisPhase::Error =>
+                {
+                    return outcome;
+                }
                 other => matches!(other, Outcome::Unresolved(_)),
             };
             let used = std::mem::take(&mut self.used);
@@ -118,7 +143,7 @@ impl Attempt<'_> {
         let (measurer, probe) = (self.measurer, self.probe.clone());
         let secrets = match measurer
             .secrets
-            .arguments(self.namespace, &probe.secrets, probe.run_started_at, &mut self.used)
+            .arguments(&self.run.metadata.namespace, &probe.secrets, probe.run_started_at, &mut self.used)
             .await
         {
             Ok(secrets) => secrets,
@@ -135,6 +160,14 @@ impl Attempt<'_> {
                 Ok(()) => Outcome::Measured(running.clone()),
                 Err(reason) => prepared.failed(&reason, Timestamp::now()),
             }),
+            Request::Plugin(asked) => {
+                let (name, request) = (asked.plugin.clone(), plugin::request(self.run, self.probe, asked));
+                if self.is_abandoned {
+                    self.tell_of_end(&name, request).await;
+                    return Ok(error_now("Metric Terminated"));
+                }
+                Box::pin(self.ask_plugin(&name, request, prepared)).await
+            }
             Request::Http(metric, occasion) => match (metric.clone(), self.first_question(metric, occasion).await?) {
                 (metric, Ok(question)) => self.converse(prepared, &metric, question).await,
                 (_, Err(reason)) => self.fail(prepared, reason).await,
@@ -150,7 +183,7 @@ impl Attempt<'_> {
         let Measurer { providers, secrets, own_namespace, quick, .. } = self.measurer;
         let mut occasion = Occasion { environment: providers.environment.clone(), ..occasion.clone() };
         if let Some(secret) = metric.query.secret(&occasion.environment) {
-            let namespace = if secret.is_beside_run { self.namespace } else { own_namespace };
+            let namespace = if secret.is_beside_run { &self.run.metadata.namespace } else { own_namespace };
             match secrets.credentials(Key::new(namespace, &secret.name), &mut self.used).await {
                 Ok(data) => occasion.secret = data,
                 Err(error) => return Ok(Err(format!("{error} in the namespace {namespace}"))),

@@ -8,6 +8,7 @@ mod experiments;
 mod expiry;
 mod judging;
 mod measure;
+mod plugin;
 mod runs;
 mod secrets;
 mod series;

@@ -41,6 +41,8 @@ struct Tracked {
     asked_for: HashSet<Key>,
     /// Each metric's latest measurement. They stop when the run ends or goes.
     measuring: HashMap<String, AbortOnDropHandle<()>>,
+    /// The metrics whose plugins have been told that the run ends.
+    abandoned: HashSet<String>,
 }
 
 impl Runs {
@@ -59,8 +61,9 @@ impl Runs {
         listen(&self, &caches.runs, Self::run_changed);
         listen(&self, &caches.jobs, |this, change| change.sides().for_each(|job| this.wake_run_of(job)));
         listen(&self, &caches.job_pods, Self::job_pod_changed);
-        caches.runs.keys().iter().for_each(|key| self.wake_if_live(key, Urgency::Low));
-        self.context.executor.serve(&self.queue, &self).await;
+        let wake_all = || caches.runs.keys().iter().for_each(|key| self.wake_if_live(key, Urgency::Low));
+        wake_all();
+        tokio::join!(self.context.executor.serve(&self.queue, &self), self.context.follow_plugins(wake_all));
     }
 
     fn run_changed(&self, change: &Change<CachedRun>) {
@@ -92,7 +95,7 @@ impl Runs {
         self.context.caches.runs.get(key).filter(|run| run.live.is_some())
     }
 
-    fn start(self: &Arc<Self>, key: &Key, tracked: &mut Tracked, probe: Probe, now: Timestamp) {
+    fn start(self: &Arc<Self>, key: &Key, run: Arc<CachedRun>, tracked: &mut Tracked, probe: Probe, now: Timestamp) {
         self.context.executor.metrics.measurement_started(now.duration_since(probe.due).unsigned_abs());
         tracked.memory.begin(&probe, now);
         let (this, key, uid, metric) = (self.clone(), key.clone(), tracked.uid.clone(), probe.metric.clone());
@@ -100,12 +103,20 @@ impl Runs {
         let probe = Arc::new(probe);
         let measurement = async move {
             let waits = |cause| this.remember(&key, &uid, |memory| memory.waits(&probe, cause));
-            let taken = this.measurer.take(key.namespace(), &probe, &share, &waits);
+            let taken = this.measurer.take(&run, &probe, &share, &waits);
             let outcome = AssertUnwindSafe(taken).catch_unwind().await.unwrap_or_else(|_| crashed());
             this.remember(&key, &uid, |memory| memory.finish(&probe, outcome));
         };
         // Boxed, or the handle would hold on to the space of an HTTP exchange until the next measurement.
         tracked.measuring.insert(metric, AbortOnDropHandle::new(tokio::spawn(measurement.boxed())));
+    }
+
+    /// It goes on after the run has ended.
+    fn abandon(self: &Arc<Self>, key: &Key, run: Arc<CachedRun>, tracked: &mut Tracked, probe: Probe) {
+        if tracked.abandoned.insert(probe.metric.clone()) {
+            let (this, share) = (self.clone(), self.shares.for_run_in(key.namespace()));
+            tokio::spawn(async move { this.measurer.abandon(&run, &Arc::new(probe), &share).await });
+        }
     }
 
     fn remember(&self, key: &Key, uid: &str, change: impl FnOnce(&mut RunMemory)) {
@@ -167,8 +178,9 @@ impl Driver for Runs {
             tracked.memory.remember(&live.spec);
             tracked.memory.forget_saved(&live.status);
         }
-        let RunPlan { plan, probes } = plan(&self.context, &run, &tracked.memory, now);
-        probes.into_iter().for_each(|probe| self.start(key, tracked, probe, now));
+        let RunPlan { plan, probes, abandoned } = plan(&self.context, &run, &tracked.memory, now);
+        probes.into_iter().for_each(|probe| self.start(key, run.clone(), tracked, probe, now));
+        abandoned.into_iter().for_each(|probe| self.abandon(key, run.clone(), tracked, probe));
         self.context.executor.metrics.pass(Self::KIND, key, began.elapsed());
         first_write(plan, Subject::new(Self::KIND, &run.metadata))
     }
@@ -201,5 +213,16 @@ pub fn plan(context: &Context, run: &CachedRun, memory: &RunMemory, now: Timesta
     let experiment = owner_of(&run.metadata, Resource::EXPERIMENT).and_then(|key| caches.experiments.get(&key));
     let owned = experiment.as_ref().map_or(&run.metadata, |experiment| &experiment.metadata);
     let serves_rollout = owner_of(owned, Resource::ROLLOUT).is_some();
-    plan_run(RunSnapshot { run, jobs: &jobs, job_pods: &job_pods, serves_rollout, memory, job_place }, now)
+    plan_run(
+        RunSnapshot {
+            run,
+            jobs: &jobs,
+            job_pods: &job_pods,
+            serves_rollout,
+            memory,
+            job_place,
+            plugins: &context.plugins(),
+        },
+        now,
+    )
 }

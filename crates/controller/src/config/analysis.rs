@@ -7,7 +7,7 @@ use rollweir_queries::{Call, KINDS, Kind, Limit, http_url};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::duration;
+use rollweir_duration::text as duration;
 
 /// One a day, and more than any server takes.
 const RATES: std::ops::RangeInclusive<f64> = 0.000_01..=100_000.0;

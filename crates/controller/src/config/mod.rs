@@ -2,7 +2,6 @@
 
 mod analysis;
 mod document;
-mod duration;
 mod error;
 mod reload;
 mod settings;
@@ -31,7 +30,7 @@ const MAX_BYTES: u64 = 1 << 20;
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     flags: ConfigFlags,
-    without_plugins: bool,
+    without_routers: bool,
     verifies_targets: bool,
     /// What renewing the Lease takes of the budget.
     lease_qps: f64,
@@ -42,7 +41,7 @@ impl Source {
         let lease_qps = if flags.election.enabled { flags.election.retry_period.as_secs_f64().recip() } else { 0. };
         Self {
             flags: flags.config.clone(),
-            without_plugins: flags.analysis_only(),
+            without_routers: flags.analysis_only(),
             verifies_targets: flags.routers.aws_verify_target_group,
             lease_qps,
         }
@@ -83,8 +82,9 @@ impl Source {
         let mut settings = document::parse(str::from_utf8(bytes).map_err(|_| Fault::NotText)?)?;
         settings.budget.qps = self.flags.qps.unwrap_or(settings.budget.qps);
         settings.budget.burst = self.flags.burst.unwrap_or(settings.budget.burst);
-        if self.without_plugins {
-            settings.plugins.clear();
+        if self.without_routers {
+            // Only a metric can then wake one.
+            settings.plugins.iter_mut().for_each(|plugin| plugin.on_demand = true);
         }
         rollweir_plugin_host::validate(settings.budget, &settings.plugins).map_err(|error| self.blame_flag(error))?;
         let (router, _) = TARGET_CHECK;

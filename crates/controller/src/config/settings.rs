@@ -7,7 +7,7 @@ use rollweir_plugin_host::{PluginConfig, ProcessConfig};
 use serde::{Deserialize, Serialize};
 
 use super::analysis::AnalysisSettings;
-use super::duration;
+use rollweir_duration::text as duration;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, expecting = "keys such as `budget` and `plugins`")]

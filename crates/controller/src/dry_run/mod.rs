@@ -24,7 +24,7 @@ use self::survey::Survey;
 use crate::flags::Flags;
 use crate::key::Key;
 use crate::parts::Parts;
-use crate::{analysis, lacking};
+use crate::{analysis, argo_plugins};
 
 /// Plugin calls need a lease to end before. None of them writes, so an imagined one serves.
 const IMAGINED_LEASE: Duration = Duration::from_secs(24 * 3600);
@@ -35,15 +35,16 @@ const SECOND_LOOK: Duration = Duration::from_secs(5);
 pub async fn run(flags: &Flags) -> anyhow::Result<Report> {
     let (_gate, validity) = watch::channel(Some(Instant::now() + IMAGINED_LEASE));
     let (parts, _plugin_events) = Parts::assemble(flags, validity, Arc::new(|| false)).await?;
-    parts.host.start();
+    parts.context.host.start();
     let report = inspect(&parts, flags).await;
-    parts.host.stop().await;
+    parts.context.host.stop().await;
     report
 }
 
 async fn inspect(parts: &Parts, flags: &Flags) -> anyhow::Result<Report> {
     let (context, caches) = (&parts.context, &parts.context.caches);
     caches.open(flags.analysis_only()).await?;
+    let plugin_faults = argo_plugins::load(context).await;
     let keys = caches.rollouts.keys();
     let mut findings = rehearse_all(parts, &keys).await;
     findings.extend(analysis::dry_run(context).await);
@@ -52,7 +53,7 @@ async fn inspect(parts: &Parts, flags: &Flags) -> anyhow::Result<Report> {
     let survey = Survey::new(parts.lease_client.clone(), flags);
     findings.extend(survey.routes(&caches.rollouts.all()).await);
     findings.extend(survey.other_instances().await);
-    findings.extend(lacking::features_in_use(context).await.into_iter().map(Finding::Lacks));
+    findings.extend(plugin_faults.into_iter().map(Finding::Lacks));
     if !flags.analysis_only() {
         findings.extend(context.notifier.faults().await.into_iter().map(Finding::Lacks));
     }
@@ -67,7 +68,8 @@ async fn inspect(parts: &Parts, flags: &Flags) -> anyhow::Result<Report> {
 
 async fn rehearse_all(parts: &Parts, keys: &[Key]) -> Vec<Finding> {
     let look = async |keys: Vec<Key>| -> BTreeMap<Key, Vec<Finding>> {
-        let rehearse = async |key: Key| (key.clone(), rehearse::rollout(&parts.context, &parts.host, &key).await);
+        let rehearse =
+            async |key: Key| (key.clone(), rehearse::rollout(&parts.context, &parts.context.host, &key).await);
         stream::iter(keys).map(rehearse).buffered(ROLLOUTS_AT_ONCE).collect().await
     };
     let is_pending = |finding: &&Finding| finding.has_cause(ROUTE_PENDING);

@@ -15,6 +15,7 @@ use super::finding::{CANNOT_SERVE, DISTURBS, ROUTE_PENDING, RouteChange, STEP_HE
 use super::{Finding, takeover};
 use crate::context::Context;
 use crate::key::Key;
+use crate::rollouts::whole::WholeRollout;
 use crate::rollouts::{snapshot, wire};
 
 /// A plugin that is still listing its routes may need a second call; the engine never needs many.
@@ -63,7 +64,7 @@ pub async fn rollout(context: &Context, host: &Host, key: &Key) -> Vec<Finding> 
         match effect {
             Effect::Write(write) => findings.push(Finding::Write(write)),
             Effect::Batch(writes) => findings.extend(writes.into_iter().map(Finding::Write)),
-            Effect::Route(_) | Effect::Release { .. } => {}
+            Effect::Route(_) | Effect::Release { .. } | Effect::Step(_) => {}
         }
     }
     findings
@@ -137,7 +138,8 @@ impl Rehearsal<'_> {
     async fn ask(&mut self, call: &RouteCall) -> Answer {
         let rollout = wire::rollout_ref(self.key, &self.snapshot.rollout.metadata.uid);
         let request = wire::apply_request(rollout, &RouteCall { dry_run: true, ..call.clone() });
-        let outcome = self.host.apply(&call.router, request, Lane::Progress.into()).await;
+        let whole = || WholeRollout::of(self.snapshot, self.snapshot.rollout.status.clone()).json();
+        let outcome = self.host.apply(&call.router, request, whole, Lane::Progress.into()).await;
         let changes = outcome.iter().filter(|_| !call.dry_run).flat_map(RouteChange::all_in);
         self.changes.extend(changes.map(|change| (change.object.clone(), change)));
         let answer = wire::answer(outcome, Duration::ZERO);

@@ -90,6 +90,8 @@ pub struct Flags {
     #[command(flatten)]
     pub routers: RouterFlags,
     #[command(flatten)]
+    pub plugins: PluginFlags,
+    #[command(flatten)]
     pub admin: AdminFlags,
     #[command(flatten)]
     pub log: LogArgs,
@@ -116,6 +118,17 @@ pub struct ConfigFlags {
     /// API requests that may start at once after a quiet spell [default: the file's, or 80]
     #[arg(long)]
     pub burst: Option<u32>,
+}
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Plugins")]
+pub struct PluginFlags {
+    /// Download the plugins that the ConfigMap argo-rollouts-config lists by an http or https location
+    #[arg(long = "plugin-downloads", default_value = "true", switch())]
+    pub downloads: bool,
+    /// Write the proxy's certificate and a token here, for metered plugins that read only a pod's service account
+    #[arg(long = "plugin-service-account-dir", value_name = "DIR")]
+    pub service_account_folder: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Args)]

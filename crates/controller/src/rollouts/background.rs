@@ -12,13 +12,20 @@ use rollweir_protocol::v1;
 
 use super::state::Rollouts;
 use super::tracked::{Tracked, spawn};
-use super::wire;
+use super::whole::WholeRollout;
+use super::{step_wire, wire};
 use crate::executor::{NextWrite, priority};
 use crate::key::Key;
 use crate::queue::Urgency;
 
 impl Rollouts {
-    pub(super) fn start_in_background(self: &Arc<Self>, key: &Key, tracked: &mut Tracked, next: NextWrite) {
+    pub(super) fn start_in_background(
+        self: &Arc<Self>,
+        key: &Key,
+        tracked: &mut Tracked,
+        next: NextWrite,
+        whole: Arc<WholeRollout>,
+    ) {
         let NextWrite { action, rank, subject } = next;
         let (this, key, priority) = (self.clone(), key.clone(), priority(action.lane, rank));
         let rollout = wire::rollout_ref(&key, &tracked.uid);
@@ -33,11 +40,23 @@ impl Rollouts {
         };
         match action.effect {
             Effect::Route(call) => tracked.running.open_call(call.router.clone(), async move {
-                report(this.route(&key, rollout, call, priority).await);
+                report(this.route(&key, rollout, call, whole, priority).await);
             }),
             Effect::Release { router } => tracked.running.open_call(router.clone(), async move {
                 report(this.release(&key, rollout, &router, priority).await);
             }),
+            Effect::Step(call) => {
+                tracked.running.step = Some(spawn(async move {
+                    let request = step_wire::request(rollout, &call, whole.json());
+                    let answer =
+                        step_wire::answer(Box::pin(this.context.host.step(&call.plugin, request, priority)).await);
+                    this.update(&key, |tracked| {
+                        tracked.memory.step_answered(&call, answer, Timestamp::now());
+                        tracked.running.step = None;
+                    });
+                    report(true);
+                }));
+            }
             Effect::Batch(writes) => {
                 tracked.running.batch =
                     Some(spawn(async move { report(this.write_all(&key, writes, priority).await) }));
@@ -46,9 +65,16 @@ impl Rollouts {
         }
     }
 
-    async fn route(&self, key: &Key, rollout: v1::RolloutRef, call: RouteCall, priority: Priority) -> bool {
+    async fn route(
+        &self,
+        key: &Key,
+        rollout: v1::RolloutRef,
+        call: RouteCall,
+        whole: Arc<WholeRollout>,
+        priority: Priority,
+    ) -> bool {
         let began = Instant::now();
-        let outcome = self.routers.apply(rollout, &call, priority).await;
+        let outcome = self.routers.apply(rollout, &call, move || whole.json(), priority).await;
         for change in outcome.iter().filter(|_| !call.dry_run).flat_map(|response| &response.changes) {
             tracing::debug!(router = call.router, "{}", wire::describe(change));
         }

@@ -8,8 +8,10 @@ mod second_look;
 mod sessions;
 pub mod snapshot;
 mod state;
+mod step_wire;
 mod tracked;
 mod wake;
+pub mod whole;
 pub mod wire;
 
 use std::sync::Arc;
@@ -20,27 +22,28 @@ use parking_lot::Mutex;
 use rollweir_api::Rollout;
 use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
 use rollweir_engine::rollout::{RolloutPlan, Snapshot, plan_up_to_a_write};
-use rollweir_plugin_host::{Event, Host};
+use rollweir_plugin_host::Event;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use self::routers::Routers;
 pub use self::state::Relabelling;
 use self::state::Rollouts;
 use self::tracked::{Claims, Running, Tracked};
+use self::whole::WholeRollout;
 use crate::cache::WatchError;
 use crate::context::Context;
 use crate::executor::{Driver, Edition, NextWrite, Outcome, PassResult, Rider, Subject};
 use crate::key::Key;
 use crate::metrics::Driven;
 use crate::notifications::is_record;
-use crate::queue::Queue;
+use crate::queue::{Queue, Urgency};
 
-pub async fn serve(context: &Context, host: Host, plugin_events: UnboundedReceiver<Event>, relabelling: Relabelling) {
+pub async fn serve(context: &Context, plugin_events: UnboundedReceiver<Event>, relabelling: Relabelling) {
     let queue = Queue::new(context.executor.metrics.queue(Driven::Rollout));
     let rollouts = Arc::new(Rollouts {
         context: context.clone(),
         queue: queue.clone(),
-        routers: Routers::new(host),
+        routers: Routers::new(context.host.clone()),
         relabelling,
         tracked: Mutex::default(),
         departures: Mutex::default(),
@@ -48,7 +51,12 @@ pub async fn serve(context: &Context, host: Host, plugin_events: UnboundedReceiv
     });
     rollouts.follow_caches();
     context.notifier.follow_rollouts(queue.clone());
-    tokio::join!(context.executor.serve(&queue, &rollouts), rollouts.follow_plugins(plugin_events));
+    let wake_all = || context.caches.rollouts.keys().iter().for_each(|key| queue.wake(key, Urgency::Low));
+    tokio::join!(
+        context.executor.serve(&queue, &rollouts),
+        rollouts.follow_plugins(plugin_events),
+        context.follow_plugins(wake_all)
+    );
 }
 
 impl Rollouts {
@@ -80,16 +88,19 @@ impl Rollouts {
         tracked: &mut Tracked,
         now: Timestamp,
     ) -> PassResult {
-        let (started, RolloutPlan { plan, .. }) = plan_up_to_a_write(snapshot, &mut tracked.memory, now);
+        let (started, RolloutPlan { plan, status, .. }) = plan_up_to_a_write(snapshot, &mut tracked.memory, now);
         let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata);
         let ranked = |tracked: &mut Tracked, action| NextWrite {
             rank: self.rank(key, tracked, &action),
             action,
             subject: subject.clone(),
         };
-        for action in started {
-            let next = ranked(tracked, action);
-            self.start_in_background(key, tracked, next);
+        if !started.is_empty() {
+            let whole = Arc::new(WholeRollout::of(snapshot, status));
+            for action in started {
+                let next = ranked(tracked, action);
+                self.start_in_background(key, tracked, next, whole.clone());
+            }
         }
         let next = plan.actions.into_iter().next().map(|action| ranked(tracked, action));
         let status = &snapshot.rollout.status;

@@ -34,6 +34,7 @@ impl Routers {
         &self,
         rollout: v1::RolloutRef,
         call: &RouteCall,
+        whole: impl FnOnce() -> String,
         priority: Priority,
     ) -> Result<v1::ApplyResponse, CallError> {
         let limit = self.dry_runs.lock().get(&call.router).cloned();
@@ -41,7 +42,7 @@ impl Routers {
             Some(limit) => limit.acquire_owned().await.ok(),
             None => None,
         };
-        Box::pin(self.host.apply(&call.router, wire::apply_request(rollout, call), priority)).await
+        Box::pin(self.host.apply(&call.router, wire::apply_request(rollout, call), whole, priority)).await
     }
 
     /// Whether there is nothing more to do.

@@ -101,6 +101,7 @@ pub fn gather(context: &Context, key: &Key, rollout: Arc<Rollout>) -> Snapshot {
         workload: named.workload.and_then(|(kind, name)| caches.workloads(kind).get(&key.sibling(&name))),
         templates: templates(caches, &rollout),
         settings: Settings { settle, drain, verifies_targets: settings.verifies_targets },
+        plugins: context.plugins(),
         backlog: context.executor.backlog.exists(),
         unreadable: None,
         may_lag: false,

@@ -30,6 +30,7 @@ pub struct Tracked {
 pub struct Running {
     calls: Vec<(String, AbortOnDropHandle<()>)>,
     pub batch: Option<AbortOnDropHandle<()>>,
+    pub step: Option<AbortOnDropHandle<()>>,
     pub overdue: Vec<Overdue>,
     /// The routers whose last answer, still current, shows that they hold this Rollout's routes.
     pub claimed: Vec<String>,
@@ -42,7 +43,7 @@ impl Running {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.calls.is_empty() && self.batch.is_none() && self.overdue.is_empty()
+        self.calls.is_empty() && self.batch.is_none() && self.step.is_none() && self.overdue.is_empty()
     }
 
     pub fn open_call(&mut self, router: String, call: impl Future<Output = ()> + Send + 'static) {

@@ -24,6 +24,7 @@ pub fn apply_request(rollout: v1::RolloutRef, route: &RouteCall) -> v1::ApplyReq
         rollout: Some(rollout),
         config_json: route.config.clone(),
         traffic: Some(traffic(&route.traffic)),
+        rollout_json: String::new(),
     }
 }
 
@@ -125,7 +126,7 @@ fn router_status(json: &str) -> Result<Option<Box<RouterStatus>>, String> {
     }
 }
 
-fn shortened(mut text: String) -> String {
+pub fn shortened(mut text: String) -> String {
     text.truncate(text.floor_char_boundary(MAX_REASON_BYTES));
     text
 }

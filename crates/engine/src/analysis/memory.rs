@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use rollweir_api::StringMap;
 use rollweir_api::analysis::{AnalysisRunSpec, AnalysisRunStatus, Measurement, MetricResult};
 
 use super::probe::{Outcome, Probe};
@@ -34,6 +35,7 @@ pub struct RunMemory {
 pub(super) struct Unsaved {
     pub sequence: i32,
     pub measurement: Measurement,
+    pub result_metadata: Option<StringMap>,
     /// Whether it goes on with one that was unfinished.
     pub is_resumed: bool,
 }
@@ -65,14 +67,15 @@ impl RunMemory {
     pub fn finish(&mut self, probe: &Probe, outcome: Outcome) {
         self.in_flight.remove(&probe.metric);
         self.waits.remove(&probe.metric);
-        match outcome {
-            Outcome::Measured(mut measurement) => {
-                fit_measurement(&mut measurement, probe.share);
-                let unsaved = self.unsaved.entry(probe.metric.clone()).or_default();
-                unsaved.push(Unsaved { sequence: probe.sequence, measurement, is_resumed: probe.resumed.is_some() });
-            }
-            Outcome::Unresolved(message) => self.fault = Some(message),
-        }
+        let (mut measurement, result_metadata) = match outcome {
+            Outcome::Measured(measurement) => (measurement, None),
+            Outcome::Described(measurement, metadata) => (measurement, Some(metadata)),
+            Outcome::Unresolved(message) => return self.fault = Some(message),
+        };
+        fit_measurement(&mut measurement, probe.share);
+        let (sequence, is_resumed) = (probe.sequence, probe.resumed.is_some());
+        let unsaved = self.unsaved.entry(probe.metric.clone()).or_default();
+        unsaved.push(Unsaved { sequence, measurement, result_metadata, is_resumed });
     }
 
     /// Lets go of the measurements that `status` holds.

@@ -5,7 +5,7 @@ use rollweir_api::analysis::Argument;
 use rollweir_api::{IntOrString, RawJson, parse_duration};
 
 use super::size::stored_bytes;
-use super::source::Filled;
+use super::source::{Filled, Source};
 
 pub(super) const DEFAULT_RETENTION: usize = 10;
 pub(super) const MAX_NAME_BYTES: usize = 256;
@@ -18,6 +18,7 @@ pub(super) struct MetricSpec {
     pub name: String,
     pub written: RawJson,
     pub is_job: bool,
+    pub is_plugin: bool,
     /// Its key in the result's metadata, and its text.
     pub query: Option<(&'static str, String)>,
     /// The arguments that it uses, and how many bytes they add to it.
@@ -51,7 +52,8 @@ impl MetricSpec {
         let interval = duration("interval", &metric.interval)?;
         let rules = Self {
             written: written.clone(),
-            is_job: filled.http().is_none(),
+            is_job: matches!(filled.sources[..], [Source::Job(_)]),
+            is_plugin: filled.whole.is_some(),
             query: filled.http().and_then(|it| Some((it.kind.shown_as?, it.query.text()))),
             args: Vec::new(),
             filled_bytes: 0,

@@ -10,6 +10,7 @@ use rollweir_queries::{Field, Occasion, Reading};
 
 use super::jobs::JobSlot;
 use super::masking::{LOOKAHEAD_BYTES, Masker};
+use super::plugin::PluginRequest;
 use super::secrets::{MAX_SECRET_BYTES, Secrets};
 use super::source::{Filled, Source};
 use super::spec::{SpecProblem, read_metric};
@@ -17,7 +18,7 @@ use super::tally::{Tally, sequence, unfinished};
 use crate::plan::Write;
 use crate::time::{later, whole_seconds};
 
-const MAX_VALUE_BYTES: usize = 4096;
+pub(super) const MAX_VALUE_BYTES: usize = 4096;
 const MAX_MESSAGE_BYTES: usize = 1024;
 /// Room for the hundred groups of a Datadog query.
 const MAX_METADATA_BYTES: usize = 16 << 10;
@@ -39,6 +40,7 @@ pub struct Probe {
     pub(super) written: RawJson,
     pub(super) args: Vec<Argument>,
     pub(super) is_job: bool,
+    pub(super) retention: usize,
     pub(super) job: Option<JobSlot>,
     /// What the arguments add to the metric, Secrets aside.
     pub(super) filled_bytes: usize,
@@ -49,6 +51,8 @@ pub struct Probe {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Measured(Measurement),
+    /// With metadata for the metric's result.
+    Described(Measurement, StringMap),
     /// An argument has no value, which ends the run with this message.
     Unresolved(String),
 }
@@ -57,6 +61,7 @@ pub enum Outcome {
 pub enum Request {
     /// The occasion lacks what only the caller has: the environment, and the provider's own Secret.
     Http(rollweir_queries::Metric, Occasion),
+    Plugin(PluginRequest),
     Job {
         /// Safe to repeat, since the Job's name is the measurement's.
         create: Write,
@@ -70,8 +75,8 @@ pub struct Prepared {
     pub request: Request,
     success_condition: String,
     failure_condition: String,
-    secrets: Secrets,
-    started_at: Timestamp,
+    pub(super) secrets: Secrets,
+    pub(super) started_at: Timestamp,
 }
 
 impl Probe {
@@ -92,6 +97,7 @@ impl Probe {
             written: rules.written.clone(),
             args: rules.args.clone(),
             is_job: rules.is_job,
+            retention: rules.retention,
             job: None,
             filled_bytes: rules.filled_bytes,
             share: 0,
@@ -112,7 +118,7 @@ impl Probe {
         let mut room = self.filled_bytes + 4 * MAX_SECRET_BYTES;
         let values = secrets.values_of(&self.args).map_err(SpecProblem::from);
         let read = values.and_then(|values| Ok(read_metric(&self.written, &values, self.index, &mut room)?.0));
-        let Filled { metric, mut sources } =
+        let Filled { metric, mut sources, whole } =
             read.map_err(|problem| secrets.masker().mask(&problem.to_string(), MAX_MESSAGE_BYTES))?;
         let Metric { interval, success_condition, failure_condition, .. } = metric;
         let started_at = self.resumed.as_ref().and_then(|it| it.started_at).unwrap_or(now);
@@ -133,6 +139,12 @@ impl Probe {
                 };
                 Request::Http(metric, occasion)
             }
+            (Some(Source::Plugin(plugin)), _) => Request::Plugin(PluginRequest {
+                plugin,
+                metric: whole.unwrap_or_default(),
+                unfinished: self.resumed.clone(),
+                retention: self.retention,
+            }),
             _ => return Err("no provider specified".to_owned()),
         };
         Ok(Prepared { request, success_condition, failure_condition, secrets, started_at })
@@ -244,7 +256,7 @@ pub(super) fn phase_by<'a>(
     })
 }
 
-fn masked(metadata: &StringMap, masker: &Masker) -> StringMap {
+pub(super) fn masked(metadata: &StringMap, masker: &Masker) -> StringMap {
     let limit = |key| if key == "warnings" { MAX_MESSAGE_BYTES } else { MAX_METADATA_BYTES };
     metadata.iter().map(|(key, text)| (key, masker.mask(text, limit(key)))).collect()
 }
@@ -273,7 +285,7 @@ impl Unjudged<'_> {
     }
 }
 
-fn finished(
+pub(super) fn finished(
     phase: AnalysisPhase,
     masker: &Masker,
     message: &str,

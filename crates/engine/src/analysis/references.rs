@@ -7,8 +7,9 @@ use super::field_ref::Fields;
 use super::metric_spec::number;
 use super::placeholders::MAX_FILLED_BYTES;
 use super::secrets::placeholder;
-use super::spec::{SpecProblem, lacking_feature, read_metric};
+use super::spec::{SpecProblem, lacking_feature, lacking_plugin, read_metric};
 use super::templates::{CHECKED_BYTES, Templates, check_size};
+use crate::plugins::KnownPlugins;
 
 /// Stands for a value that is not known before the run is made. It fits a count, a query and a URL alike.
 const STAND_IN: &str = "1";
@@ -63,23 +64,24 @@ pub(super) fn uses(rollout: &Rollout) -> Vec<Use<'_>> {
     uses
 }
 
-pub fn validate_references(rollout: &Rollout, templates: &Templates) -> Result<(), SpecError> {
+pub fn validate_references(rollout: &Rollout, templates: &Templates, plugins: &KnownPlugins) -> Result<(), SpecError> {
     let (fields, mut read) = (Fields::of(rollout), 0);
     for used in uses(rollout) {
         if read >= CHECKED_BYTES {
             break;
         }
-        check(&fields, templates, &used).map_err(|why| SpecError::new(&used.path, why))?;
+        check(&fields, templates, plugins, &used).map_err(|why| SpecError::new(&used.path, why))?;
         read += templates.weight_of(&used.templates);
     }
     Ok(())
 }
 
-fn check(fields: &Fields<'_>, templates: &Templates, used: &Use<'_>) -> Result<(), String> {
+fn check(fields: &Fields<'_>, templates: &Templates, plugins: &KnownPlugins, used: &Use<'_>) -> Result<(), String> {
     let reached = templates.reached_from(&used.templates).unwrap_or_default();
     check_size(&reached).map_err(|error| error.to_string())?;
     for template in &reached {
-        if let Some(problem) = template.spec.metrics.iter().find_map(lacking_feature) {
+        let lacking = |metric| lacking_feature(metric).or_else(|| lacking_plugin(metric, plugins));
+        if let Some(problem) = template.spec.metrics.iter().find_map(lacking) {
             return Err(format!("AnalysisTemplate {}: {problem}", template.metadata.name));
         }
     }

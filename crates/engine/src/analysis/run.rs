@@ -12,9 +12,10 @@ use super::memory::RunMemory;
 use super::probe::Probe;
 use super::run_status;
 use super::size::fit_result;
-use super::spec::{ReadSpec, SpecProblem};
+use super::spec::{ReadSpec, SpecProblem, lacking_plugin};
 use super::tally::{self, Tally};
 use crate::plan::{Effect, EventLevel, Kind, Lane, Plan};
+use crate::plugins::KnownPlugins;
 use crate::time::{later, whole_seconds};
 use crate::write::{action, delete};
 
@@ -36,6 +37,7 @@ pub struct RunSnapshot<'a> {
     pub serves_rollout: bool,
     pub memory: &'a RunMemory,
     pub job_place: &'a JobPlace,
+    pub plugins: &'a KnownPlugins,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,6 +45,8 @@ pub struct RunPlan {
     pub plan: Plan,
     /// To be started at once, whatever the plan's actions wait for.
     pub probes: Vec<Probe>,
+    /// The unfinished measurements of plugins, which are to be told that the run ends. Nothing waits for that.
+    pub abandoned: Vec<Probe>,
 }
 
 pub fn plan_run(snapshot: RunSnapshot<'_>, now: Timestamp) -> RunPlan {
@@ -62,7 +66,8 @@ pub fn plan_run(snapshot: RunSnapshot<'_>, now: Timestamp) -> RunPlan {
         planned: RunPlan::default(),
     };
     let read = snapshot.memory.reading_of(&live.spec);
-    match &read.rules {
+    let lacking = live.spec.metrics.iter().find_map(|metric| lacking_plugin(metric, snapshot.plugins));
+    match lacking.as_ref().map_or(read.rules.as_ref(), Err) {
         Ok(all) => {
             let saved: BTreeMap<_, _> = live.status.metric_results.iter().map(|it| (&it.name, it)).collect();
             pass.tallies = all.iter().map(|rules| Tally::new(rules.clone(), saved.get(&rules.name).copied())).collect();
@@ -126,7 +131,8 @@ impl<'a> RunPlanner<'a> {
 
     /// A Rollout is never aborted for a feature we lack: its run waits, while the Rollout is held as invalid.
     fn refuse(&mut self, problem: &SpecProblem) {
-        let holds = matches!(problem, SpecProblem::Lacking { .. }) && self.snapshot.serves_rollout;
+        let holds = matches!(problem, SpecProblem::Lacking { .. } | SpecProblem::LacksPlugin { .. })
+            && self.snapshot.serves_rollout;
         let phase = if holds && !self.live.spec.terminate { self.live.status.phase } else { AnalysisPhase::Error };
         let status = AnalysisRunStatus { phase, message: problem.to_string(), ..self.live.status.clone() };
         self.planned.plan.waiting = (!phase.is_final()).then(|| status.message.clone());
@@ -138,6 +144,7 @@ impl<'a> RunPlanner<'a> {
         for unsaved in self.snapshot.memory.unsaved.get(&tally.rules.name).into_iter().flatten() {
             if unsaved.is_news_to(&tally.result) {
                 tally.record(unsaved.measurement.clone());
+                unsaved.result_metadata.iter().for_each(|metadata| tally.result.metadata.clone_from(metadata));
             }
         }
     }
@@ -196,6 +203,8 @@ impl<'a> RunPlanner<'a> {
                 let job = self.job(jobs::job_name_of(measurement)).filter(|job| !job.metadata.is_deleting());
                 let deletion = job.map(|job| action(Lane::Measurement, delete(Kind::Job, &job.metadata)));
                 self.planned.plan.actions.extend(deletion);
+                let tally = Some(&self.tallies[index]).filter(|tally| tally.rules.is_plugin);
+                self.planned.abandoned.extend(tally.map(|tally| Probe::next(tally, index, self.started_at, self.now)));
                 let ended =
                     jobs::end(measurement, AnalysisPhase::Inconclusive, "Metric Terminated".to_owned(), self.now);
                 self.tallies[index].record(ended);

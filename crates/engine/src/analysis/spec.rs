@@ -13,6 +13,7 @@ use super::placeholders::{Filler, MAX_FILLED_BYTES, PlaceholderError, Values};
 use super::secrets::{Secrets, placeholder};
 use super::size::{status_room, stored_bytes};
 use super::source::{Filled, is_supported};
+use crate::plugins::KnownPlugins;
 
 /// Each may be a request to the API server.
 const MAX_SECRETS: usize = 20;
@@ -29,6 +30,8 @@ pub enum SpecProblem {
     Invalid(String),
     #[error("metric \"{metric}\" needs {feature}, which Rollweir does not have")]
     Lacking { metric: String, feature: String },
+    #[error("metric \"{metric}\" needs the metric plugin {plugin}, which is not configured")]
+    LacksPlugin { metric: String, plugin: String },
 }
 
 /// A spec, and what follows from it.
@@ -78,12 +81,17 @@ pub fn validate_template(spec: &AnalysisTemplateSpec) -> Result<(), SpecProblem>
 /// A provider that this metric needs and we do not have.
 pub fn lacking_feature(metric: &RawJson) -> Option<SpecProblem> {
     let metric = metric.to_value();
-    let feature = metric["provider"].as_object()?.iter().find_map(|(provider, settings)| match provider.as_str() {
-        key if is_supported(key) => None,
-        "plugin" => Some(format!("the metric plugin {}", settings.as_object()?.keys().next()?)),
-        _ => Some(format!("the provider {provider}")),
-    })?;
+    let provider = metric["provider"].as_object()?.keys().find(|provider| !is_supported(provider))?;
+    let feature = format!("the provider {provider}");
     Some(SpecProblem::Lacking { metric: metric["name"].as_str().unwrap_or_default().to_owned(), feature })
+}
+
+/// A plugin that this metric needs and that is not configured.
+pub fn lacking_plugin(metric: &RawJson, plugins: &KnownPlugins) -> Option<SpecProblem> {
+    // This is asked at every pass, and the text is far cheaper to search than to parse.
+    let metric = metric.as_str().contains(r#""plugin":{"#).then(|| metric.to_value())?;
+    let plugin = metric["provider"]["plugin"].as_object()?.keys().find(|name| plugins.lacks(name))?.clone();
+    Some(SpecProblem::LacksPlugin { metric: metric["name"].as_str().unwrap_or_default().to_owned(), plugin })
 }
 
 fn rules_of(spec: &AnalysisRunSpec) -> Result<Vec<MetricSpec>, SpecProblem> {

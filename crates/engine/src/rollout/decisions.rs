@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use rollweir_api::{
     AnalysisPhase, AnalysisRunRef, PauseCondition, PauseReason, PingPongSide, RolloutSpec, RolloutStatus,
+    StepOperation, StepPhase, StepPluginStatus,
 };
 
 use crate::analysis::RunPurpose;
@@ -24,6 +25,7 @@ pub struct Decisions {
     /// In the order of [`Decisions::purposes`].
     pub runs: [Option<AnalysisRunRef>; 4],
     pub experiment: String,
+    pub plugin_steps: Vec<StepPluginStatus>,
     pub stable_side: Option<PingPongSide>,
     pub active_hash: String,
     /// Whether a preview that was smaller than `replicas` has passed.
@@ -49,6 +51,12 @@ pub enum Transition {
         phase: AnalysisPhase,
     },
     ExperimentStarved(String),
+    PluginStepChanged {
+        plugin: String,
+        index: i32,
+        operation: StepOperation,
+        phase: StepPhase,
+    },
     StepCompleted(usize),
     /// With the reason.
     Promoted(String),
@@ -87,6 +95,7 @@ impl Decisions {
                 blue_green.post_promotion_analysis_run_status.clone(),
             ],
             experiment: canary.current_experiment.clone(),
+            plugin_steps: canary.step_plugin_statuses.clone(),
             stable_side: canary.stable_ping_pong.clone(),
             active_hash: blue_green.active_selector.clone(),
             preview_passed: blue_green.scale_up_preview_check_point,
@@ -107,6 +116,7 @@ impl Decisions {
             blue_green.pre_promotion_analysis_run_status,
             blue_green.post_promotion_analysis_run_status,
         ] = self.runs;
+        canary.step_plugin_statuses = self.plugin_steps;
         (canary.current_experiment, canary.stable_ping_pong) = (self.experiment, self.stable_side);
         (blue_green.active_selector, blue_green.scale_up_preview_check_point) = (self.active_hash, self.preview_passed);
     }
@@ -177,7 +187,7 @@ impl Decisions {
     }
 
     pub fn forget_gates(&mut self) {
-        (self.runs, self.experiment) = Default::default();
+        (self.runs, self.experiment, self.plugin_steps) = Default::default();
     }
 
     /// Another starts in its place.
@@ -191,7 +201,7 @@ impl Decisions {
         if spec.canary().is_some() {
             (*pre, *post, self.active_hash, self.preview_passed) = Default::default();
         } else {
-            (*background, *step, self.experiment, self.stable_side) = Default::default();
+            (*background, *step, self.experiment, self.plugin_steps, self.stable_side) = Default::default();
         }
     }
 

@@ -21,6 +21,7 @@ mod locate;
 mod memory;
 mod moves;
 mod observe;
+mod plugin_steps;
 mod preview;
 mod report;
 mod settings;
@@ -76,7 +77,7 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Rollout
     let mut actions = moves.actions;
     actions.extend(write);
     // Calls run in the background and need no permit, so they never wait behind a write.
-    actions.sort_by_key(|action| (!matches!(action.effect, Effect::Route(_)), action.lane));
+    actions.sort_by_key(|action| (!matches!(action.effect, Effect::Route(_) | Effect::Step(_)), action.lane));
     view.recount_times().for_each(|time| waits.wake_at(time));
     let (waiting, wake_at, timers) = waits.finish();
     notes.timers = timers;

@@ -11,6 +11,7 @@ use rollweir_api::{
 
 use super::settings::Settings;
 use crate::analysis::Templates;
+use crate::plugins::KnownPlugins;
 
 /// One Rollout and the objects around it. None may be older than our own last write to it.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +28,7 @@ pub struct Snapshot {
     pub experiments: Vec<Arc<Experiment>>,
     pub templates: Templates,
     pub settings: Settings,
+    pub plugins: KnownPlugins,
     /// Whether requests are queueing for budget.
     pub backlog: bool,
     /// Why pods, templates or the workload could not be listed, so that their absence here means nothing.

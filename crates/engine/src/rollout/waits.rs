@@ -23,6 +23,8 @@ pub enum Cause {
     /// A write that fails, or cannot be made.
     Write,
     Router,
+    /// A step plugin that is down, or has answered with an error.
+    Step,
     /// A plugin's requests are queueing for budget.
     Budget,
     /// A call that is open, with nothing known to be wrong.
@@ -42,6 +44,7 @@ impl Cause {
             Self::Read => "ReadFailed",
             Self::Write => "WriteFailed",
             Self::Router | Self::Answer => "TrafficRouting",
+            Self::Step => "StepPlugin",
             Self::Budget => "PluginBudget",
             Self::Pods | Self::Planned => "PodsUnavailable",
         }

@@ -53,6 +53,7 @@ impl World {
             self.analyst.runs.entry(run.metadata.uid.clone()).or_insert((value, RunMemory::default()));
         memory.forget_saved(&live.status);
         let snapshot = RunSnapshot {
+            plugins: &Default::default(),
             run: &run,
             jobs: &[],
             job_pods: &[],

@@ -128,6 +128,7 @@ impl World {
                 Effect::Batch(writes) => self.continue_batch(writes, Vec::new(), basis.clone()),
                 Effect::Route(call) => self.call_router(call, basis.clone()),
                 Effect::Release { router } => self.release_router(router),
+                Effect::Step(call) => self.call_step_plugin(*call),
                 Effect::Write(_) => unreachable!("a write does not run in the background"),
             }
         }

@@ -13,6 +13,7 @@ mod referee;
 mod router;
 mod sabotage;
 mod scenarios;
+mod step_plugin;
 mod story;
 mod surroundings;
 mod user;

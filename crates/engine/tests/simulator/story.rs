@@ -181,6 +181,7 @@ pub fn steps(rng: &mut Rng, style: Style, total_weight: i32) -> Vec<Value> {
             0..=4 => json!({"setWeight": pick(rng, &[0, 5, 20, 50, 80, 100]) * total_weight / 100}),
             5 | 6 => json!({"pause": {}}),
             7 | 8 => json!({"pause": {"duration": rng.u8(1..8)}}),
+            9 if rng.bool() => json!({"plugin": {"name": "step"}}),
             9 => json!({"analysis": analysis()}),
             10 => {
                 json!({"setCanaryScale": pick(rng, &[json!({"replicas": 2}), json!({"replicas": 0}), json!({"matchTrafficWeight": true})])})

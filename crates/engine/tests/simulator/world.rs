@@ -32,6 +32,7 @@ pub struct World {
     /// The second router, if the story has one. See [`World::on_router`].
     pub neighbour: Router,
     pub analyst: Analyst,
+    pub step_plugin: crate::step_plugin::StepPlugin,
     pub referee: Referee,
     /// Whether faults are being injected now.
     pub is_stormy: bool,
@@ -77,6 +78,7 @@ impl World {
             router: Router::default(),
             neighbour: Router::second(),
             analyst: Analyst::default(),
+            step_plugin: Default::default(),
             referee: Referee::default(),
             is_stormy: false,
             cannot_list_pods: false,

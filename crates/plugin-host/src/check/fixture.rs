@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use rollweir_protocol::v1::Service;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,9 +14,14 @@ const MAX_BYTES: u64 = 1 << 20;
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Fixture {
-    /// The router to check: the name under which the plugin is configured, or one of several that it serves.
-    pub router: String,
-    /// The router's part of `trafficRouting`.
+    /// One of these three has the name under which the plugin is configured, or one of several routers that it serves.
+    #[serde(default)]
+    router: String,
+    #[serde(default)]
+    metric: String,
+    #[serde(default)]
+    step: String,
+    /// What a Rollout or a metric gives the plugin.
     pub config: Value,
     #[serde(default)]
     pub stable_service: String,
@@ -27,6 +33,19 @@ pub struct Fixture {
 }
 
 impl Fixture {
+    fn names(&self) -> impl Iterator<Item = (Service, &str)> {
+        let all = [(Service::Traffic, &*self.router), (Service::Metric, &self.metric), (Service::Step, &self.step)];
+        all.into_iter().filter(|(_, name)| !name.is_empty())
+    }
+
+    pub fn service(&self) -> Service {
+        self.names().next().map_or(Service::Traffic, |(service, _)| service)
+    }
+
+    pub fn name(&self) -> &str {
+        self.names().next().map_or("", |(_, name)| name)
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let read = || {
             let mut text = String::new();
@@ -42,6 +61,7 @@ impl Fixture {
         documents.retain(|document| !document.is_null());
         let [document] = documents.as_slice() else { bail!("it must hold one document; list manifests under objects") };
         let fixture: Self = serde_path_to_error::deserialize(document)?;
+        ensure!(fixture.names().count() == 1, "it must name one of router, metric and step");
         for (index, object) in fixture.objects.iter().enumerate() {
             let named = [&object["apiVersion"], &object["kind"], &object["metadata"]["name"]];
             ensure!(
@@ -66,6 +86,7 @@ mod tests {
     #[test]
     fn a_mistake_is_named() {
         for (text, part) in [
+            ("{router: x, step: x, config: {}}", "one of router, metric and step"),
             ("router: x", "missing field `config`"),
             ("{router: x, config: {}, object: []}", "unknown field `object`"),
             ("{router: x, config: {}, objects: [{kind: Service}]}", "objects[0] needs"),

@@ -30,7 +30,7 @@ const CLUSTER_RATE: Rate = Rate { qps: 100.0, burst: 100 };
 /// Check that a plugin keeps the contract, in a scratch namespace of the current cluster or the one given by --namespace
 #[derive(clap::Args)]
 pub struct CheckArgs {
-    /// The router's config and the objects that it needs
+    /// The plugin's config and the objects that it needs
     #[arg(long, value_name = "FILE", default_value = "plugin-check.yaml")]
     fixture: PathBuf,
     /// How long the plugin may take over one call
@@ -50,11 +50,11 @@ pub async fn run(arguments: CheckArgs, connection: &ConnectionFlags) -> Result<E
     let mut stage = Stage::new(client.clone());
     let checking = async {
         let rollout = stage.build(connection.namespace.as_deref(), &fixture.objects).await?;
-        let proxy = Proxy::start(client).await?;
+        let proxy = Proxy::start(client, &rollout.namespace).await?;
         let call_timeout = Duration::from_secs(arguments.call_timeout.into());
         let setup =
             Setup { command: &arguments.command, fixture: &fixture, rollout, stage: &stage, proxy, call_timeout };
-        let mut report = Report::default();
+        let mut report = Report::of(clauses::Clause::for_fixture(&fixture));
         clauses::judge(&setup, &mut report).await;
         Ok(if report.conclude() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     };

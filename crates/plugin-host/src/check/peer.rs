@@ -133,7 +133,7 @@ impl Listener {
     fn take(&mut self, heard: Heard) -> Result<(), Loss> {
         match heard {
             Heard::Offer(_) => return Err(Loss::Violation("it sent a second Offer")),
-            Heard::PermitRequest(_) if self.mode == Mode::Reserved => {
+            Heard::PermitRequest(_) if self.mode != Mode::Pooled => {
                 return Err(Loss::Violation("it asked for a permit although its grant is reserved"));
             }
             Heard::PermitRequest(request) => self.asked.push_back(request.id),
@@ -144,6 +144,8 @@ impl Listener {
                     record.permits.iter_mut().for_each(|permit| permit.closed |= permit.id == done.id);
                 });
             }
+            Heard::Pong(pong) if pong.starting => {}
+            Heard::Pong(pong) if !pong.trouble.is_empty() => return Err(Loss::Trouble(pong.trouble)),
             Heard::Pong(_) => self.recorder.send_modify(|record| record.pongs += 1),
             Heard::Notice(_) => self.recorder.send_modify(|record| record.notices += 1),
             Heard::Throttled(_) | Heard::Unclaimed(_) => {}

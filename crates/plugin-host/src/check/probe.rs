@@ -4,14 +4,16 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use rollweir_budget::ConnectionFlags;
 use rollweir_process::logs::{Level, LogArgs};
+use rollweir_protocol::v1::metric_service_client::MetricServiceClient;
+use rollweir_protocol::v1::step_service_client::StepServiceClient;
 use rollweir_protocol::v1::traffic_service_client::TrafficServiceClient;
 use rollweir_protocol::v1::{
-    ApplyRequest, ApplyResponse, Backend, Call, Lane, Mode, Priority, ReleaseRequest, ReleaseResponse, RolloutRef,
-    Traffic, Verdict,
+    ApplyRequest, ApplyResponse, Backend, Call, ExecuteRequest, ExecuteResponse, Lane, MeasureRequest, MeasureResponse,
+    Mode, Operation, Priority, ReleaseRequest, ReleaseResponse, RolloutRef, Service, Traffic, Verdict,
 };
 use rollweir_protocol::{time_until, unix_micros_after};
+use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 use tonic::{Code, Request, Response, Status};
 
@@ -21,6 +23,7 @@ use super::proxy::Proxy;
 use super::stage::Stage;
 use crate::loss::describe;
 use crate::process::Process;
+use crate::socket_folder::SocketFolder;
 
 pub const TOTAL_WEIGHT: u32 = 100;
 
@@ -35,20 +38,18 @@ pub struct Setup<'a> {
 
 impl Setup<'_> {
     pub fn spawn(&self) -> Result<Process> {
-        let kubeconfig = self.proxy.kubeconfig();
-        let connection = ConnectionFlags { kubeconfig: Some(kubeconfig.to_owned()), ..ConnectionFlags::default() };
-        let way = [("KUBECONFIG", kubeconfig.display().to_string()), ("NO_PROXY", "127.0.0.1".to_owned())];
         // A line for each write would bury the report.
         let quiet = LogArgs { level: Level::Warn, ..LogArgs::default() }.environment();
         let quiet = quiet.into_iter().filter(|(name, _)| std::env::var_os(name).is_none());
-        let environment: Vec<_> = quiet.chain(way).map(|(name, value)| (name.to_owned(), value)).collect();
-        Ok(Process::spawn(&self.fixture.router, self.command, &connection, &environment)?)
+        let environment: Vec<_> = quiet.map(|(name, value)| (name.to_owned(), value)).collect();
+        let proxy = self.proxy.server.clone();
+        Ok(Process::spawn_behind(proxy, SocketFolder::new()?, self.fixture.name(), self.command, &environment)?)
     }
 
     pub async fn greet(&self, process: &mut Process, preferred: Mode) -> Result<Probe<'_>> {
         let socket = process.socket().to_owned();
         tokio::select! {
-            peer = Peer::open(&socket, &self.fixture.router, &self.rollout.namespace, preferred) => {
+            peer = Peer::open(&socket, self.fixture.name(), &self.rollout.namespace, preferred) => {
                 Ok(Probe { setup: self, peer: peer?, sequence: Cell::new(0), weight: Cell::new(0) })
             }
             exit = process.exited() => Err(exit.into()),
@@ -89,7 +90,7 @@ impl Probe<'_> {
             sequence: self.sequence.get(),
             priority: Some(Priority { lane: Lane::Progress.into(), rank: 0 }),
             dry_run: false,
-            router: self.setup.fixture.router.clone(),
+            router: self.setup.fixture.name().to_owned(),
             deadline_unix_micros: unix_micros_after(self.setup.call_timeout),
         }
     }
@@ -100,7 +101,72 @@ impl Probe<'_> {
             rollout: Some(self.setup.rollout.clone()),
             config_json: self.setup.fixture.config.to_string(),
             traffic: Some(traffic),
+            rollout_json: self.rollout_json(),
         }
+    }
+
+    fn rollout_json(&self) -> String {
+        let (RolloutRef { namespace, name, uid }, fixture) = (&self.setup.rollout, self.setup.fixture);
+        let mut canary = json!({"stableService": fixture.stable_service, "canaryService": fixture.canary_service});
+        match fixture.service() {
+            Service::Step => canary["steps"] = json!([{"plugin": {"name": fixture.name(), "config": fixture.config}}]),
+            _ => canary["trafficRouting"] = json!({"plugins": {fixture.name(): fixture.config}}),
+        }
+        let rollout = json!({
+            "apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout",
+            "metadata": {"namespace": namespace, "name": name, "uid": uid},
+            "spec": {"strategy": {"canary": canary}}, "status": {},
+        });
+        rollout.to_string()
+    }
+
+    /// One call of the kind that the fixture names, for the clauses that only need the plugin to be at work.
+    pub async fn exercise(&self) -> Result<(), Failed> {
+        match self.setup.fixture.service() {
+            Service::Metric => self.measure(&self.setup.fixture.config, String::new()).await.map(drop),
+            Service::Step => self.execute(Operation::Run, &self.setup.fixture.config, String::new()).await.map(drop),
+            _ => self.apply(self.request(self.next_call(), self.new_traffic())).await.map(drop),
+        }
+    }
+
+    pub async fn measure(&self, config: &Value, unfinished_json: String) -> Result<MeasureResponse, Failed> {
+        let RolloutRef { namespace, name, uid } = self.setup.rollout.clone();
+        let metric = json!({"name": name, "provider": {"plugin": {self.setup.fixture.name(): config}}});
+        let run =
+            json!({"metadata": {"namespace": namespace, "name": name, "uid": uid}, "spec": {"metrics": [metric]}});
+        let request = MeasureRequest {
+            call: Some(self.next_call()),
+            namespace,
+            run: name.clone(),
+            run_uid: uid,
+            metric: name,
+            config_json: config.to_string(),
+            metric_json: metric.to_string(),
+            unfinished_json,
+            retention: 10,
+            run_json: run.to_string(),
+        };
+        let limit = self.setup.call_timeout;
+        answer(limit, MetricServiceClient::new(self.peer.channel.clone()).measure(timed(request, limit))).await
+    }
+
+    pub async fn execute(
+        &self,
+        operation: Operation,
+        config: &Value,
+        status_json: String,
+    ) -> Result<ExecuteResponse, Failed> {
+        let request = ExecuteRequest {
+            call: Some(self.next_call()),
+            rollout: Some(self.setup.rollout.clone()),
+            operation: operation.into(),
+            index: 0,
+            config_json: config.to_string(),
+            status_json,
+            rollout_json: self.rollout_json(),
+        };
+        let limit = self.setup.call_timeout;
+        answer(limit, StepServiceClient::new(self.peer.channel.clone()).execute(timed(request, limit))).await
     }
 
     pub async fn apply(&self, request: ApplyRequest) -> Result<ApplyResponse, Failed> {

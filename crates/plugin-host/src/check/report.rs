@@ -6,16 +6,19 @@ use anyhow::Result;
 
 use super::clauses::Clause;
 
-#[derive(Default)]
 pub struct Report {
-    judged: Vec<Clause>,
+    unjudged: Vec<Clause>,
     failed: Vec<&'static str>,
 }
 
 impl Report {
+    pub fn of(clauses: Vec<Clause>) -> Self {
+        Self { unjudged: clauses, failed: Vec::new() }
+    }
+
     /// Takes what was found, or how the clause was broken. Returns whether it holds.
     pub fn record(&mut self, clause: Clause, outcome: Result<String>) -> bool {
-        self.judged.push(clause);
+        self.unjudged.retain(|other| *other != clause);
         match &outcome {
             Ok(finding) => print_clause("ok", clause, finding),
             Err(breach) => {
@@ -33,7 +36,7 @@ impl Report {
 
     /// Returns whether every clause holds.
     pub fn conclude(self) -> bool {
-        for clause in Clause::ALL.into_iter().filter(|clause| !self.judged.contains(clause)) {
+        for clause in self.unjudged {
             print_clause("skip", clause, "it needs a clause that failed");
         }
         match self.failed.as_slice() {

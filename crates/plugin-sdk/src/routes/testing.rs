@@ -133,7 +133,7 @@ pub fn rollout_ref(name: &str) -> RolloutRef {
 
 pub(super) fn apply_request(rollout: &str, config: &Value, traffic: &Traffic) -> ApplyRequest {
     let (rollout, traffic) = (Some(rollout_ref(rollout)), Some(traffic.clone()));
-    ApplyRequest { call: None, rollout, config_json: config.to_string(), traffic }
+    ApplyRequest { call: None, rollout, config_json: config.to_string(), traffic, rollout_json: String::new() }
 }
 
 /// A backend whose pods' hash is its Service's name with `-hash`, and whose port is 8080.

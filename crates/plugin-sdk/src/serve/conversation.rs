@@ -15,12 +15,14 @@ use super::Plugin;
 use super::allowance::Allowance;
 use super::calls;
 use super::seat::Seat;
-use crate::session::Outbox;
+use crate::metric::AnyMetricProvider;
+use crate::session::{Health, Outbox};
+use crate::step::AnyStep;
 use crate::v1::open_request::Message as Heard;
 use crate::v1::open_response::Message as Said;
 use crate::v1::session_service_server::SessionService;
 use crate::v1::{
-    Capability, Hello, Mode, Offer, OpenRequest, OpenResponse, Pong, ProcessPriority, RouterOffer, Throttled,
+    Capability, Hello, Mode, Offer, OpenRequest, OpenResponse, Pong, ProcessPriority, RouterOffer, Service, Throttled,
 };
 use crate::{Bundle, Session};
 
@@ -30,6 +32,11 @@ pub(super) struct Live {
     /// The name under which the plugin is configured.
     pub name: String,
     pub seats: Vec<Seat>,
+    pub metric: Option<Box<dyn AnyMetricProvider>>,
+    pub step: Option<Box<dyn AnyStep>>,
+    /// Those of metrics and steps. Each seat has its own.
+    pub calls: calls::Calls,
+    session: Session,
     pub ended: CancellationToken,
     cluster: Cluster,
 }
@@ -90,7 +97,10 @@ impl Conversation {
         *self.plugin.live.lock() = Some(live.clone());
         loop {
             match self.hear().await? {
-                Heard::Ping(_) => self.outbox.send(Said::Pong(Pong { usage: allowance.usage() })),
+                Heard::Ping(_) => {
+                    let Health { starting, trouble, at_own_limiter } = live.session.health();
+                    self.outbox.send(Said::Pong(Pong { usage: allowance.usage(), starting, trouble, at_own_limiter }));
+                }
                 Heard::Permit(permit) => allowance.granted(permit),
                 Heard::ReplayDone(done) => {
                     let seats = live.seats.iter().filter(|seat| done.router.is_empty() || seat.serves(&done.router));
@@ -124,7 +134,17 @@ impl Conversation {
         let scope = hello.scope.unwrap_or_default();
         let session = Session::new(scope, hello.router_flags, cluster.clone(), self.outbox.clone());
         let seats = bundle.members.iter().map(|member| Seat::new(*member, &session, self.ended.clone())).collect();
-        Ok(Live { id: hello.session_id, name: hello.router, seats, ended: self.ended.clone(), cluster })
+        Ok(Live {
+            id: hello.session_id,
+            name: hello.router,
+            seats,
+            metric: bundle.metric.map(|(start, _)| start(session.clone())),
+            step: bundle.step.map(|start| start(session.clone())),
+            calls: calls::Calls::default(),
+            session,
+            ended: self.ended.clone(),
+            cluster,
+        })
     }
 
     fn observer(&self) -> RequestObserver {
@@ -153,11 +173,19 @@ fn offer(bundle: &Bundle) -> Offer {
     let routers = members().filter_map(|member| {
         Some(RouterOffer { name: member.router?.to_owned(), capabilities: numbered(member.capabilities) })
     });
+    let of_router = members().find(|member| member.router.is_none()).map_or(&[][..], |only| only.capabilities);
+    let of_metric = bundle.metric.iter().flat_map(|(_, offered)| *offered).filter(|it| !of_router.contains(it));
+    let services = [
+        (Service::Traffic, !bundle.members.is_empty()),
+        (Service::Metric, bundle.metric.is_some()),
+        (Service::Step, bundle.step.is_some()),
+    ];
     Offer {
+        services: services.into_iter().filter(|(_, is_served)| *is_served).map(|(it, _)| it.into()).collect(),
         protocol_version: rollweir_protocol::VERSION,
         name: bundle.name.to_owned(),
         version: bundle.version.to_owned(),
-        capabilities: numbered(members().find(|member| member.router.is_none()).map_or(&[], |only| only.capabilities)),
+        capabilities: numbered(&Vec::from_iter(of_router.iter().chain(of_metric).copied())),
         modes: vec![Mode::Pooled.into(), Mode::Reserved.into()],
         needed_qps: members().map(|member| member.needed_qps).fold(0.0, f64::max),
         wanted_qps: 0.0,

@@ -4,6 +4,7 @@ mod allowance;
 mod calls;
 mod conversation;
 mod diagnostics;
+mod metrics_and_steps;
 mod seat;
 mod traffic;
 
@@ -26,16 +27,21 @@ use tokio_stream::wrappers::UnixListenerStream;
 pub(crate) use self::calls::LiveCall;
 use self::conversation::{Live, Sessions};
 use self::diagnostics::Diagnostics;
+use self::metrics_and_steps::{Metrics, Steps};
 use self::traffic::Traffic;
+use crate::v1::Call;
 use crate::v1::diagnostics_service_server::DiagnosticsServiceServer;
+use crate::v1::metric_service_server::MetricServiceServer;
 use crate::v1::session_service_server::SessionServiceServer;
+use crate::v1::step_service_server::StepServiceServer;
 use crate::v1::traffic_service_server::TrafficServiceServer;
 use crate::{Bundle, Router};
+use tonic::Status;
 
 /// The controller may cancel a whole fleet's calls at once, which HTTP/2's default limit takes for an attack.
 const CANCELLED_CALLS: usize = 100_000;
 
-/// A traffic plugin for Rollweir. The controller spawns it, or attaches to it as a sidecar.
+/// A plugin for Rollweir. The controller spawns it, or attaches to it as a sidecar.
 #[derive(clap::Parser)]
 struct Flags {
     /// The Unix socket to listen on
@@ -71,10 +77,10 @@ struct Plugin {
 
 /// Serves `R` until the process is told to stop. A plugin's `main` is this one call.
 pub fn run<R: Router>() -> ExitCode {
-    run_bundle(Bundle::only::<R>())
+    run_bundle(Bundle::new(R::NAME, R::VERSION).with_router::<R>())
 }
 
-/// The same for several routers.
+/// The same for a bundle.
 pub fn run_bundle(bundle: Bundle) -> ExitCode {
     let matches = Flags::command().name(bundle.name).version(bundle.version).get_matches();
     let flags = Flags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -116,6 +122,8 @@ async fn serve(bundle: Bundle, flags: Flags) -> Result<(), ServeError> {
         .http2_max_pending_accept_reset_streams(Some(CANCELLED_CALLS))
         .add_service(health)
         .add_service(SessionServiceServer::new(Sessions(plugin.clone())))
+        .add_service(MetricServiceServer::new(Metrics(plugin.clone())))
+        .add_service(StepServiceServer::new(Steps(plugin.clone())))
         .add_service(TrafficServiceServer::new(Traffic(plugin)))
         .add_service(DiagnosticsServiceServer::from_arc(diagnostics))
         .serve_with_incoming(UnixListenerStream::new(listener));
@@ -144,4 +152,16 @@ fn remove_socket(path: &Path) -> io::Result<()> {
         Ok(metadata) if metadata.file_type().is_socket() => std::fs::remove_file(path),
         _ => Ok(()),
     }
+}
+
+impl Plugin {
+    /// The live session, if the call belongs to it.
+    fn accept(&self, call: Option<Call>) -> Result<(Arc<Live>, Call), Status> {
+        let call = call.ok_or_else(|| Status::invalid_argument("call is needed"))?;
+        Ok((self.live.lock().clone().filter(|live| live.id == call.session_id).ok_or_else(not_live)?, call))
+    }
+}
+
+fn not_live() -> Status {
+    Status::failed_precondition("the call does not belong to the live session")
 }

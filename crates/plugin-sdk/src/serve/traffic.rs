@@ -8,9 +8,9 @@ use rollweir_protocol::micros;
 use tonic::{Request, Response, Status};
 use tracing::Instrument;
 
-use super::Plugin;
 use super::conversation::Live;
 use super::seat::Seat;
+use super::{Plugin, not_live};
 use crate::v1::traffic_service_server::TrafficService;
 use crate::v1::{ApplyRequest, ApplyResponse, Call, ReleaseRequest, ReleaseResponse, RolloutRef};
 
@@ -35,9 +35,8 @@ impl TrafficService for Traffic {
 
 impl Traffic {
     fn accept(&self, call: Option<Call>, rollout: Option<RolloutRef>) -> Result<Accepted, Status> {
-        let (call, rollout) =
-            call.zip(rollout).ok_or_else(|| Status::invalid_argument("call and rollout are needed"))?;
-        let live = self.0.live.lock().clone().filter(|live| live.id == call.session_id).ok_or_else(not_live)?;
+        let rollout = rollout.ok_or_else(|| Status::invalid_argument("rollout is needed"))?;
+        let (live, call) = self.0.accept(call)?;
         let router = if call.router.is_empty() { &live.name } else { &call.router };
         let seat = live.seats.iter().position(|seat| seat.serves(router));
         let seat = seat.ok_or_else(|| Status::not_found(format!("it does not serve the router {router}")))?;
@@ -64,8 +63,4 @@ impl Accepted {
         let call = self.seat().calls.run(&self.call, &self.rollout, work);
         self.live.ended.run_until_cancelled(call).await.ok_or_else(not_live)?
     }
-}
-
-fn not_live() -> Status {
-    Status::failed_precondition("the call does not belong to the live session")
 }

@@ -752,7 +752,7 @@ spec:
                                   x-kubernetes-int-or-string: true
                               type: object
                             plugin:
-                              description: "Stored, but refused: step plugins are not supported."
+                              description: Has a plugin carry out the step.
                               properties:
                                 config:
                                   type: object

@@ -78,7 +78,9 @@ user of the controller's image. OpenShift chooses one user for the whole pod, an
   {{- $isUnused := and (eq $key "ingress") (dig "onDemand" false ($plugin | default dict)) (not (compact (values ($.Values.routers | default dict)))) -}}
   {{- if and $plugin (dig "enabled" true $plugin) (not $isUnused) -}}
     {{- $plugin = deepCopy $plugin -}}
-    {{- if or $.Values.sidecars $plugin.image -}}
+    {{- /* Only a plugin that the controller spawns can be metered. */ -}}
+    {{- $isMetered := or (eq ($plugin.protocol | default "") "argo") (eq (($plugin.budget).mode | default "") "metered") -}}
+    {{- if or (and $.Values.sidecars (not $isMetered)) $plugin.image -}}
       {{- $_ := set $plugin "socket" (printf "/run/rollweir/%s.sock" $key) -}}
     {{- end -}}
     {{- $_ := set $plugins $key $plugin -}}

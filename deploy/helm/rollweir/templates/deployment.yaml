@@ -39,6 +39,10 @@ spec:
             {{- if (.Values.notifications).selfService }}
             - --self-service-notification-enabled
             {{- end }}
+            {{- if .Values.inClusterPlugins }}
+            - --kubeconfig=/etc/rollweir/kubeconfig
+            - --plugin-service-account-dir=/var/run/secrets/kubernetes.io/serviceaccount
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -66,6 +70,11 @@ spec:
             - {name: config, mountPath: /etc/rollweir, readOnly: true}
             - {name: sockets, mountPath: /run/rollweir}
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.inClusterPlugins }}
+            # Kubernetes mounts no token over a path that is taken. Sidecars still get theirs.
+            - {name: plugin-account, mountPath: /var/run/secrets/kubernetes.io/serviceaccount}
+            - {name: account, mountPath: /run/rollweir-account, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -101,6 +110,14 @@ spec:
         - {name: config, configMap: {name: {{ include "rollweir.name" . }}}}
         - {name: sockets, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
+        {{- if .Values.inClusterPlugins }}
+        - {name: plugin-account, emptyDir: {medium: Memory}}
+        - name: account
+          projected:
+            sources:
+              - serviceAccountToken: {path: token}
+              - configMap: {name: kube-root-ca.crt}
+        {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}

@@ -141,7 +141,7 @@ rules:
     resources: [leases]
     resourceNames: [argo-rollouts-controller-lock{{ with .Values.instanceId }}-{{ . }}{{ end }}]
     verbs: [get, update]
-  # Read once, to name the entries that Rollweir does not act on.
+  # Read once, for the list of Argo's plugins.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [argo-rollouts-config]

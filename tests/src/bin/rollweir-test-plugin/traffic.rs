@@ -13,7 +13,7 @@ use crate::{Fault, Plugin};
 #[tonic::async_trait]
 impl TrafficService for Plugin {
     async fn apply(&self, request: Request<ApplyRequest>) -> Result<Response<ApplyResponse>, Status> {
-        let ApplyRequest { call, rollout, config_json, traffic } = request.into_inner();
+        let ApplyRequest { call, rollout, config_json, traffic, .. } = request.into_inner();
         let (call, rollout) = (call.unwrap_or_default(), rollout.unwrap_or_default());
         let cluster = self.admit(&call, rollout.uid)?;
         if self.fault == Fault::Hang {

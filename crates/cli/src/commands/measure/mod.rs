@@ -77,7 +77,9 @@ async fn take(probe: &Probe, providers: &Providers, secrets: &SecretSource<'_>) 
         return Ok(Report::passed_over(&probe.metric));
     }
     let mut prepared = probe.prepare(secrets.arguments(probe).await?, Timestamp::now()).map_err(|it| anyhow!(it))?;
-    let Request::Http(metric, occasion) = &prepared.request else { bail!("it sends no request") };
+    let Request::Http(metric, occasion) = &prepared.request else {
+        bail!("its provider is a plugin, which only the controller can ask")
+    };
     let (metric, mut occasion) =
         (metric.clone(), Occasion { environment: providers.environment.clone(), ..occasion.clone() });
     let read = async {

@@ -49,7 +49,9 @@ impl Report {
             Err(error) => return Self { query, ..Self::failed(name, prepared.mask(&format!("{error:#}"))) },
         };
         let (phase, message) = match prepared.judge(&reading, now) {
-            Outcome::Measured(measurement) => (measurement.phase, measurement.message),
+            Outcome::Measured(measurement) | Outcome::Described(measurement, _) => {
+                (measurement.phase, measurement.message)
+            }
             Outcome::Unresolved(message) => (AnalysisPhase::Error, message),
         };
         let conditions = prepared.conditions(&reading.value, now).into_iter().filter(|_| reading.verdict.is_none());

@@ -89,7 +89,15 @@ impl Bench {
         let jobs: Vec<Arc<Job>> = self.jobs.iter().map(|job| serde_json::from_value(job.clone()).unwrap()).collect();
         let (job_pods, serves_rollout, memory) = (&self.pods, self.serves_rollout, &self.memory);
         plan_run(
-            RunSnapshot { run: &run, jobs: &jobs, job_pods, serves_rollout, memory, job_place: &JobPlace::default() },
+            RunSnapshot {
+                run: &run,
+                jobs: &jobs,
+                job_pods,
+                serves_rollout,
+                memory,
+                plugins: &none_configured(),
+                job_place: &JobPlace::default(),
+            },
             self.now,
         )
     }
@@ -165,4 +173,8 @@ impl Bench {
         self.run_until(3600);
         (self.status()["phase"].as_str().unwrap(), self.status()["message"].as_str().unwrap_or_default())
     }
+}
+
+fn none_configured() -> crate::plugins::KnownPlugins {
+    crate::plugins::KnownPlugins(Some(Default::default()))
 }

@@ -47,7 +47,7 @@ fn nested_templates_are_flattened_once_each_and_given_their_arguments() {
         "/shared": {"metrics": [web("shared", json!({}))], "args": [{"name": "value", "value": "default"}]},
     });
     let templates = templates(&rollout, &specs);
-    assert_eq!(validate_references(&rollout, &templates), Ok(()));
+    assert_eq!(validate_references(&rollout, &templates, &none_configured()), Ok(()));
 
     let update = Update { rollout: &rollout, stable: &revision("old"), latest: &revision("new") };
     let (purpose, analysis) = (RunPurpose::Step(0), rollout.spec.steps()[0].analysis.as_ref().unwrap());
@@ -93,7 +93,8 @@ fn faults_of_templates_make_the_rollout_invalid_some_only_outside_background_ana
     ] {
         let verdict = |canary: Value| {
             let rollout = rollout(canary);
-            validate_references(&rollout, &templates(&rollout, &json!({"t": spec}))).map_err(|error| error.to_string())
+            validate_references(&rollout, &templates(&rollout, &json!({"t": spec})), &none_configured())
+                .map_err(|error| error.to_string())
         };
         let analysis = json!({"analysis": {"templates": [{"templateName": "t"}]}});
         let error = verdict(json!({"steps": [analysis]})).unwrap_err();

@@ -1,4 +1,4 @@
-//! What the AnalysisRuns and Experiments of an update have found (rule J).
+//! What the AnalysisRuns, Experiments and plugin steps of an update have found (rule J).
 //!
 //! The status names a run before it is created, and stops naming it before it is terminated. So the one that the
 //! status names is never left over from an earlier attempt, and never one that we cut short.
@@ -15,7 +15,7 @@ use crate::rollout::decisions::{Decisions, Transition};
 use crate::rollout::memory::Feeding;
 use crate::rollout::observe::Observation;
 use crate::rollout::waits::{Cause, Waits};
-use crate::time::after;
+use crate::time::{after, whole_seconds};
 
 /// An Experiment that ends this soon after its Service has settled was too short for any route to reach it.
 const TIME_TO_ROUTE: Duration = Duration::from_secs(2);
@@ -29,9 +29,25 @@ pub fn judge(view: &Observation, decisions: &mut Decisions, waits: &mut Waits) -
     gated_update(view, decisions)?;
     let (purposes, resumed) = (decisions.purposes(), decisions.is_resumed());
     let failed_run = purposes.into_iter().find_map(|purpose| judge_run(view, purpose, resumed, decisions, waits));
-    let (what, message) = failed_run.or_else(|| judge_experiment(view, decisions, waits))?;
+    let failed = failed_run.or_else(|| judge_experiment(view, decisions, waits));
+    let (what, message) = failed.or_else(|| judge_plugin_step(view, decisions))?;
+    let cause = if message.is_empty() { what } else { format!("{what}: {message}") };
     decisions.abort(view.spec, view.stamp());
-    Some(if message.is_empty() { what } else { format!("{what}: {message}") })
+    Some(cause)
+}
+
+pub fn take_in_plugin_answer(view: &Observation, decisions: &mut Decisions) {
+    if let Some(last) = &view.notes.step_call
+        && let Some((answer, at)) = &last.answer
+    {
+        decisions.record_plugin_answer(&last.call, answer, whole_seconds(*at));
+    }
+}
+
+/// Only a stored failure aborts, as the plugin's answer would not outlast a crash.
+fn judge_plugin_step<'a>(view: &'a Observation, decisions: &Decisions) -> Option<(String, &'a str)> {
+    let run = decisions.failed_plugin_run().and(view.decided.failed_plugin_run())?;
+    Some((format!("Step Plugin {} ({}) failed", run.index.saturating_add(1), run.name), &run.message))
 }
 
 /// Gives what has failed, and its own message.

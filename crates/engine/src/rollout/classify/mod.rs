@@ -27,6 +27,7 @@ pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
     let (state, abort_cause) = match view.hold.clone().or_else(|| awaits_routers(view, waits)) {
         Some(why) => hold(view, why, &mut decisions),
         None => {
+            gates::take_in_plugin_answer(view, &mut decisions);
             commands::accept(view, &mut decisions, waits);
             let resumed = decisions.is_resumed();
             let abort_cause = gates::judge(view, &mut decisions, waits);
@@ -38,7 +39,9 @@ pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
     }
     let lane = match state {
         UpdateState::Held { abort: None, .. } => Lane::Progress,
-        _ if decisions.abort || state::is_rolling_back(view) => Lane::Recovery,
+        _ if decisions.abort || decisions.failed_plugin_run().is_some() || state::is_rolling_back(view) => {
+            Lane::Recovery
+        }
         _ => Lane::Progress,
     };
     Class { state, decisions, lane, abort_cause }

@@ -1,4 +1,4 @@
-//! Names the AnalysisRuns and Experiments that are due, for a later pass to create.
+//! Names the AnalysisRuns, Experiments and plugin steps that are due, for a later pass to begin.
 
 use rollweir_api::AnalysisRunRef;
 
@@ -19,6 +19,7 @@ pub fn name_next(view: &Observation, decisions: &mut Decisions) {
             decisions.set_run(purpose, Some(AnalysisRunRef { name, ..AnalysisRunRef::default() }));
         }
     }
+    decisions.begin_plugin_run(view.spec, view.stamp());
     let is_asked_for = view.experiment_step(decisions).is_some();
     if is_asked_for && decisions.experiment.is_empty() && is_experiment_due(view, decisions) {
         let is_taken = |name: &str| snapshot.experiment(name).is_some() || failures.is_taken(Kind::Experiment, name);

@@ -1,6 +1,6 @@
 //! Completes a canary's steps, one a pass, and promotes it after the last.
 
-use rollweir_api::{Pause, PauseReason, PingPongSide};
+use rollweir_api::{Pause, PauseReason, PingPongSide, StepPhase, StepPluginStatus};
 
 use crate::analysis::RunPurpose;
 use crate::rollout::classify::{Position, Skip, UpdateState, gated_update};
@@ -28,6 +28,10 @@ pub fn advance(found: Findings, reached: bool, decisions: &mut Decisions, waits:
         Some(_) if resumed => !view.spec.paused,
         Some(pause) => has_paused_enough(view, pause, decisions, waits) && may_go_on,
         None if step.analysis.is_some() || step.experiment.is_some() => may_go_on && view.has_step_passed(decisions),
+        None if step.plugin.is_some() => {
+            let has_passed = |run: &StepPluginStatus| run.disabled || run.phase == Some(StepPhase::Successful);
+            may_go_on && decisions.plugin_run().is_some_and(has_passed)
+        }
         None => may_go_on && reached,
     };
     if is_complete || step.pause.is_none() {

@@ -23,6 +23,7 @@ pub(super) use self::routes::Routes;
 pub(super) use self::unconfirmed::UnconfirmedWrites;
 use crate::failures::Failures;
 use crate::plan::{Action, Effect, Kind, Write, WriteError};
+use crate::plugins::{StepAnswer, StepCall};
 use crate::rollout::waits::Timers;
 use crate::traffic::{Answer, RouteCall};
 
@@ -75,6 +76,16 @@ pub(super) struct Notes {
     pub budget_wait: Duration,
     pub last_progress: Option<Timestamp>,
     pub best_counts: BestCounts,
+    pub step_call: Option<Box<LastStepCall>>,
+}
+
+/// Kept until the status has its answer, or no longer has a place for it.
+#[derive(Clone, Debug)]
+pub(super) struct LastStepCall {
+    pub call: StepCall,
+    pub answer: Option<(StepAnswer, Timestamp)>,
+    /// Why the try before this one could not be made.
+    pub obstacle: Option<String>,
 }
 
 /// An edit that was seen before its update began. A command that is given from then on is meant for it.
@@ -112,6 +123,10 @@ impl Memory {
             Effect::Batch(writes) => self.notes.batch = Some(writes.clone()),
             Effect::Route(call) => self.traffic.routes.called(call),
             Effect::Release { router } => self.traffic.routes.on_router(router, RouterCalls::releasing),
+            Effect::Step(call) => {
+                let obstacle = self.notes.step_call.take().and_then(|last| last.obstacle);
+                self.notes.step_call = Some(Box::new(LastStepCall { call: (**call).clone(), answer: None, obstacle }));
+            }
         }
     }
 
@@ -153,6 +168,13 @@ impl Memory {
             self.traffic.recent_weights.forget();
         }
         self.traffic.routes.on_router(&call.router, |calls| calls.answered(call, answer, now));
+    }
+
+    pub fn step_answered(&mut self, call: &StepCall, answer: StepAnswer, now: Timestamp) {
+        if let Some(last) = self.notes.step_call.as_mut().filter(|last| last.call == *call) {
+            last.obstacle = if let StepAnswer::Unavailable(reason) = &answer { Some(reason.clone()) } else { None };
+            last.answer = Some((answer, now));
+        }
     }
 
     pub fn released(&mut self, router: &str, succeeded: bool, now: Timestamp) {

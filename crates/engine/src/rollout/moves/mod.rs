@@ -4,6 +4,7 @@
 mod blue_green;
 mod gates;
 mod plain;
+mod plugin_step;
 mod retirement;
 mod routed;
 mod routing;
@@ -89,6 +90,7 @@ pub fn moves(found: Findings, waits: &mut Waits) -> Moves {
             services::release_unnamed(view, agenda);
             gates::create_named(view, &class.decisions, moves.traffic_at_rest, agenda);
             gates::stop_unnamed(view, agenda);
+            plugin_step::call(found, agenda);
             restart::evict(found, agenda);
             workload::scale_down(view, moves.traffic_at_rest, agenda);
             pod_metadata::relabel(view, agenda);

@@ -82,6 +82,8 @@ pub fn observe<'a>(
     notes.aliases.sealed |= snapshot.unreadable.is_none() && !notes.suspects_lag;
     let revisions = intended.take_if(|_| hold.is_none()).unwrap_or_else(|| Revisions::as_stored(snapshot, all));
     progress::note(snapshot, stored, &revisions, notes);
+    let decided = Decisions::of(stored);
+    notes.step_call.take_if(|last| !decided.awaits(&last.call));
     let experiment = snapshot.experiment(&stored.canary.current_experiment).map(|it| &it.metadata.uid);
     Observation {
         feeding: known.experiment.as_ref().filter(|(uid, _)| Some(uid) == experiment).map(|(_, feeding)| *feeding),
@@ -90,7 +92,7 @@ pub fn observe<'a>(
         settings: snapshot.settings.for_rollout(rollout).unwrap_or(snapshot.settings),
         metadata: &rollout.metadata,
         spec: &rollout.spec,
-        decided: Decisions::of(stored),
+        decided,
         snapshot,
         stored,
         intended,

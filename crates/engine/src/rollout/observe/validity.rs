@@ -95,12 +95,18 @@ fn check(snapshot: &Snapshot) -> Result<(), SpecError> {
     if let Some((path, name)) = rollout.spec.named_services().find(|(_, name)| snapshot.service(name).is_none()) {
         return Err(service_error(path, name, &format!("service {name:?} not found")));
     }
-    validate_references(rollout, &snapshot.templates)
+    validate_references(rollout, &snapshot.templates, &snapshot.plugins)
 }
 
 fn check_own_parts(snapshot: &Snapshot) -> Result<(), SpecError> {
     snapshot.settings.for_rollout(&snapshot.rollout)?;
     autoscales_by_stable(&snapshot.rollout)?;
+    for (index, step) in snapshot.rollout.spec.steps().iter().enumerate() {
+        if let Some(plugin) = step.plugin.as_ref().filter(|plugin| snapshot.plugins.lacks(&plugin.name)) {
+            let problem = format!("the step plugin {} is not configured", plugin.name);
+            return Err(SpecError::new(format!("spec.strategy.canary.steps[{index}].plugin"), problem));
+        }
+    }
     validate_experiment_steps(&snapshot.rollout)
 }
 

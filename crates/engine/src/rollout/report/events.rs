@@ -1,6 +1,6 @@
 //! The Event that tells of each transition.
 
-use rollweir_api::CanaryStep;
+use rollweir_api::{CanaryStep, StepPhase};
 
 use crate::plan::Event;
 use crate::plan::EventLevel::{Detail, Milestone, Warning};
@@ -43,6 +43,11 @@ pub fn event(view: &Observation, transition: &Transition) -> Event {
             let message =
                 format!("Experiment {name} did not get its traffic; another starts once the routes are in order");
             (Warning, "ExperimentWithoutTraffic", message)
+        }
+        Transition::PluginStepChanged { plugin, index, operation, phase } => {
+            let level = if matches!(phase, StepPhase::Error | StepPhase::Failed) { Warning } else { Detail };
+            let number = index.saturating_add(1);
+            (level, "StepPluginTransition", format!("{operation} of step {number}, by plugin {plugin}, is {phase}"))
         }
         Transition::StepCompleted(index) => {
             let step = steps.get(index).map(CanaryStep::describe).unwrap_or_default();

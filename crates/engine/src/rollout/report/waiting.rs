@@ -86,7 +86,7 @@ fn name_cause(view: &Observation, wait: &Wait, since: Timestamp, status: &mut Ro
     if let Some(waiting) = status.conditions.last_mut().filter(|_| is_first) {
         waiting.last_transition_time = whole_seconds(since);
     }
-    let is_fault = matches!(cause, Cause::Stable | Cause::Read | Cause::Write | Cause::Router);
+    let is_fault = matches!(cause, Cause::Stable | Cause::Read | Cause::Write | Cause::Router | Cause::Step);
     (is_fault && !is_same).then_some(Transition::Stalled { is_for_router: cause == Cause::Router, message })
 }
 

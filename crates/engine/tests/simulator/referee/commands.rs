@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollweir_api::{AnalysisPhase, AnalysisRunRef, ConditionType, PauseReason, ReplicaSet, Rollout, names};
+use rollweir_api::{AnalysisPhase, AnalysisRunRef, ConditionType, PauseReason, ReplicaSet, Rollout, StepPhase, names};
 use serde_json::Value;
 
 use crate::cluster::Store;
@@ -40,7 +40,9 @@ impl World {
         // A result that has been acted on stays named in a blue-green status.
         let is_named =
             |name: &str| named.iter().copied().flatten().any(|run| run.name == name && !has_failed(run.status));
+        let is_current = |index| Some(index) == rollout.status.current_step_index;
         rollout.status.abort
+            || canary.step_plugin_statuses.iter().any(|it| is_current(it.index) && it.phase == Some(StepPhase::Failed))
             || store.runs().any(|run| has_failed(run.phase) && is_named(&run.metadata.name))
             || store
                 .experiments()
@@ -106,6 +108,7 @@ impl World {
             let run = was.canary.current_step_analysis_run_status.as_ref();
             self.judge_gate(step.analysis.is_some(), run.map(name), &was.current_pod_hash);
             self.judge_gate(step.experiment.is_some(), Some(&was.canary.current_experiment), &was.current_pod_hash);
+            self.judge_plugin_step(earlier);
             let is_weighted = step.experiment.iter().flat_map(|it| &it.templates).any(|it| it.weight.is_some());
             if is_weighted && !self.referee.served.contains(&was.canary.current_experiment) {
                 self.fail("J", "a weighted Experiment passed without its traffic");

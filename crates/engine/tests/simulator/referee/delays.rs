@@ -30,10 +30,11 @@ impl World {
     pub(super) fn delays_of(&self, set: &ReplicaSet, basis: &Rollout, heeds_limit: bool) -> [Duration; 3] {
         let (status, is_aborting) = (&basis.status, Self::is_aborting_in(self.known(), basis));
         let new = self.cluster.replica_sets().find(|it| it.runs(&basis.spec.template)).map_or("", |it| it.hash());
+        let number = self.cluster.revision(new).and_then(|set| set.metadata.revision());
         // An edit, or a full promotion, ends an abort that came before it.
         let stands = is_aborting && basis.spec.has_step_hash(&status.current_step_hash) && !status.promote_full;
         let views = [
-            (new, stands && new == status.current_pod_hash && (status.abort || !names_skipped_gate(status))),
+            (new, stands && new == status.current_pod_hash && (status.abort || !names_obsolete_gate(status, number))),
             (&status.current_pod_hash, stands || (is_aborting && new.is_empty())),
             (new, (stands && new == status.current_pod_hash) || (is_aborting && status.aborted_at.is_none())),
         ];
@@ -75,9 +76,14 @@ impl World {
     }
 }
 
-/// Whether the status still names the run or Experiment of a step that the user has skipped. Its failure aborts nothing.
-fn names_skipped_gate(status: &RolloutStatus) -> bool {
-    let run = status.canary.current_step_analysis_run_status.as_ref().map(|run| &run.name);
-    let name = run.unwrap_or(&status.canary.current_experiment);
-    name.split(['-', '.']).nth(3).is_some_and(|step| step.parse().ok() != status.current_step_index)
+/// Whether the status still names the run or Experiment of a step that the user has skipped, or of a revision that has
+/// since been numbered anew. Its failure aborts nothing.
+fn names_obsolete_gate(status: &RolloutStatus, number: Option<i64>) -> bool {
+    let canary = &status.canary;
+    let experiment = Some(&canary.current_experiment).filter(|name| !name.is_empty());
+    let [step, background] = [&canary.current_step_analysis_run_status, &canary.current_background_analysis_run_status]
+        .map(|run| run.as_ref().map(|run| &run.name));
+    let name = step.or(experiment).or(background).map_or("", String::as_str);
+    name.split(['-', '.']).nth(2).is_some_and(|it| it.parse().ok() != number)
+        || name.split(['-', '.']).nth(3).is_some_and(|step| step.parse().ok() != status.current_step_index)
 }

@@ -8,6 +8,7 @@ mod interference;
 mod lost_state;
 mod objects;
 mod order;
+mod plugin_steps;
 mod requests;
 mod routers;
 mod sabotages;

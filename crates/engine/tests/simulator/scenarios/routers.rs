@@ -318,7 +318,7 @@ fn an_abort_with_no_canary_waits_for_a_slow_router_to_look() {
     let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
     world.set_image("v2");
     world.run_until_it(|world| {
-        !world.cluster.rollout().status.canary.weights.as_ref().is_some_and(|it| it.canary.weight < 100)
+        world.cluster.rollout().status.canary.weights.as_ref().is_some_and(|it| it.canary.weight == 100)
     });
     world.neighbour.outage = Some(Verdict::TimedOut);
     world.run_until_it(|world| {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
+use rollweir_protocol::v1::Mode;
 use tokio::time::{Instant, sleep};
 
 use crate::check::peer::{BURST, QPS};
@@ -14,8 +15,12 @@ const JITTER_SECONDS: f64 = 0.25;
 const REQUESTS_TO_SATURATE: usize = 30;
 /// How long a plugin is given to show that it sends what it should not.
 const QUIET: Duration = Duration::from_secs(1);
+const METERED: &str = "it is metered, so the controller sees to this";
 
 pub async fn grant_first(probe: &Probe<'_>) -> Result<String> {
+    if probe.peer.mode == Mode::Metered {
+        return Ok(METERED.to_owned());
+    }
     sleep(QUIET).await;
     no_request_since(probe, probe.peer.opened)?;
     Ok("it sends nothing before the Grant".to_owned())
@@ -23,10 +28,14 @@ pub async fn grant_first(probe: &Probe<'_>) -> Result<String> {
 
 /// The session ends while a call is under way and watches are open, and both are then invited to try again.
 pub async fn session_end(probe: &Probe<'_>) -> Result<String> {
+    if probe.peer.mode == Mode::Metered {
+        probe.peer.end();
+        return Ok(METERED.to_owned());
+    }
     let proxy = &probe.setup.proxy;
     proxy.hold();
     let call = async {
-        let _ = probe.apply(probe.request(probe.next_call(), probe.new_traffic())).await;
+        let _ = probe.exercise().await;
         std::future::pending().await
     };
     let ending = async {
@@ -74,7 +83,7 @@ pub async fn reserved(probe: &Probe<'_>) -> Result<String> {
 async fn saturate(probe: &Probe<'_>, start: Instant) -> Result<Vec<Instant>> {
     let proxy = &probe.setup.proxy;
     for _ in 0..REQUESTS_TO_SATURATE {
-        probe.apply(probe.request(probe.next_call(), probe.new_traffic())).await?;
+        probe.exercise().await?;
         if proxy.requests_since(start).len() >= REQUESTS_TO_SATURATE {
             break;
         }

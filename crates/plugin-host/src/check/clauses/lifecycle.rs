@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::sys::signal::Signal;
-use rollweir_protocol::v1::{Mode, Offer};
+use rollweir_protocol::v1::{Mode, Offer, Service};
 use tokio::time::timeout;
 
 use crate::check::probe::{Probe, Setup};
@@ -14,8 +14,9 @@ use crate::process::Process;
 const PONG_LIMIT: Duration = Duration::from_secs(10);
 const EXIT_LIMIT: Duration = Duration::from_secs(5);
 
-pub fn introduction(offer: &Offer) -> String {
-    format!("{} {} speaks protocol version {}", offer.name, offer.version, offer.protocol_version)
+pub fn introduction(offer: &Offer, service: Service) -> Result<String> {
+    ensure!(offer.serves(service), "its Offer does not list {}", service.as_str_name());
+    Ok(format!("{} {} speaks protocol version {}", offer.name, offer.version, offer.protocol_version))
 }
 
 pub async fn ping(probe: &Probe<'_>) -> Result<String> {
@@ -26,7 +27,11 @@ pub async fn ping(probe: &Probe<'_>) -> Result<String> {
 
 pub async fn new_session(probe: &Probe<'_>) -> Result<String> {
     ping(probe).await?;
-    probe.settle(probe.new_traffic()).await.context("sequence numbers start again in a new session")?;
+    let served = match probe.setup.fixture.service() {
+        Service::Traffic => probe.settle(probe.new_traffic()).await.map(drop),
+        _ => Ok(probe.exercise().await?),
+    };
+    served.context("sequence numbers start again in a new session")?;
     probe.peer.end_replay();
     Ok("it serves a second session, whose sequence numbers start again".to_owned())
 }

@@ -2,11 +2,13 @@
 
 mod budget;
 mod lifecycle;
+mod metrics_and_steps;
 mod traffic;
 
 use anyhow::{Error, Result};
-use rollweir_protocol::v1::Mode;
+use rollweir_protocol::v1::{Mode, Service};
 
+use super::fixture::Fixture;
 use super::probe::{Probe, Setup};
 use super::report::Report;
 use crate::process::Process;
@@ -25,6 +27,10 @@ pub enum Clause {
     Capabilities,
     Deadline,
     Release,
+    Measure,
+    Run,
+    Abort,
+    Terminate,
     PooledGrant,
     SessionEnd,
     NewSession,
@@ -34,11 +40,16 @@ pub enum Clause {
 
 impl Clause {
     #[rustfmt::skip]
-    pub const ALL: [Self; 17] = [
-        Self::Handshake, Self::GrantFirst, Self::Ping, Self::Apply, Self::DryRun, Self::Repeat, Self::StaleSequence,
-        Self::OtherSession, Self::InvalidConfig, Self::Capabilities, Self::Deadline, Self::Release, Self::PooledGrant,
-        Self::SessionEnd, Self::NewSession, Self::ReservedGrant, Self::Shutdown,
-    ];
+    pub fn for_fixture(fixture: &Fixture) -> Vec<Self> {
+        use Clause::*;
+        let of_service: &[Self] = match fixture.service() {
+            Service::Metric => &[Measure, InvalidConfig],
+            Service::Step => &[Run, Abort, Terminate, InvalidConfig],
+            _ => &[Apply, DryRun, Repeat, StaleSequence, OtherSession, InvalidConfig, Capabilities, Deadline, Release],
+        };
+        let last = [PooledGrant, SessionEnd, NewSession, ReservedGrant, Shutdown];
+        [&[Handshake, GrantFirst, Ping], of_service, &last].concat()
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -54,6 +65,10 @@ impl Clause {
             Self::Capabilities => "capabilities",
             Self::Deadline => "deadline",
             Self::Release => "release",
+            Self::Measure => "measure",
+            Self::Run => "run",
+            Self::Abort => "abort",
+            Self::Terminate => "terminate",
             Self::PooledGrant => "pooled-grant",
             Self::SessionEnd => "session-end",
             Self::NewSession => "new-session",
@@ -71,18 +86,30 @@ pub async fn judge(setup: &Setup<'_>, report: &mut Report) {
         Ok::<_, Error>((process, probe))
     };
     let Some((mut process, probe)) = report.require(Clause::Handshake, started.await) else { return };
-    report.record(Clause::Handshake, Ok(lifecycle::introduction(&probe.peer.offer)));
+    report.record(Clause::Handshake, lifecycle::introduction(&probe.peer.offer, setup.fixture.service()));
     report.record(Clause::GrantFirst, budget::grant_first(&probe).await);
-    if report.record(Clause::Ping, lifecycle::ping(&probe).await)
-        && report.record(Clause::Apply, traffic::apply(&probe).await)
-    {
-        first_session(&probe, report).await;
+    if report.record(Clause::Ping, lifecycle::ping(&probe).await) && calls(&probe, report).await {
+        let pooled = if probe.peer.mode == Mode::Pooled { budget::pooled(&probe).await } else { not_offered() };
+        report.record(Clause::PooledGrant, pooled);
+        report.record(Clause::SessionEnd, budget::session_end(&probe).await);
         second_session(setup, &mut process, report).await;
     }
     report.record(Clause::Shutdown, lifecycle::shutdown(setup, process).await);
 }
 
-async fn first_session(probe: &Probe<'_>, report: &mut Report) {
+/// The clauses of the plugin's service. False if it cannot even serve a plain call.
+async fn calls(probe: &Probe<'_>, report: &mut Report) -> bool {
+    match probe.setup.fixture.service() {
+        Service::Metric => metrics_and_steps::metric(probe, report).await,
+        Service::Step => metrics_and_steps::step(probe, report).await,
+        _ => traffic_calls(probe, report).await,
+    }
+}
+
+async fn traffic_calls(probe: &Probe<'_>, report: &mut Report) -> bool {
+    if !report.record(Clause::Apply, traffic::apply(probe).await) {
+        return false;
+    }
     probe.peer.end_replay();
     report.record(Clause::DryRun, traffic::dry_run(probe).await);
     report.record(Clause::Repeat, traffic::repeat(probe).await);
@@ -92,9 +119,7 @@ async fn first_session(probe: &Probe<'_>, report: &mut Report) {
     report.record(Clause::Capabilities, traffic::capabilities(probe).await);
     report.record(Clause::Deadline, traffic::deadline(probe).await);
     report.record(Clause::Release, traffic::release(probe).await);
-    let pooled = if probe.peer.mode == Mode::Pooled { budget::pooled(probe).await } else { not_offered() };
-    report.record(Clause::PooledGrant, pooled);
-    report.record(Clause::SessionEnd, budget::session_end(probe).await);
+    true
 }
 
 async fn second_session(setup: &Setup<'_>, process: &mut Process, report: &mut Report) {

@@ -89,7 +89,7 @@ fn for_another_rollout(probe: &Probe<'_>, call: Call) -> ApplyRequest {
 pub async fn capabilities(probe: &Probe<'_>) -> Result<String> {
     let plain = Traffic { managed_routes: vec![RULE.to_owned()], ..probe.new_traffic() };
     let mut tried = Vec::new();
-    for capability in offer::capabilities(&probe.peer.offer, &probe.setup.fixture.router).unwrap_or_default() {
+    for capability in offer::capabilities(&probe.peer.offer, probe.setup.fixture.name()).unwrap_or_default() {
         let Some(extended) = using(capability, plain.clone()) else { continue };
         comes_and_goes(probe, &plain, extended).await.context(capability.as_str_name())?;
         tried.push(capability.as_str_name().trim_start_matches("CAPABILITY_").to_lowercase());
@@ -104,7 +104,7 @@ pub async fn capabilities(probe: &Probe<'_>) -> Result<String> {
 fn using(capability: Capability, mut traffic: Traffic) -> Option<Traffic> {
     let exactly = |text: &str| Some(StringMatch { kind: Some(Kind::Exact(text.to_owned())) });
     match capability {
-        Capability::Unspecified => return None,
+        Capability::Unspecified | Capability::WholeObject => return None,
         Capability::HeaderRules => {
             let matches = vec![HeaderMatch { name: "x-canary".to_owned(), value: exactly("yes") }];
             traffic.header_rules.push(HeaderRule { name: RULE.to_owned(), matches });

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use rollweir_duration::parse_setting;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
+
+use crate::parse_setting;
 
 pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
     let text = match serde_json::Value::deserialize(from)? {
