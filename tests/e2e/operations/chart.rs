@@ -100,6 +100,26 @@ async fn the_chart_and_the_controller_take_the_same_settings() {
 }
 
 #[tokio::test]
+async fn a_metered_plugin_is_never_a_sidecar_and_may_be_given_the_place_of_the_service_account() {
+    let shell = Shell::offline(HELM_4).await;
+    let values = "{sidecars: true, inClusterPlugins: true, plugins: {consul: {name: hashicorp/consul, protocol: argo, repairEvery: 1h}}}";
+    let objects = render(&shell, CHART, values);
+    let files = &find(&objects, "ConfigMap", "rollweir")["data"];
+    shell.write("config.yaml", files["config.yaml"].as_str().unwrap());
+    let consul = &from_yaml(&shell.run("rollweir config check ~/config.yaml"))[0]["plugins"][0];
+    assert_eq!(json!([consul["protocol"], consul["socket"], consul["repairEvery"]]), json!(["argo", null, "1h"]));
+
+    let controller = &find(&objects, "Deployment", "rollweir")["spec"]["template"]["spec"]["containers"][0];
+    let mount = |name: &str| {
+        items(&controller["volumeMounts"]).iter().find(|it| it["name"] == name).unwrap()["mountPath"].clone()
+    };
+    let flag = format!("--plugin-service-account-dir={}", mount("plugin-account").as_str().unwrap());
+    assert!(items(&controller["args"]).contains(&flag.into()));
+    let user = &from_yaml(files["kubeconfig"].as_str().unwrap())[0]["users"][0]["user"];
+    assert_eq!(user["tokenFile"], format!("{}/token", mount("account").as_str().unwrap()));
+}
+
+#[tokio::test]
 #[ignore = "needs the repository's history"]
 async fn released_values_give_what_they_gave() {
     let shell = Shell::offline(HELM_4).await;

@@ -11,6 +11,8 @@ const COMMAND_VARIABLE: &str = "ROLLWEIR_PARTNER";
 const SETUP_VARIABLE: &str = "ROLLWEIR_PARTNER_SETUP";
 /// Set, the partner takes the first act, and not the second.
 const FIRST_VARIABLE: &str = "ROLLWEIR_PARTNER_FIRST";
+/// A config file for Rollweir, such as one that puts a plugin of Argo's in the place of ours.
+const CONFIG_VARIABLE: &str = "ROLLWEIR_STORY_CONFIG";
 
 /// Keeps one controller running in a namespace.
 pub struct Turns<'a> {
@@ -37,7 +39,9 @@ impl<'a> Turns<'a> {
         if self.partner.is_some() {
             self.hand_over().await;
         } else if self.running.is_none() {
-            self.running = Some(Box::new(self.world.controller().start().await));
+            let config = std::env::var(CONFIG_VARIABLE).map(|path| format!("--config={path}"));
+            let launcher = self.world.controller().args(config.as_deref().ok().as_slice());
+            self.running = Some(Box::new(launcher.start().await));
         }
     }
 

@@ -4,6 +4,7 @@ mod fleet;
 mod fleet_plots;
 mod history;
 mod idle;
+mod metered;
 mod notify;
 mod odd;
 mod relabel;
@@ -55,6 +56,12 @@ const SCENARIOS: &[Scenario] = &[
         full_size: 100,
         about: "reference updates at once, without notifications and with the stock triggers",
         run: |bench, size| notify::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "metered",
+        full_size: 2000,
+        about: "reads through a metered plugin's proxy, and as many straight from the API server",
+        run: |bench, size| metered::run(bench, size).boxed_local(),
     },
     Scenario {
         name: "rounds",
