@@ -86,7 +86,8 @@ fn whatever_a_request_says_only_a_path_and_two_headers_go_on() {
         let mut request = Request::builder().uri(random.choice(uris).unwrap());
         request = request.method(random.choice(["GET", "PUT", "CONNECT"]).unwrap());
         for _ in 0..random.usize(..5) {
-            request = request.header(random.choice(names).unwrap(), random.choice(values).unwrap());
+            let value = http::HeaderValue::from_bytes(random.choice(values).unwrap().as_bytes()).unwrap();
+            request = request.header(random.choice(names).unwrap(), value);
         }
         let (head, ()) = request.body(()).unwrap().into_parts();
         let Ok((passed, length)) = door.admit(&head) else { continue };

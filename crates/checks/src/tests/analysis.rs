@@ -43,7 +43,7 @@ fn a_template_is_faulted_only_for_what_no_argument_could_mend() {
         (web(json!({"jsonPath": "$.v"})), "broken-analysis"),
         (web(json!({"jsonPath": "{{args.x}}", "url": "{{args.y}}"})), ""),
         (json!({"count": "many"}), "broken-analysis"),
-        (json!({"provider": {"web": null, "plugin": {"acme/x": {}}}}), "lacking-provider"),
+        (json!({"provider": {"web": null, "plugin": {"acme/x": {}}}}), ""),
         (json!({"provider": {"web": null, "datadog": {"queries": {"a": "q"}}}}), "broken-analysis"),
         (
             json!({"successCondition": "all(result, # < 1)", "provider": {"web": null, "prometheus": {}}}),

@@ -33,13 +33,14 @@ pub fn note(snapshot: &Snapshot, revisions: &Revisions, has_new_steps: bool, not
     let came_first = snapshot.unobserved_edits() == Some(1) && abort_against_edit(snapshot) == Some(Ordering::Less);
     let update = (revisions.number, revisions.hash.clone());
     notes.commands_at_start.take_if(|commands| commands.update != update);
-    notes.commands_at_start.get_or_insert(CommandsAtStart {
+    let commands = notes.commands_at_start.get_or_insert(CommandsAtStart {
         update,
         // When in doubt, an abort is meant for the new update.
         abort: stored.abort && (stored.aborted_at.is_some() || notes.has_seen_abort || came_first),
         // With no update under way, a full promotion can only be meant for the next one.
-        promote_full: stored.promote_full && !stored.is_fully_promoted() && !was_unpromoted,
+        promote_full: stored.promote_full && !stored.is_fully_promoted(),
     });
+    commands.promote_full &= !was_unpromoted;
 }
 
 pub fn note_edit<'a>(snapshot: &Snapshot, notes: &'a mut Notes) -> &'a WaitingEdit {
