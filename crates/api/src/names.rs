@@ -25,6 +25,12 @@ pub const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-co
 pub const NOTIFIED_ANNOTATION: &str = "notified.notifications.argoproj.io";
 /// The Slack threads that a Rollout's messages have begun.
 pub const THREADS_ANNOTATION: &str = "rollweir.io/notification-threads";
+/// Rollouts of one namespace that share its value update in lockstep.
+pub const GROUP_LABEL: &str = "rollweir.io/group";
+/// A whole number. The higher goes first through a limit on releases.
+pub const PRIORITY_ANNOTATION: &str = "rollweir.io/priority";
+/// The pod template hash of an update that no release gate holds, or `always`.
+pub const LET_THROUGH_ANNOTATION: &str = "rollweir.io/let-through";
 pub const EXPERIMENT_NAME_ANNOTATION: &str = "experiment.argoproj.io/name";
 pub const EXPERIMENT_TEMPLATE_ANNOTATION: &str = "experiment.argoproj.io/template-name";
 pub const ANALYSIS_RUN_NAME_ANNOTATION: &str = "analysisrun.argoproj.io/name";

@@ -1,11 +1,13 @@
-//! Finds the leading controller, and reads its budget report.
+//! Finds the leading controller, and reads its reports.
 
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail};
 use clap::Args;
-use rollweir_api::ObjectMeta;
 use rollweir_api::admin::{ADMIN_PORT_ANNOTATION, BUDGET_PATH, BudgetReport, DEFAULT_PORT, LEASE_NAME};
+use rollweir_api::{ObjectMeta, names};
+use rollweir_releases::report::{self, Report};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::cluster::{Cluster, Query, decode};
@@ -13,6 +15,8 @@ use crate::context::Context;
 use crate::subject::parse_name;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+/// For a report that only adds to an answer.
+pub const PATIENCE: Duration = Duration::from_secs(5);
 const USUAL_NAMESPACE: &str = "argo-rollouts";
 
 #[derive(Args)]
@@ -31,11 +35,17 @@ pub enum AdminPort {
 }
 
 impl AdminFlags {
+    /// The release gates of this Rollout's controller. They only add to an answer, and must not hold it up.
+    pub async fn releases_for(&self, rollout: &ObjectMeta, context: &Context) -> Result<Report> {
+        let read = async { self.locate(rollout.labels.get(names::INSTANCE_LABEL), context).await?.releases().await };
+        tokio::time::timeout(PATIENCE, read).await.context("the admin port did not answer")?
+    }
+
     pub async fn locate(&self, instance_id: Option<&str>, context: &Context) -> Result<AdminPort> {
         if let Some(address) = &self.address {
             return AdminPort::direct(address);
         }
-        let lease_name = instance_id.map_or_else(|| LEASE_NAME.to_owned(), |id| format!("{LEASE_NAME}-{id}"));
+        let lease_name = lease_name(instance_id);
         let cluster = context.connect().await?;
         let namespace = match &self.controller_namespace {
             Some(namespace) => namespace.clone(),
@@ -43,6 +53,10 @@ impl AdminFlags {
         };
         Ok(AdminPort::Proxied { cluster: cluster.within(Some(&namespace)), lease_name })
     }
+}
+
+pub fn lease_name(instance_id: Option<&str>) -> String {
+    instance_id.map_or_else(|| LEASE_NAME.to_owned(), |id| format!("{LEASE_NAME}-{id}"))
 }
 
 /// Looks nearby first, since few users may list the Leases of all namespaces.
@@ -68,7 +82,7 @@ impl AdminPort {
             .parse()
             .map_err(|_| anyhow!("--address {address:?} is not HOST:PORT; the admin port speaks plain HTTP"))?;
         let port = authority.port_u16().unwrap_or(DEFAULT_PORT);
-        let url = format!("http://{}:{port}{BUDGET_PATH}", authority.host()).parse()?;
+        let url = format!("http://{}:{port}", authority.host()).parse()?;
         // reqwest wants a TLS provider even for plain HTTP. It is no fault if one is installed already.
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, and no TLS is spoken here")]
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -76,15 +90,24 @@ impl AdminPort {
         Ok(Self::Direct { client, url })
     }
 
-    /// The Lease is read each time, so that a view follows a change of leader.
     pub async fn report(&self) -> Result<BudgetReport> {
+        self.read(BUDGET_PATH).await
+    }
+
+    pub async fn releases(&self) -> Result<Report> {
+        self.read(report::PATH).await
+    }
+
+    /// The Lease is read each time, so that a view follows a change of leader.
+    async fn read<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
         match self {
             Self::Direct { client, url } => {
+                let url = url.join(route)?;
                 let read = async { client.get(url.clone()).send().await?.error_for_status()?.json().await };
                 read.await.map_err(|error| anyhow!("cannot read {url}: {}", anyhow!(error).root_cause()))
             }
             Self::Proxied { cluster, lease_name } => {
-                let path = proxy_path(&cluster.get("Lease", &parse_name(lease_name)?).await?)?;
+                let path = proxy_path(&cluster.get("Lease", &parse_name(lease_name)?).await?)? + route;
                 let advice =
                     "cannot read the leader's admin port through the API server (with a port-forward, use --address)";
                 cluster.get_path(&path).await.context(advice)
@@ -98,5 +121,5 @@ fn proxy_path(lease: &Value) -> Result<String> {
     let holder = lease["spec"]["holderIdentity"].as_str().and_then(|identity| identity.split('_').next());
     let pod = parse_name(holder.filter(|pod| !pod.is_empty()).context("no controller holds the Lease")?)?;
     let port = annotations.get(ADMIN_PORT_ANNOTATION).and_then(|port| port.parse().ok()).unwrap_or(DEFAULT_PORT);
-    Ok(format!("/api/v1/namespaces/{namespace}/pods/{pod}:{port}/proxy{BUDGET_PATH}"))
+    Ok(format!("/api/v1/namespaces/{namespace}/pods/{pod}:{port}/proxy"))
 }

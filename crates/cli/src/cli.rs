@@ -6,10 +6,11 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    complete, create, explain, get, history, lint, list, measure, notifications, plan, promote, status, steer,
-    template, top, undo, version,
+    complete, create, explain, freeze, gates, get, history, lint, list, measure, notifications, plan, promote, status,
+    steer, template, top, undo, version,
 };
 use crate::context::Context;
+use crate::selection::Selection;
 use crate::subject::Subjects;
 
 /// Shows and steers Rollouts, and checks their manifests offline
@@ -38,11 +39,19 @@ enum Command {
     /// End a pause, skip the current step or, with --full, skip all that is left
     Promote(promote::Promote),
     /// Stop an update and return to the stable revision
-    Abort(Subjects),
+    Abort(Selection),
     /// Start an aborted update, or an Experiment, again
-    Retry(Subjects),
+    Retry(Selection),
     /// Hold an update where it is, until `promote`
     Pause(Subjects),
+    /// Show the limits, windows and freezes on releases, and the updates that wait at them
+    Gates(gates::Gates),
+    /// Let no update start or gain traffic, in the whole fleet or a part of it
+    Freeze(freeze::Freeze),
+    /// End a freeze
+    Thaw(freeze::Thaw),
+    /// Let updates start again under a limit that has halted after too many aborts
+    Resume(freeze::Resume),
     /// Replace a Rollout's pods with new ones of the same revision
     Restart(steer::Restart),
     /// Go back to an earlier revision
@@ -95,9 +104,13 @@ impl Cli {
             Command::Explain(explain) => explain.run(context).await,
             Command::Top(top) => top.run(context).await,
             Command::Promote(promote) => promote.run(context).await,
-            Command::Abort(subjects) => steer::abort(&subjects, context).await,
-            Command::Retry(subjects) => steer::retry(&subjects, context).await,
+            Command::Abort(selection) => steer::abort(&selection, context).await,
+            Command::Retry(selection) => steer::retry(&selection, context).await,
             Command::Pause(subjects) => steer::pause(&subjects, context).await,
+            Command::Gates(gates) => gates.run(context).await,
+            Command::Freeze(freeze) => freeze.run(context).await,
+            Command::Thaw(thaw) => thaw.run(context).await,
+            Command::Resume(resume) => resume.run(context).await,
             Command::Restart(restart) => restart.run(context).await,
             Command::Terminate(subjects) => steer::terminate(&subjects, context).await,
             Command::Undo(undo) => undo.run(context).await,

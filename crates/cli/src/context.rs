@@ -20,6 +20,10 @@ pub struct Context {
 }
 
 impl Context {
+    pub fn typed_namespace(&self) -> Option<&str> {
+        self.connection.namespace.as_deref()
+    }
+
     pub async fn connect(&self) -> Result<Cluster> {
         Cluster::connect(&self.connection).await
     }

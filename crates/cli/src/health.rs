@@ -3,6 +3,7 @@
 use std::fmt;
 
 use rollweir_api::{ConditionType, Phase, PodTemplate, Rollout, names};
+use rollweir_engine::rollout::is_at_gate;
 use serde::Serialize;
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -45,6 +46,9 @@ pub fn unseen_change(rollout: &Rollout) -> Option<&'static str> {
         Some("the new workload")
     } else if status.condition(&ConditionType::InvalidSpec).is_some() {
         // No command is acted on until the spec is mended.
+        None
+    } else if is_at_gate(status) && !status.promote_full {
+        // A pause that is over stays in the status for as long as a release gate holds the next step.
         None
     } else if !status.abort && status.aborted_at.is_some() {
         Some("the retry")

@@ -11,6 +11,7 @@ mod lint;
 mod live;
 mod manifest;
 mod output;
+mod selection;
 mod subject;
 mod templates;
 mod tree;

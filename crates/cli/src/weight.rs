@@ -3,6 +3,7 @@
 use std::fmt;
 
 use rollweir_api::{ReplicaSet, Rollout};
+use rollweir_engine::rollout::{Stage, Standing};
 
 #[derive(Debug, PartialEq)]
 pub struct Weight {
@@ -42,10 +43,10 @@ impl Weight {
     }
 }
 
-fn asked_for(Rollout { spec, status, .. }: &Rollout) -> i32 {
+fn asked_for(rollout @ Rollout { spec, status, .. }: &Rollout) -> i32 {
     let index = usize::try_from(status.current_step_index.unwrap_or(0)).unwrap_or_default();
     match spec.steps().get(..=index) {
-        _ if status.abort => 0,
+        _ if status.abort || Standing::of(rollout).stage == Stage::Queued => 0,
         Some(reached) if !status.promote_full => reached.iter().rev().find_map(|step| step.set_weight).unwrap_or(0),
         _ => spec.max_traffic_weight(),
     }

@@ -11,12 +11,14 @@ use crate::config::Settings;
 use crate::executor::Executor;
 use crate::job_placement::JobPlacement;
 use crate::notifications::Notifier;
+use crate::releases::Releases;
 
 #[derive(Clone)]
 pub struct Context {
     pub caches: Arc<Caches>,
     pub executor: Executor,
     pub notifier: Arc<Notifier>,
+    pub releases: Arc<Releases>,
     pub host: Host,
     pub jobs: Arc<JobPlacement>,
     /// Follows the config file.

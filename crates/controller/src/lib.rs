@@ -24,6 +24,7 @@ mod notifications;
 mod parts;
 mod preflight;
 mod queue;
+mod releases;
 mod rollouts;
 mod run;
 mod vital;

@@ -16,6 +16,7 @@ use crate::flags::{Flags, controller_namespace};
 use crate::job_placement::JobPlacement;
 use crate::metrics::Metrics;
 use crate::notifications::{ConfigSources, Notifier};
+use crate::releases::{self, Record, Releases};
 use crate::{preflight, vital};
 
 const USER_AGENT: &str = concat!("rollweir/", env!("CARGO_PKG_VERSION"));
@@ -81,6 +82,9 @@ impl Parts {
         let rollouts = Arc::clone(&caches.rollouts);
         metrics.list_rollouts_with(move || rollouts.all());
         let settings = config::follow(source, settings, host.clone(), metrics.clone());
+        let releases =
+            Releases::new(Record::new(&client, &flags.instance_id), caches.rollouts.clone(), settings.clone());
+        metrics.collect(releases::Series(Arc::downgrade(&releases)));
         let executor = Executor::start(
             Writer::new(cluster, jobs.cluster.clone(), caches.clone()),
             pool.clone(),
@@ -90,7 +94,7 @@ impl Parts {
         );
         let sources = ConfigSources::new(&client, &scope, flags.self_service_notifications);
         let notifier = Notifier::new(sources, caches.clone(), executor.clone(), settings.clone(), write_gate);
-        let context = Context { caches, executor, notifier, host, jobs, settings };
+        let context = Context { caches, executor, notifier, releases, host, jobs, settings };
         Ok((Self { pool, vital, lease_client, context }, plugin_events))
     }
 }

@@ -29,12 +29,14 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
     let (parts, plugin_events) = assembled?;
 
     let metrics = parts.context.executor.metrics.clone();
-    let sources = Sources { pool: parts.pool.clone(), host: parts.context.host.clone(), metrics, validity };
+    let (host, releases) = (parts.context.host.clone(), parts.context.releases.clone());
+    let has_freezes = releases.is_called_for.clone();
+    let sources = Sources { pool: parts.pool.clone(), host, releases, metrics, validity };
     let admin_flags = flags.admin.clone();
     let admin = parts.vital.spawn(async move { Admin::serve(&admin_flags, sources).await }).await??;
     let mut leader = {
         let _on_vital_thread = parts.vital.enter();
-        Leader::start(flags, parts.lease_client.clone(), gate, admin.port())?
+        Leader::start(flags, parts.lease_client.clone(), gate, admin.port(), has_freezes)?
     };
 
     let term = async {
@@ -88,7 +90,7 @@ async fn lead(
 async fn fill(caches: &Caches, analysis_only: bool) -> Result<(), WatchError> {
     loop {
         match caches.open(analysis_only).await {
-            Err(WatchError::Interrupted { .. }) => tokio::time::sleep(LIST_POLL).await,
+            Err(error) if error.is_passing() => tokio::time::sleep(LIST_POLL).await,
             outcome => return outcome,
         }
     }

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 /// The modules of `rollout`, lowest first. Those up to `memory` are the common ground, and the next seven the stages.
-const ORDER: [&str; 16] = [
+const ORDER: [&str; 19] = [
     "arithmetic",
     "settings",
+    "reasons",
+    "clearance",
     "snapshot",
     "steps",
     "decisions",
@@ -20,6 +22,7 @@ const ORDER: [&str; 16] = [
     "conclude",
     "report",
     "preview",
+    "standing",
 ];
 
 fn files(path: PathBuf) -> Vec<PathBuf> {

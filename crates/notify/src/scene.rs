@@ -34,7 +34,8 @@ pub struct Occurrence {
 /// Since when the Rollout has named a cause that holds it up.
 pub fn stuck_since(status: &RolloutStatus) -> Option<Timestamp> {
     let waiting = status.condition(&ConditionType::Waiting).filter(|it| it.status == ConditionStatus::True);
-    waiting.map(|it| it.last_transition_time)
+    // A release gate holds an update on purpose.
+    waiting.filter(|it| !it.reason.starts_with("Release")).map(|it| it.last_transition_time)
 }
 
 impl Scene {

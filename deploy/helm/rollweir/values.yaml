@@ -38,6 +38,7 @@ budget:
 process: {}
 traffic: {}
 analysis: {} # Such as `limits: [{provider: datadog, qps: 0.4, burst: 20}]`.
+releases: {} # Such as `limits: [{name: all, maxActive: 10}]`. See docs/releases.md.
 
 # For metered plugins that ignore KUBECONFIG, such as Consul's: puts the proxy's certificate where they look for the
 # cluster's. See docs/metering.md.

@@ -89,6 +89,11 @@ rules:
     resources: [leases]
     resourceNames: [argo-rollouts-controller-lock]
     verbs: [get, update]
+  # Freezes and brakes.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [rollweir-releases]
+    verbs: [list, watch, create, patch]
   # Read once, for the list of Argo's plugins.
   - apiGroups: [""]
     resources: [configmaps]

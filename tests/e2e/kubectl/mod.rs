@@ -2,6 +2,7 @@
 
 mod analysis;
 mod budget;
+mod gates;
 mod measure;
 mod notifications;
 mod offline;

@@ -1,21 +1,17 @@
 //! `explain`: what a Rollout is waiting for, since when, and why.
 
-use std::time::Duration;
-
 use anyhow::{Context as _, Result};
 use clap::Args;
 use jiff::Timestamp;
 use rollweir_api::admin::ProcessReport;
 use rollweir_api::{Rollout, names};
+use rollweir_engine::rollout::GateKind;
 
 use super::top::trouble;
-use crate::admin::AdminFlags;
+use crate::admin::{AdminFlags, PATIENCE};
 use crate::context::Context;
 use crate::explain::{Explanation, Surroundings};
 use crate::subject::Subjects;
-
-/// The budget adds to the answer, and must not hold it up.
-const BUDGET_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
 pub struct Explain {
@@ -32,6 +28,13 @@ impl Explain {
         let (read, last_edit) = tokio::join!(Surroundings::read(&cluster, &name), cluster.last_edit("Rollout", &name));
         let (surroundings, now) = (read?, Timestamp::now());
         let mut explanation = Explanation::of(&surroundings, last_edit, now);
+        let Rollout { metadata, status, .. } = &*surroundings.snapshot.rollout;
+        if GateKind::named_in(status) == Some(GateKind::Limit) {
+            match self.admin.releases_for(metadata, context).await {
+                Ok(report) => explanation.place = report.find(&metadata.namespace, &name).and_then(|it| it.place),
+                Err(error) => eprintln!("note: its present place in line was not read: {error:#}"),
+            }
+        }
         if explanation.waits_for_the_controller() {
             match self.budget_troubles(&surroundings.snapshot.rollout, context).await {
                 Ok(troubles) => explanation.budget = troubles,
@@ -44,7 +47,7 @@ impl Explain {
     async fn budget_troubles(&self, rollout: &Rollout, context: &Context) -> Result<Vec<String>> {
         let instance_id = rollout.metadata.labels.get(names::INSTANCE_LABEL);
         let read = async { self.admin.locate(instance_id, context).await?.report().await };
-        let report = tokio::time::timeout(BUDGET_PATIENCE, read).await.context("the admin port did not answer")??;
+        let report = tokio::time::timeout(PATIENCE, read).await.context("the admin port did not answer")??;
         Ok(report.processes.iter().filter(|it| serves(it, rollout)).filter_map(trouble).collect())
     }
 }

@@ -3,6 +3,8 @@
 pub mod complete;
 pub mod create;
 pub mod explain;
+pub mod freeze;
+pub mod gates;
 pub mod get;
 pub mod history;
 pub mod lint;

@@ -5,12 +5,13 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use rollweir_api::{AnalysisPhase, Rollout};
+use rollweir_engine::rollout::is_at_gate;
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, decode};
 use crate::context::Context;
 use crate::health::is_observed;
-use crate::subject::Subjects;
+use crate::selection::Selection;
 
 pub const ATTEMPTS: usize = 30;
 pub const RECHECK: Duration = Duration::from_millis(500);
@@ -18,7 +19,7 @@ pub const RECHECK: Duration = Duration::from_millis(500);
 #[derive(Args)]
 pub struct Promote {
     #[command(flatten)]
-    subjects: Subjects,
+    selection: Selection,
     /// Skip all remaining steps, pauses and analysis
     #[arg(long)]
     full: bool,
@@ -26,16 +27,54 @@ pub struct Promote {
 
 impl Promote {
     pub async fn run(self, context: &Context) -> Result<()> {
-        let name = self.subjects.one_rollout()?;
+        let Some(subjects) = self.selection.named() else {
+            let applies = |it: &Rollout| if self.full { is_under_way(it) } else { is_paused(it) };
+            let act = async |cluster: &Cluster, listed: &Rollout| promote_listed(cluster, listed, self.full).await;
+            return self
+                .selection
+                .for_each(if self.full { "promote fully" } else { "promote" }, applies, act, context)
+                .await;
+        };
+        let name = subjects.one_rollout()?;
         let cluster = context.connect().await?;
         let (object, outcome) = promote(&cluster, &name, self.full).await?;
         context.printer.confirm(&object, outcome)
     }
 }
 
+pub fn is_under_way(Rollout { status, .. }: &Rollout) -> bool {
+    !status.is_fully_promoted() && !status.abort
+}
+
+fn is_paused(rollout: &Rollout) -> bool {
+    rollout.spec.paused || !rollout.status.pause_conditions.is_empty()
+}
+
 /// Returns the Rollout, and what was done to it.
 pub async fn promote(cluster: &Cluster, name: &str, full: bool) -> Result<(Value, &'static str)> {
-    let (mut object, moved_on) = promote_status(cluster, name, full).await?;
+    promote_if(cluster, name, full, |_| true).await
+}
+
+/// Promotes only what was listed, so that no step is skipped for a pause that has ended meanwhile.
+async fn promote_listed(cluster: &Cluster, listed: &Rollout, full: bool) -> Result<(Value, &'static str)> {
+    let is_as_listed = |now: &Rollout| {
+        now.status.current_pod_hash == listed.status.current_pod_hash
+            && if full {
+                is_under_way(now)
+            } else {
+                now.status.pause_conditions == listed.status.pause_conditions && is_paused(now)
+            }
+    };
+    promote_if(cluster, &listed.metadata.name, full, is_as_listed).await
+}
+
+async fn promote_if(
+    cluster: &Cluster,
+    name: &str,
+    full: bool,
+    is_meant: impl Fn(&Rollout) -> bool,
+) -> Result<(Value, &'static str)> {
+    let (mut object, moved_on) = promote_status(cluster, name, full, is_meant).await?;
     let was_paused = object["spec"]["paused"] == true;
     if was_paused {
         object = cluster.patch("Rollout", name, &json!({"spec": {"paused": false}})).await?;
@@ -50,10 +89,16 @@ pub async fn promote(cluster: &Cluster, name: &str, full: bool) -> Result<(Value
 }
 
 /// The patch is guarded, so that a step index worked out from one status never lands on another.
-async fn promote_status(cluster: &Cluster, name: &str, full: bool) -> Result<(Value, bool)> {
+async fn promote_status(
+    cluster: &Cluster,
+    name: &str,
+    full: bool,
+    is_meant: impl Fn(&Rollout) -> bool,
+) -> Result<(Value, bool)> {
     for _ in 0..ATTEMPTS {
         let object: Value = cluster.get("Rollout", name).await?;
         let rollout: Rollout = decode(&object)?;
+        ensure!(is_meant(&rollout), "it has moved on since it was listed, and is left alone");
         let patch = if full { full_promotion(&rollout) } else { next_step(&rollout)? };
         match patch {
             Some(patch) => {
@@ -93,6 +138,8 @@ fn next_step(rollout: &Rollout) -> Result<Option<Value>> {
         return Ok(None);
     }
     ensure!(!status.abort, "the update is aborted: start it again with `retry`, or force it with `promote --full`");
+    let message = &status.message;
+    ensure!(!is_at_gate(status), "a release gate holds the update ({message}); `explain` says how to let it through");
     Ok(following.map(|index| json!({"pauseConditions": null, "currentStepIndex": index})))
 }
 

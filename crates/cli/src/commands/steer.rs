@@ -9,8 +9,10 @@ use rollweir_api::ResourceKind::{self, AnalysisRun, Experiment, Rollout};
 use rollweir_duration::parse_setting;
 use serde_json::{Value, json};
 
+use super::promote::is_under_way;
 use crate::cluster::Cluster;
 use crate::context::Context;
+use crate::selection::Selection;
 use crate::subject::{Subject, Subjects};
 
 #[derive(Args)]
@@ -30,13 +32,31 @@ impl Restart {
     }
 }
 
-pub async fn abort(subjects: &Subjects, context: &Context) -> Result<()> {
-    patch_each(subjects, &[Rollout], |_| json!({"status": {"abort": true}}), "aborted", context).await
+pub async fn abort(selection: &Selection, context: &Context) -> Result<()> {
+    let patch = json!({"status": {"abort": true}});
+    match selection.named() {
+        Some(subjects) => patch_each(&subjects, &[Rollout], |_| patch.clone(), "aborted", context).await,
+        None => selection.for_each("abort", is_under_way, patch_listed(&patch, "aborted"), context).await,
+    }
 }
 
-pub async fn retry(subjects: &Subjects, context: &Context) -> Result<()> {
+pub async fn retry(selection: &Selection, context: &Context) -> Result<()> {
     let patch = |kind| if kind == Rollout { json!({"status": {"abort": false}}) } else { json!({"status": null}) };
-    patch_each(subjects, &[Rollout, Experiment], patch, "retried", context).await
+    match selection.named() {
+        Some(subjects) => patch_each(&subjects, &[Rollout, Experiment], patch, "retried", context).await,
+        None => {
+            selection.for_each("retry", |it| it.status.abort, patch_listed(&patch(Rollout), "retried"), context).await
+        }
+    }
+}
+
+fn patch_listed(
+    patch: &Value,
+    outcome: &'static str,
+) -> impl AsyncFn(&Cluster, &rollweir_api::Rollout) -> Result<(Value, &'static str)> {
+    async move |cluster, listed| {
+        Ok((send(cluster, &Subject { kind: Rollout, name: listed.metadata.name.clone() }, patch).await?, outcome))
+    }
 }
 
 pub async fn pause(subjects: &Subjects, context: &Context) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use rollweir_api::{ConditionType, Phase, ReplicaSet, Rollout};
+use rollweir_engine::rollout::is_at_gate;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]
@@ -26,6 +27,7 @@ impl Deadline {
             status.canary.current_step_analysis_run_status.is_some() || !status.canary.current_experiment.is_empty();
         let is_gate = step.is_some_and(|step| step.analysis.is_some() || step.experiment.is_some());
         let is_suspended = status.phase != Some(Phase::Progressing)
+            || is_at_gate(status)
             || step.is_some_and(|step| step.pause.is_some())
             || (is_gate && (is_measuring || status.condition(&ConditionType::Waiting).is_none()))
             || runs.into_iter().flatten().any(|run| !run.status.is_final())

@@ -31,6 +31,9 @@ pub struct Explanation {
     step: Option<String>,
     /// Null at rest.
     waiting: Option<Wait>,
+    /// In the line of the limit that holds it, as it is now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<usize>,
     pods: Vec<PodTrouble>,
     analysis: Vec<RunTrouble>,
     deadline: Option<Deadline>,
@@ -48,6 +51,7 @@ impl Explanation {
             health: Health::of(rollout),
             step: step_of(rollout),
             waiting: Wait::of(surroundings, last_edit, now),
+            place: None,
             pods: pod_troubles(&replica_sets, &family),
             analysis: run_troubles(rollout, &family),
             deadline: Deadline::of(rollout, &replica_sets),

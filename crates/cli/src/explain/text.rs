@@ -22,6 +22,7 @@ impl Explanation {
         lines.add("Step", self.step.as_ref());
         let wait = self.waiting.as_ref();
         lines.add("Waiting", Some(wait.map_or("for nothing", |wait| &wait.cause)));
+        lines.add("Place", self.place.map(|place| format!("{place} in line now")));
         lines.add("Since", wait.and_then(|wait| wait.since).map(|since| lines.moment(since)));
         lines.add("Until", wait.and_then(|wait| wait.until).map(|until| lines.moment(until)));
         self.pods.iter().for_each(|trouble| lines.pod(trouble));

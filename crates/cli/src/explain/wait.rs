@@ -2,7 +2,8 @@
 //! then the engine, on the same objects that the controller sees.
 
 use jiff::{SignedDuration, Timestamp};
-use rollweir_api::{ConditionStatus, ConditionType, PauseCondition, PauseReason, Phase, Rollout};
+use rollweir_api::{ConditionStatus, ConditionType, PauseCondition, PauseReason, Phase, Rollout, names};
+use rollweir_engine::rollout::GateKind;
 use serde::Serialize;
 
 use super::{Surroundings, replan};
@@ -30,6 +31,7 @@ impl Wait {
         });
         on_controller
             .or_else(|| Some(reported(rollout, &ConditionType::InvalidSpec)?.remedy("mend the spec")))
+            .or_else(|| at_gate(rollout))
             .or_else(|| reported(rollout, &ConditionType::Waiting))
             .or_else(|| on_user(rollout))
             .or_else(|| planned(surroundings, now))
@@ -47,6 +49,19 @@ impl Wait {
 fn reported(rollout: &Rollout, kind: &ConditionType) -> Option<Wait> {
     let condition = rollout.status.condition(kind).filter(|condition| condition.status == ConditionStatus::True)?;
     Some(Wait::new(&condition.message, Some(condition.last_transition_time)))
+}
+
+fn at_gate(rollout: &Rollout) -> Option<Wait> {
+    let Rollout { metadata, status, .. } = rollout;
+    let usual = match GateKind::named_in(status)? {
+        GateKind::Freeze => "`kubectl rollweir thaw` ends the freeze",
+        GateKind::Brake => "`kubectl rollweir resume LIMIT` releases the brake",
+        GateKind::Window | GateKind::Limit | GateKind::Group => "it goes on by itself",
+    };
+    let (name, namespace, key) = (&metadata.name, &metadata.namespace, names::LET_THROUGH_ANNOTATION);
+    let annotate =
+        format!("kubectl annotate rollout {name} -n {namespace} --overwrite {key}={}", status.current_pod_hash);
+    Some(reported(rollout, &ConditionType::Waiting)?.remedy(format!("{usual}; to let this update through: {annotate}")))
 }
 
 fn on_user(rollout: &Rollout) -> Option<Wait> {

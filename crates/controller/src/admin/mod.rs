@@ -1,4 +1,4 @@
-//! The admin ports: health, readiness, metrics, the budget report and, if asked for, CPU profiles.
+//! The admin ports: health, readiness, metrics, the reports on the budget and the release gates and, if asked for, CPU profiles.
 //!
 //! Every route is a GET, and none changes state or shows the contents of an object.
 
@@ -50,6 +50,7 @@ impl Admin {
         let shared = Arc::new(Shared { sources, reporter, synced: AtomicBool::new(false), scraping });
         let probes = Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(readiness));
         let reports = probes.clone().route("/metrics", get(metrics)).route(BUDGET_PATH, get(budget));
+        let reports = reports.route(rollweir_releases::report::PATH, get(releases));
 
         let ip = flags.bind_address;
         let main = listen("--metricsPort", ip, flags.metrics_port, reports.with_state(shared.clone())).await?;
@@ -117,6 +118,10 @@ async fn readiness(State(shared): State<Arc<Shared>>) -> (StatusCode, &'static s
 
 async fn budget(State(shared): State<Arc<Shared>>) -> Json<BudgetReport> {
     Json(shared.reporter.report())
+}
+
+async fn releases(State(shared): State<Arc<Shared>>) -> Json<rollweir_releases::report::Report> {
+    Json(shared.sources.releases.report())
 }
 
 async fn metrics(State(shared): State<Arc<Shared>>) -> Response {

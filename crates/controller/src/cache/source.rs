@@ -34,7 +34,20 @@ pub enum WatchError {
     Interrupted { plural: &'static str, reason: String },
 }
 
+impl WatchError {
+    /// Whether it may mend itself.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Interrupted { .. })
+    }
+}
+
 impl Source {
+    /// RBAC can grant such a watch by the name alone.
+    pub fn named(client: &Client, resource: Resource, namespace: Option<String>, name: &str) -> Self {
+        let field_selector = Some(format!("metadata.name={name}"));
+        Self { client: client.clone(), resource, namespace, label_selector: None, field_selector }
+    }
+
     /// Never ends: after an error it backs off, and carries on or lists again.
     pub fn events(&self) -> BoxStream<'static, Result<Event<RawObject>, WatchError>> {
         let (api, resource) = (self.api(self.namespace.as_deref()), self.resource);

@@ -6,7 +6,8 @@ use serde_json::{Number, Value};
 use super::error::Fault;
 use super::settings::Settings;
 
-const NUMERIC_KEYS: [&str; 6] = ["qps", "burst", "concurrency", "minQps", "maxQps", "weight"];
+const NUMERIC_KEYS: [&str; 9] =
+    ["qps", "burst", "concurrency", "minQps", "maxQps", "weight", "maxActive", "maxSurgePods", "failures"];
 const STRAY_LIST: &str = "[...]";
 
 pub fn parse(text: &str) -> Result<Settings, Fault> {
@@ -33,8 +34,8 @@ fn normalise(value: &mut Value) {
             entries.retain(|key, value| !value.is_null() || NUMERIC_KEYS.contains(&key.as_str()));
             for (key, value) in entries {
                 match (key.as_str(), value) {
-                    ("plugins" | "limits", Value::Array(entries)) => entries.iter_mut().for_each(normalise),
-                    ("command" | "routers" | "tenantHosts", Value::Array(words)) => {
+                    ("plugins" | "limits" | "windows", Value::Array(entries)) => entries.iter_mut().for_each(normalise),
+                    ("command" | "routers" | "tenantHosts" | "namespaces", Value::Array(words)) => {
                         words.iter_mut().for_each(make_text)
                     }
                     ("name" | "socket", Value::String(text)) => *text = text.trim().to_owned(),

@@ -12,9 +12,11 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use jiff::Timestamp;
 use rollweir_budget::{ConfigError as KeyError, Rate};
 use rollweir_engine::traffic::TARGET_CHECK;
 use rollweir_plugin_host::{PluginConfig, is_installed};
+use rollweir_releases::{Mistake, Rules};
 
 pub use self::analysis::AnalysisSettings;
 pub use self::error::ConfigError;
@@ -87,6 +89,9 @@ impl Source {
             settings.plugins.iter_mut().for_each(|plugin| plugin.on_demand = true);
         }
         rollweir_plugin_host::validate(settings.budget, &settings.plugins).map_err(|error| self.blame_flag(error))?;
+        if let Some(Err(Mistake { key, problem, fix })) = settings.releases.as_ref().map(Rules::check) {
+            return Err(KeyError { key, problem: problem.into(), fix: fix.into() }.into());
+        }
         let (router, _) = TARGET_CHECK;
         let is_served = settings.plugins.iter().flat_map(PluginConfig::served).any(|served| served == router);
         settings.verifies_targets = self.verifies_targets && is_served;
@@ -116,7 +121,8 @@ impl Source {
     }
 }
 
-/// `rollweir config check`: the settings that `file` gives, defaults filled in, as YAML. It logs its warnings.
+/// `rollweir config check`: the settings that `file` gives, defaults filled in, as YAML, and in comments when
+/// each window opens. It logs its warnings.
 pub fn check(file: &Path) -> anyhow::Result<String> {
     let flags = ConfigFlags { file: Some(file.to_owned()), ..ConfigFlags::default() };
     let settings = Source { flags, ..Source::default() }.load()?;
@@ -130,5 +136,9 @@ pub fn check(file: &Path) -> anyhow::Result<String> {
             );
         }
     }
-    Ok(serde_saphyr::to_string(&settings)?.trim_end().to_owned())
+    let windows = settings.releases.iter().flat_map(|rules| &rules.windows);
+    let outlooks: String = windows
+        .map(|window| format!("\n# The window {} is {}.", window.name, window.outlook(Timestamp::now(), 5)))
+        .collect();
+    Ok(serde_saphyr::to_string(&settings)?.trim_end().to_owned() + &outlooks)
 }

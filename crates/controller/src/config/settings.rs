@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use rollweir_budget::Rate;
 use rollweir_plugin_host::{PluginConfig, ProcessConfig};
+use rollweir_releases::Rules;
 use serde::{Deserialize, Serialize};
 
 use super::analysis::AnalysisSettings;
@@ -17,6 +18,8 @@ pub struct Settings {
     pub traffic: TrafficSettings,
     pub analysis: AnalysisSettings,
     pub notifications: NotificationSettings,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub releases: Option<Rules>,
     pub plugins: Vec<PluginConfig>,
     /// Whether `--aws-verify-target-group` is on, and a plugin is there to act on it.
     #[serde(skip)]
@@ -59,6 +62,7 @@ impl Default for Settings {
             traffic: TrafficSettings::default(),
             analysis: AnalysisSettings::default(),
             notifications: NotificationSettings::default(),
+            releases: None,
             plugins: PluginConfig::bundled(),
             verifies_targets: false,
         }

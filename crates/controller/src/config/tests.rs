@@ -112,3 +112,29 @@ fn input_past_the_limits_is_refused() {
     assert!(load(&"#".repeat(2 << 20)).unwrap_err().contains("larger than 1 MiB"));
     assert!(load(&"[".repeat(100_000)).unwrap_err().contains("is not valid YAML"));
 }
+
+#[test]
+fn a_mistake_under_releases_is_refused_with_its_key() {
+    let sound = "releases: {limits: [{name: a, maxActive: '3', namespaces: [7], haltAfter: {failures: 2.0, within: 1h}}], \
+                 windows: [{name: w, from: 2030-12-24, until: 2030-12-27T08:00:00+01:00}]}";
+    assert_eq!(load(sound).unwrap().releases.unwrap().limits[0].max_active, Some(3));
+    for (list, entry, message) in [
+        ("windows", "deny: '0 25 * * *', duration: 1h", "[0].deny: \"0 25 * * *\" is not a cron line"),
+        ("windows", "deny: '0 0 17 * * FRI', duration: 1h", "[0].deny: \"0 0 17 * * FRI\" is not a cron line"),
+        ("windows", "allow: '0 0 30 2 *', duration: 1h", "[0].allow: \"0 0 30 2 *\" names no day"),
+        ("windows", "deny: '@daily', duration: 1h, timeZone: Berlin", "[0].timeZone: \"Berlin\" is not a time zone"),
+        ("windows", "deny: '@daily'", "[0].duration: is missing"),
+        ("windows", "deny: '@daily', allow: '@daily', duration: 1h", "[0]: needs one schedule"),
+        ("windows", "from: 24.12.2030, until: 2031-01-01", "[0].from: \"24.12.2030\" is not a time"),
+        ("windows", "from: 2031-01-01, until: 2030-01-01", "[0].until: is too early"),
+        ("limits", "maxActive: 1, selector: 'tier: prod'", "[0].selector: \"tier: prod\" is not a label selector"),
+        ("limits", "maxActive: 1, selector: {tier: prod}", "[0].selector: cannot be map"),
+        ("limits", "maxActive: 0", "[0].maxActive: cannot be 0"),
+        ("limits", "maxactive: 1", "did you mean `maxActive`"),
+        ("limits", "per: namespace", "[0]: limits nothing"),
+        ("limits", "maxActive: 1}, {name: a, maxActive: 2", "[1].name: is used twice"),
+    ] {
+        let refusal = load(&format!("releases: {{{list}: [{{name: a, {entry}}}]}}")).unwrap_err();
+        assert!(refusal.contains(&format!("releases.{list}[")) && refusal.contains(message), "{refusal}");
+    }
+}

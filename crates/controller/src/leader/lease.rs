@@ -8,6 +8,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::PostParams;
 use kube::{Api, Client, ResourceExt};
 use rollweir_api::admin::{ADMIN_PORT_ANNOTATION, LEASE_NAME};
+use rollweir_releases::orders::LEASE_ANNOTATION;
+use tokio::sync::watch;
 
 use super::contest::Record;
 
@@ -18,14 +20,23 @@ pub struct LeaseClient {
     pub identity: String,
     duration: Duration,
     admin_port: u16,
+    /// Whether the Lease has ever told us to watch for freezes.
+    has_freezes: watch::Sender<bool>,
 }
 
 impl LeaseClient {
-    pub fn new(client: Client, namespace: String, instance_id: &str, duration: Duration, admin_port: u16) -> Self {
+    pub fn new(
+        client: Client,
+        namespace: String,
+        instance_id: &str,
+        duration: Duration,
+        admin_port: u16,
+        has_freezes: watch::Sender<bool>,
+    ) -> Self {
         let name = if instance_id.is_empty() { LEASE_NAME.to_owned() } else { format!("{LEASE_NAME}-{instance_id}") };
         let host = nix::unistd::gethostname().unwrap_or_default();
         let identity = format!("{}_{:032x}", host.to_string_lossy(), fastrand::u128(..));
-        Self { api: Api::namespaced(client, &namespace), namespace, name, identity, duration, admin_port }
+        Self { api: Api::namespaced(client, &namespace), namespace, name, identity, duration, admin_port, has_freezes }
     }
 
     pub async fn read(&self) -> kube::Result<Option<Lease>> {
@@ -38,6 +49,11 @@ impl LeaseClient {
         let mut lease = last.unwrap_or_default();
         lease.metadata.name = Some(self.name.clone());
         lease.annotations_mut().insert(ADMIN_PORT_ANNOTATION.to_owned(), self.admin_port.to_string());
+        // It is put back if the Lease is deleted, or the next leader would not see a freeze.
+        if lease.annotations().contains_key(LEASE_ANNOTATION) || *self.has_freezes.borrow() {
+            lease.annotations_mut().insert(LEASE_ANNOTATION.to_owned(), "true".to_owned());
+            self.has_freezes.send_if_modified(|it| !std::mem::replace(it, true));
+        }
         self.sign(lease.spec.get_or_insert_default(), Timestamp::now());
         if exists { self.replace(lease).await } else { self.api.create(&PostParams::default(), &lease).await }
     }

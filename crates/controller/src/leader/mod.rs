@@ -11,6 +11,7 @@ mod lease;
 use std::time::Duration;
 
 use kube::Client;
+use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -31,7 +32,13 @@ pub struct Leader {
 
 impl Leader {
     /// `client` must be in the lease lane, so that no backlog delays a renewal.
-    pub fn start(flags: &Flags, client: Client, gate: Gate, admin_port: u16) -> Result<Self, LeaderError> {
+    pub fn start(
+        flags: &Flags,
+        client: Client,
+        gate: Gate,
+        admin_port: u16,
+        has_freezes: watch::Sender<bool>,
+    ) -> Result<Self, LeaderError> {
         let (timing, resign) = (flags.election, CancellationToken::new());
         if !timing.enabled {
             gate.send_replace(Some(Instant::now() + FOR_EVER));
@@ -39,7 +46,8 @@ impl Leader {
         }
         check_timing(&timing)?;
         let namespace = controller_namespace();
-        let lease = LeaseClient::new(client, namespace, &flags.instance_id, timing.lease_duration, admin_port);
+        let lease =
+            LeaseClient::new(client, namespace, &flags.instance_id, timing.lease_duration, admin_port, has_freezes);
         let campaign = tokio::spawn(Campaign::new(lease, timing, gate.clone()).run(resign.clone()));
         Ok(Self { gate, resign, campaign: Some(campaign) })
     }

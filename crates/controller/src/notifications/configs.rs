@@ -68,32 +68,32 @@ struct Loaded {
 impl ConfigSources {
     pub fn new(client: &Client, scope: &Scope, has_self_service: bool) -> Self {
         let (central_namespace, changed) = (controller_namespace(), Arc::new(Notify::new()));
-        let all = |resource, namespace| Source {
+        let pair = |namespace: Option<String>| Pair {
+            config_maps: followed(
+                Source::named(client, Resource::CONFIG_MAP, namespace.clone(), CONFIG_MAP_NAME),
+                &changed,
+            ),
+            secrets: followed(Source::named(client, Resource::SECRET, namespace, SECRET_NAME), &changed),
+        };
+        let runs = Source {
             client: client.clone(),
-            resource,
-            namespace,
-            label_selector: None,
+            resource: Resource::ANALYSIS_RUN,
+            namespace: scope.namespace.clone(),
+            label_selector: Some(names::HASH_LABEL.to_owned()),
             field_selector: None,
         };
-        let pair = |namespace: Option<String>| Pair {
-            config_maps: named(all(Resource::CONFIG_MAP, namespace.clone()), CONFIG_MAP_NAME, &changed),
-            secrets: named(all(Resource::SECRET, namespace), SECRET_NAME, &changed),
-        };
-        let runs = all(Resource::ANALYSIS_RUN, scope.namespace.clone());
         Self {
             central: pair(Some(central_namespace.clone())),
             tenants: has_self_service.then(|| pair(scope.namespace.clone())),
-            runs: Store::new(Source { label_selector: Some(names::HASH_LABEL.to_owned()), ..runs }),
+            runs: Store::new(runs),
             central_namespace,
             changed,
         }
     }
 }
 
-/// RBAC can grant such a watch by the name alone.
-fn named<T: Cached>(source: Source, name: &str, changed: &Arc<Notify>) -> Arc<Store<T>> {
-    let (store, changed) =
-        (Store::new(Source { field_selector: Some(format!("metadata.name={name}")), ..source }), changed.clone());
+fn followed<T: Cached>(source: Source, changed: &Arc<Notify>) -> Arc<Store<T>> {
+    let (store, changed) = (Store::new(source), changed.clone());
     store.subscribe(move |_| changed.notify_one());
     store
 }

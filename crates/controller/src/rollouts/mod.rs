@@ -21,7 +21,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use rollweir_api::Rollout;
 use rollweir_engine::plan::{Action, Effect, Lane, WriteError};
-use rollweir_engine::rollout::{RolloutPlan, Snapshot, plan_up_to_a_write};
+use rollweir_engine::rollout::{RolloutPlan, Snapshot, is_at_gate, plan_up_to_a_write};
 use rollweir_plugin_host::Event;
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -40,6 +40,7 @@ use crate::queue::{Queue, Urgency};
 
 pub async fn serve(context: &Context, plugin_events: UnboundedReceiver<Event>, relabelling: Relabelling) {
     let queue = Queue::new(context.executor.metrics.queue(Driven::Rollout));
+    context.releases.start(queue.clone()).await;
     let rollouts = Arc::new(Rollouts {
         context: context.clone(),
         queue: queue.clone(),
@@ -55,13 +56,15 @@ pub async fn serve(context: &Context, plugin_events: UnboundedReceiver<Event>, r
     tokio::join!(
         context.executor.serve(&queue, &rollouts),
         rollouts.follow_plugins(plugin_events),
-        context.follow_plugins(wake_all)
+        context.follow_plugins(wake_all),
+        context.releases.follow(),
     );
 }
 
 impl Rollouts {
     fn pass_over(self: &Arc<Self>, key: &Key, rollout: Arc<Rollout>, now: Timestamp) -> PassResult {
         let mut snapshot = snapshot::gather(&self.context, key, rollout);
+        snapshot.clearance = self.context.releases.clearance(&snapshot.rollout, now);
         let mut all = self.tracked.lock();
         let tracked = all.entry(key.clone()).or_default();
         snapshot.unreadable = tracked.unreadable.take().map(String::from);
@@ -88,7 +91,8 @@ impl Rollouts {
         tracked: &mut Tracked,
         now: Timestamp,
     ) -> PassResult {
-        let (started, RolloutPlan { plan, status, .. }) = plan_up_to_a_write(snapshot, &mut tracked.memory, now);
+        let (started, RolloutPlan { plan, status, asks, .. }) = plan_up_to_a_write(snapshot, &mut tracked.memory, now);
+        self.context.releases.hear(&snapshot.rollout, asks, now);
         let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata);
         let ranked = |tracked: &mut Tracked, action| NextWrite {
             rank: self.rank(key, tracked, &action),
@@ -104,7 +108,9 @@ impl Rollouts {
         }
         let next = plan.actions.into_iter().next().map(|action| ranked(tracked, action));
         let status = &snapshot.rollout.status;
-        let is_over = next.is_none() && plan.wake_at.is_none() && (status.abort || status.is_fully_promoted());
+        let is_over = next.is_none()
+            && plan.wake_at.is_none()
+            && (status.abort || status.is_fully_promoted() || is_at_gate(status));
         tracked.turn.take_if(|_| is_over && tracked.running.is_idle());
         PassResult { next, wake_at: plan.wake_at }
     }

@@ -103,6 +103,7 @@ pub fn gather(context: &Context, key: &Key, rollout: Arc<Rollout>) -> Snapshot {
         settings: Settings { settle, drain, verifies_targets: settings.verifies_targets },
         plugins: context.plugins(),
         backlog: context.executor.backlog.exists(),
+        clearance: None,
         unreadable: None,
         may_lag: false,
         stored_template: None,

@@ -58,6 +58,8 @@ pub enum Transition {
         phase: StepPhase,
     },
     StepCompleted(usize),
+    /// Past a release gate, by this means.
+    LetThrough(&'static str),
     /// With the reason.
     Promoted(String),
     /// This and the next two carry the message of their condition.

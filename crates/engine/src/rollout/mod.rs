@@ -15,6 +15,7 @@
 
 mod arithmetic;
 mod classify;
+mod clearance;
 mod conclude;
 mod decisions;
 mod locate;
@@ -23,9 +24,11 @@ mod moves;
 mod observe;
 mod plugin_steps;
 mod preview;
+mod reasons;
 mod report;
 mod settings;
 mod snapshot;
+mod standing;
 mod steps;
 mod target;
 mod waits;
@@ -33,17 +36,20 @@ mod waits;
 use jiff::Timestamp;
 use rollweir_api::RolloutStatus;
 
-pub use self::classify::{AbortReach, Halt, Position, Skip, UpdateState};
+pub use self::classify::{AbortReach, Halt, Position, Skip, Turn, UpdateState};
+pub use self::clearance::{Clearance, Gate, GateKind, Mark, Start};
 pub use self::decisions::Transition;
 pub use self::memory::Memory;
 use self::moves::Findings;
 pub use self::moves::release_service;
 pub use self::observe::{Hold, Objector, validate_surroundings};
 pub use self::preview::{StepPreview, preview};
+pub use self::reasons::is_at_gate;
 use self::report::Report;
 pub use self::report::set_aside;
 pub use self::settings::{DRAIN_ANNOTATION, SETTLE_ANNOTATION, Settings};
 pub use self::snapshot::{References, Snapshot, StoredTemplate, needs_pods, references};
+pub use self::standing::{Stage, Standing};
 pub use self::steps::RouteRules;
 use self::waits::Waits;
 use crate::plan::{Action, Effect, Plan};
@@ -59,6 +65,8 @@ pub struct RolloutPlan {
     pub status: RolloutStatus,
     /// What that status tells of, and the stored one does not.
     pub transitions: Vec<Transition>,
+    /// The mark that the update is ready to pass, whether or not a release gate lets it.
+    pub asks: Option<Mark>,
 }
 
 pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> RolloutPlan {
@@ -72,6 +80,7 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Rollout
     let found = Findings { view: &view, class: &class, traffic: &traffic, target: &target };
     let moves = moves::moves(found, &mut waits);
     let conclusion = conclude::conclude(found, &moves, &mut waits);
+    let asks = conclusion.passage.asks;
     let Report { status, transitions, write } = report::report(found, &moves, conclusion, &mut waits);
 
     let mut actions = moves.actions;
@@ -82,7 +91,7 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Rollout
     let (waiting, wake_at, timers) = waits.finish();
     notes.timers = timers;
     moves.supposed.into_iter().for_each(|traffic| known.routes.suppose(traffic));
-    RolloutPlan { plan: Plan { actions, waiting, wake_at }, state: class.state, status, transitions }
+    RolloutPlan { plan: Plan { actions, waiting, wake_at }, state: class.state, status, transitions, asks }
 }
 
 /// Takes each leading background action as started, since it changes what is wanted next, and plans again. Returns

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use rollweir_api::{Rollout, SpecError};
+use rollweir_api::names::{LET_THROUGH_ANNOTATION, PRIORITY_ANNOTATION};
+use rollweir_api::{ObjectMeta, Rollout, SpecError};
 
 pub const SETTLE_ANNOTATION: &str = "rollweir.io/settle";
 pub const DRAIN_ANNOTATION: &str = "rollweir.io/drain";
@@ -46,4 +47,14 @@ pub(super) fn autoscales_by_stable(rollout: &Rollout) -> Result<bool, SpecError>
         Some(_) => "must be stable or all",
     };
     Err(SpecError::new(format!("metadata.annotations[{AUTOSCALE_ANNOTATION}]"), why))
+}
+
+pub(super) fn priority(rollout: &ObjectMeta) -> Result<i32, SpecError> {
+    let given = rollout.annotations.get(PRIORITY_ANNOTATION).map_or(Ok(0), |text| text.trim().parse());
+    given.map_err(|_| SpecError::new(format!("metadata.annotations[{PRIORITY_ANNOTATION}]"), "must be a whole number"))
+}
+
+/// Naming the hash keeps one emergency from exempting every later update.
+pub(super) fn is_let_through(rollout: &ObjectMeta, hash: &str) -> bool {
+    rollout.annotations.get(LET_THROUGH_ANNOTATION).is_some_and(|text| [hash, "always"].contains(&text.trim()))
 }

@@ -9,6 +9,7 @@ use rollweir_api::{
     WorkloadKind, names,
 };
 
+use super::clearance::Clearance;
 use super::settings::Settings;
 use crate::analysis::Templates;
 use crate::plugins::KnownPlugins;
@@ -29,6 +30,8 @@ pub struct Snapshot {
     pub templates: Templates,
     pub settings: Settings,
     pub plugins: KnownPlugins,
+    /// None where no release gate applies.
+    pub clearance: Option<Clearance>,
     /// Whether requests are queueing for budget.
     pub backlog: bool,
     /// Why pods, templates or the workload could not be listed, so that their absence here means nothing.

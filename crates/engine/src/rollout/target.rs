@@ -3,7 +3,8 @@
 use rollweir_api::{CanaryStrategy, RolloutSpec};
 
 use super::arithmetic::{Scale, Split, leeway, split_pods};
-use super::classify::{Class, Position, UpdateState};
+use super::classify::{Class, Position, UpdateState, gate_before};
+use super::clearance::{Gate, Mark};
 use super::observe::Observation;
 use super::steps::{self, RouteRules};
 use crate::traffic::Backend;
@@ -21,6 +22,10 @@ pub struct Target {
     pub halted_at: Option<i32>,
     /// Whether traffic must leave the canary for a while, as its only pod is to be restarted (rule B).
     pub is_vacating: bool,
+    /// The release gate that keeps the canary's share from rising, in a step that has begun.
+    pub capped_by: Option<Gate>,
+    /// Whether `pods` are fewer for that than the step asks.
+    pub falls_short: bool,
 }
 
 impl Target {
@@ -42,14 +47,28 @@ pub fn target(view: &Observation, class: &Class) -> Target {
             target.rules.retain(|_| !class.state.is_skipping());
             target.additional = view.experiment_backends(&class.decisions);
             target.halted_at = class.state.is_halted().then(|| last_completed.map_or(0, weight_at));
+            let mark = Mark::of_step(spec, class.decisions.step_index());
+            if let Some(gate) = gate_before(view, &class.decisions, mark, true) {
+                cap(view, gate, &mut target);
+            }
             Target { is_vacating, ..target }
         }
         // The stable slot has all the weight by then.
         (UpdateState::Promoted { .. }, _) if !is_routed => all_on(replicas, 0),
-        (state, Some(strategy)) if state.is_aborted() && walks_back(strategy) => {
+        (state, Some(strategy)) if state.falls_back() && walks_back(strategy) => {
             Target { weight: rung_below(strategy, Scale::of(spec), view.new_size()), ..all_on(0, replicas) }
         }
         _ => all_on(0, replicas),
+    }
+}
+
+/// Keeps the canary to the share that it has. Without routing its pods are that share, and follow only `replicas`.
+fn cap(view: &Observation, gate: &Gate, target: &mut Target) {
+    target.capped_by = Some(gate.clone());
+    let allowed = view.revisions.new.map_or(0, |new| new.size_at(view.replicas()));
+    if view.spec.traffic_routing().is_none() && allowed < target.pods.canary {
+        target.pods = Split { canary: allowed, stable: target.pods.stable.max(view.replicas() - allowed) };
+        target.falls_short = true;
     }
 }
 

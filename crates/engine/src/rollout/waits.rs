@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rollweir_api::{Condition, ConditionType, RolloutStatus};
 
+use super::clearance::GateKind;
 use crate::failures::Failures;
 use crate::plan::{Lane, Write};
 use crate::time::after;
@@ -29,6 +30,8 @@ pub enum Cause {
     Budget,
     /// A call that is open, with nothing known to be wrong.
     Answer,
+    /// A release gate. It is named at once.
+    Gate(GateKind),
     Pods,
     /// A wait that the spec asks for, such as a pause.
     Planned,
@@ -46,6 +49,7 @@ impl Cause {
             Self::Router | Self::Answer => "TrafficRouting",
             Self::Step => "StepPlugin",
             Self::Budget => "PluginBudget",
+            Self::Gate(kind) => kind.reason(),
             Self::Pods | Self::Planned => "PodsUnavailable",
         }
     }

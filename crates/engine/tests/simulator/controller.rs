@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rollweir_api::Rollout;
 use rollweir_engine::plan::{Effect, Kind, Verb, Write, WriteError};
-use rollweir_engine::rollout::{Memory, RolloutPlan, Snapshot, needs_pods, plan_up_to_a_write};
+use rollweir_engine::rollout::{Clearance, Mark, Memory, RolloutPlan, Snapshot, needs_pods, plan_up_to_a_write};
 use serde_json::{Value, json};
 
 use crate::cluster::{Change, Store};
@@ -31,6 +31,9 @@ pub struct Controller {
     pub seen_edit: Option<u32>,
     /// Whether its last plan was made under an abort.
     pub has_seen_abort: bool,
+    /// In a fleet: what the release gates allow, and what the last plan asked of them.
+    pub clearance: Option<Clearance>,
+    pub asked: Option<(Arc<Rollout>, Option<Mark>)>,
     awaits_permit: bool,
     /// Each kind's watch delivers in order.
     delivered: BTreeMap<Kind, Timestamp>,
@@ -93,6 +96,7 @@ impl World {
             experiments: cache.experiments().cloned().collect(),
             templates: self.analyst.templates.clone(),
             backlog: self.story.backlog,
+            clearance: self.controller.clearance.clone(),
             unreadable: self.cannot_list_pods.then(|| "cannot watch pods".into()),
             ..Snapshot::default()
         };
@@ -109,8 +113,9 @@ impl World {
     /// Starts the background actions of a fresh plan, and sends its first write.
     pub fn run_controller(&mut self, has_permit: bool) {
         self.cancel_outdated_writes();
-        let (started, RolloutPlan { plan, .. }) =
+        let (started, RolloutPlan { plan, asks, .. }) =
             plan_up_to_a_write(&self.snapshot(), &mut self.controller.memory, self.now);
+        self.controller.asked = Some((self.controller.cache.rollout().clone(), asks));
         self.controller.has_seen_abort = self.controller.cache.rollout().status.abort;
         let (cache, cluster) = (&self.controller.cache, &self.cluster);
         let generations =

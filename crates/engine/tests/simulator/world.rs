@@ -156,17 +156,25 @@ impl World {
         self.run_until(Timestamp::MAX);
     }
 
+    pub fn next_time(&self) -> Option<Timestamp> {
+        self.agenda.first_key_value().map(|((time, _), _)| *time).into_iter().chain(self.controller.wake_at).min()
+    }
+
+    /// Does the one thing that is due next.
+    pub fn step(&mut self) {
+        let next = self.agenda.first_key_value().map(|((time, _), _)| *time);
+        if self.controller.wake_at.is_some_and(|alarm| next.is_none_or(|next| alarm < next)) {
+            self.run_controller(false);
+        } else if let Some((_, event)) = self.agenda.pop_first() {
+            event(self);
+        }
+    }
+
     fn run_until(&mut self, end: Timestamp) {
         for _ in 0..MAX_EVENTS_UNTIL_REST {
-            let next = self.agenda.first_key_value().map(|((time, _), _)| *time);
-            let alarm = self.controller.wake_at.filter(|alarm| next.is_none_or(|next| *alarm < next));
-            let Some(time) = alarm.or(next).filter(|time| *time <= end && self.violation.is_none()) else { return };
+            let Some(time) = self.next_time().filter(|time| *time <= end && self.violation.is_none()) else { return };
             self.now = self.now.max(time);
-            if alarm.is_some() {
-                self.run_controller(false);
-            } else if let Some((_, event)) = self.agenda.pop_first() {
-                event(self);
-            }
+            self.step();
         }
         self.fail("G", "the story never comes to rest");
     }

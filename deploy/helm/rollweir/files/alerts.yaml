@@ -43,11 +43,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Analysis measurements start over 5 seconds late.
-      # A wait for budget has its alert above, and pods get longer to start below.
+      # A wait for budget has its alert above, pods get longer to start below, and a release gate holds on purpose.
       - alert: RolloutStuck
         expr: >-
           rollout_info{phase=~"InvalidSpec|Timeout|Error"} == 1
-          or rollweir_rollout_waiting{reason!~"PluginBudget|PodsUnavailable"} == 1
+          or rollweir_rollout_waiting{reason!~"PluginBudget|PodsUnavailable|Release.*"} == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -55,6 +55,13 @@ groups:
             {{ $namespace := or $labels.exported_namespace $labels.namespace -}}
             {{ $namespace }}/{{ $labels.name }} is stuck: {{ or $labels.reason $labels.phase }}.
             Run: kubectl rollweir explain {{ $labels.name }} -n {{ $namespace }}
+      - alert: RollweirReleasesHalted
+        expr: max by (limit) (rollweir_release_limit_halted) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Too many updates have aborted, and the limit {{ $labels.limit }} starts no more.
+            Run: kubectl rollweir gates
       - alert: RolloutLacksPods
         expr: rollweir_rollout_waiting{reason="PodsUnavailable"} == 1
         for: 15m

@@ -9,6 +9,7 @@
   {{- if not (kindIs "invalid" $value) }}{{ $_ := set $notifications $key $value }}{{ end -}}
 {{- end -}}
 {{- if $notifications }}{{ $_ := set $config "notifications" $notifications }}{{ end -}}
+{{- with .Values.releases }}{{ $_ := set $config "releases" . }}{{ end -}}
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "rollweir.metadata" . | nindent 2 }}

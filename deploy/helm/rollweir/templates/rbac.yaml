@@ -141,6 +141,11 @@ rules:
     resources: [leases]
     resourceNames: [argo-rollouts-controller-lock{{ with .Values.instanceId }}-{{ . }}{{ end }}]
     verbs: [get, update]
+  # Freezes and brakes.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [rollweir-releases{{ with .Values.instanceId }}-{{ . }}{{ end }}]
+    verbs: [list, watch, create, patch]
   # Read once, for the list of Argo's plugins.
   - apiGroups: [""]
     resources: [configmaps]

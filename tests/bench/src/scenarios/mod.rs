@@ -4,6 +4,7 @@ mod fleet;
 mod fleet_plots;
 mod history;
 mod idle;
+mod limited;
 mod metered;
 mod notify;
 mod odd;
@@ -56,6 +57,12 @@ const SCENARIOS: &[Scenario] = &[
         full_size: 100,
         about: "reference updates at once, without notifications and with the stock triggers",
         run: |bench, size| notify::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "limited",
+        full_size: 100,
+        about: "reference updates at once, under a limit of ten",
+        run: |bench, size| limited::run(bench, size).boxed_local(),
     },
     Scenario {
         name: "metered",

@@ -8,10 +8,13 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use jiff::Timestamp;
-use rollweir_api::{ResourceKind, names};
+use rollweir_api::{ResourceKind, Rollout, names};
+use rollweir_engine::rollout::GateKind;
+use rollweir_releases::report::Report;
 use serde_json::{Value, json};
 
 use self::row::Row;
+use crate::admin::AdminFlags;
 use crate::cluster::{Cluster, Query, decode};
 use crate::context::Context;
 use crate::live::{Live, Objects};
@@ -61,6 +64,8 @@ pub struct List {
     /// Begin each row with the time at which it was printed
     #[arg(long)]
     timestamps: bool,
+    #[command(flatten)]
+    admin: AdminFlags,
 }
 
 impl List {
@@ -79,19 +84,30 @@ impl List {
             return self.follow(Live::start(&cluster, queries).await?, table, printer).await;
         }
         let mut objects = Objects::read(&cluster, &[query]).await?;
+        let mut gates = Report::default();
         if shows_pods {
             objects.extend(read_unsettled(&cluster, &objects).await?);
+            let mut rollouts = objects.of_kind(kind).filter_map(|object| decode::<Rollout>(object).ok());
+            if let Some(queued) = rollouts.find(|it| GateKind::named_in(&it.status) == Some(GateKind::Limit)) {
+                // Few may read the admin port, and the status says where it joined the line.
+                gates = self.admin.releases_for(&queued.metadata, context).await.unwrap_or_default();
+            }
         }
-        self.show(&objects, table, printer)
+        self.show(&objects, &gates, table, printer)
     }
 
-    fn show(&self, objects: &Objects, mut table: Table, printer: &Printer) -> Result<()> {
+    fn show(&self, objects: &Objects, gates: &Report, mut table: Table, printer: &Printer) -> Result<()> {
         let (items, rows): (Vec<&Value>, Vec<Row>) = self.rows(objects).filter(|(_, row)| self.wants(row)).unzip();
         if items.is_empty() && !printer.wants_data() {
             eprintln!("No {} found.", self.kind.plural());
             return Ok(());
         }
-        items.iter().zip(&rows).for_each(|(object, row)| table.push(self.cells(object, row)));
+        for (object, mut row) in items.iter().zip(rows) {
+            let [namespace, name] =
+                ["namespace", "name"].map(|field| object["metadata"][field].as_str().unwrap_or_default());
+            gates.find(namespace, name).and_then(|it| it.place).into_iter().for_each(|place| row.set_place(place));
+            table.push(self.cells(object, &row));
+        }
         printer.show(&json!({"apiVersion": "v1", "kind": "List", "items": items}), || table.to_string())
     }
 

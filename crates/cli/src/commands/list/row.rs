@@ -5,6 +5,7 @@ use std::fmt;
 use rollweir_api::{
     AnalysisPhase, ConditionStatus, ConditionType, PauseReason, Phase, ReplicaSet, ResourceKind, Rollout,
 };
+use rollweir_engine::rollout::{Gate, GateKind};
 use serde_json::Value;
 
 use crate::cluster::decode;
@@ -74,6 +75,11 @@ impl Row {
         Self { cells, status: health.phase.to_string(), is_stuck, cause }
     }
 
+    /// Puts the place in line that it has now for the one at which it joined.
+    pub fn set_place(&mut self, place: usize) {
+        self.cause = format!("place {place} in line: {}", Gate::stem(&self.cause));
+    }
+
     pub fn cause_cell(&self) -> Cell {
         match self.cause.chars().count() {
             0 => Cell::new("-"),
@@ -87,7 +93,8 @@ impl Row {
 fn trouble(rollout: &Rollout, health: &Health) -> Option<String> {
     let status = &rollout.status;
     let holding = |kind| status.condition(kind).filter(|condition| condition.status == ConditionStatus::True);
-    let reported = holding(&ConditionType::ReplicaFailure).or(holding(&ConditionType::Waiting));
+    let waiting = holding(&ConditionType::Waiting).filter(|_| GateKind::named_in(status).is_none());
+    let reported = holding(&ConditionType::ReplicaFailure).or(waiting);
     let is_planned =
         |reason: &PauseReason| matches!(reason, PauseReason::CanaryPauseStep | PauseReason::BlueGreenPause);
     match reported {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use clap::{ArgAction, ArgGroup, Args};
+use clap::{ArgAction, Args};
 use rollweir_api::{ResourceKind, Rollout, Workload};
 use rollweir_duration::parse_setting;
 
@@ -16,25 +16,21 @@ use crate::cluster::{Cluster, Query, decode};
 use crate::context::Context;
 use crate::live::Live;
 use crate::output::{Cell, Printer, printable};
+use crate::selection::Many;
 use crate::subject::{Subjects, parse_name};
 
 /// 1 is a failed release or an error, and 2 a wrong command line.
 const TIMED_OUT: u8 = 3;
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("which").required(true))]
 pub struct Status {
     /// NAME, TYPE NAME or TYPE/NAME; with several, all must get there
-    #[arg(value_name = "NAME", group = "which")]
+    #[arg(value_name = "NAME", required_unless_present = "many")]
     words: Vec<String>,
-    /// Wait for all the Rollouts with these labels, such as team=shop
-    #[arg(long, short = 'l', value_name = "LABELS", group = "which")]
-    selector: Option<String>,
-    /// With --selector, look in every namespace
-    #[arg(long, short = 'A', conflicts_with = "words")]
-    all_namespaces: bool,
+    #[command(flatten)]
+    many: Many,
     /// Wait for this revision, and fail if a later one replaces it
-    #[arg(long, value_name = "NUMBER", conflicts_with = "selector", value_parser = clap::value_parser!(i64).range(1..))]
+    #[arg(long, value_name = "NUMBER", conflicts_with = "many", value_parser = clap::value_parser!(i64).range(1..))]
     revision: Option<i64>,
     /// What to wait for
     #[arg(long, value_name = "PHASE", default_value = "healthy", ignore_case = true)]
@@ -79,22 +75,19 @@ impl Status {
     }
 
     async fn follow(&self, names: &[String], all: &mut All, context: &Context) -> Result<ExitCode> {
-        let mut cluster = context.connect().await?;
-        if self.all_namespaces {
-            cluster = cluster.within(None);
-        }
-        let query = match (&self.selector, names) {
-            (Some(labels), _) => Query::labelled("Rollout", labels),
-            (None, [only]) => Query::named("Rollout", only),
-            (None, _) => Query::all("Rollout"),
+        let (cluster, labels) = (self.many.connect(context).await?, self.many.labels());
+        let query = match names {
+            [] => Query::labelled("Rollout", &labels),
+            [only] => Query::named("Rollout", only),
+            _ => Query::all("Rollout"),
         };
         let mut live = Live::start(&cluster, vec![query]).await?;
         all.extend(names.iter().map(|name| ((cluster.namespace().to_owned(), name.clone()), Awaited::default())));
         loop {
-            for place in live.objects.places("Rollout").filter(|_| self.selector.is_some()) {
+            for place in live.objects.places("Rollout").filter(|_| names.is_empty()) {
                 all.entry(place).or_default();
             }
-            ensure!(!all.is_empty(), "no Rollout has the labels {}", self.selector.as_deref().unwrap_or_default());
+            ensure!(!all.is_empty(), "no Rollout has the labels {labels}");
             for ((namespace, name), awaited) in all.iter_mut() {
                 let cluster = cluster.within(Some(namespace));
                 let object = live.objects.at("Rollout", namespace, name);
@@ -119,7 +112,7 @@ impl Status {
     fn label(&self, namespace: &str, name: &str, names: &[String]) -> String {
         match names {
             [_] => String::new(),
-            _ if self.all_namespaces => printable(&format!("{namespace}/{name}: ")),
+            _ if self.many.all_namespaces => printable(&format!("{namespace}/{name}: ")),
             _ => printable(&format!("{name}: ")),
         }
     }

@@ -53,8 +53,9 @@ fn begin_update(view: &Observation, earlier: &CommandsAtStart, decisions: &mut D
     (decisions.aborted_at, decisions.step, decisions.preview_passed) = (None, None, false);
     if decisions.pod_hash != view.revisions.hash {
         decisions.pod_hash.clone_from(&view.revisions.hash);
-        // New pods need no restart, but one that is under way ends only once its evictions are counted.
-        if view.has_counted_evictions() {
+        // New pods need no restart, but one that is under way ends only once its evictions are counted. Behind a
+        // release gate they may be long in coming.
+        if view.has_counted_evictions() && view.snapshot.clearance.is_none() {
             decisions.restarted_at = view.spec.restart_at;
         }
         decisions.transitions.push(Transition::Updated);

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rollweir_api::{AnalysisPhase, AnalysisRunRef, PauseReason};
 
 use super::blue_green::has_preview_pods;
+use super::release::is_queued;
 use super::state::{halt, skips_gates};
 use crate::analysis::{RunPurpose, Update};
 use crate::plan::Kind;
@@ -135,11 +136,12 @@ pub fn drop_obsolete(view: &Observation, decisions: &mut Decisions) {
     }
 }
 
-/// The update that gates apply to: none on a first deploy, an abort, a full promotion or a fast rollback.
+/// The update that gates apply to: none on a first deploy, an abort, a full promotion or a fast rollback, nor before
+/// the release gates let it start.
 pub fn gated_update<'a>(view: &Observation<'a>, decisions: &Decisions) -> Option<Update<'a>> {
     let (stable, latest) = (view.revisions.stable?.set, view.revisions.new?.set);
     let update = Update { rollout: &view.snapshot.rollout, stable, latest };
-    (!decisions.abort && !skips_gates(view, decisions)).then_some(update)
+    (!decisions.abort && !skips_gates(view, decisions) && !is_queued(view, decisions)).then_some(update)
 }
 
 /// Whether the run for this purpose may be named or created now.

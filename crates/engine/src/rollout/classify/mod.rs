@@ -4,13 +4,17 @@
 mod blue_green;
 mod commands;
 mod gates;
+mod release;
 mod state;
 
 pub use self::gates::{drop_obsolete, gated_update, is_experiment_due, is_run_due};
-pub use self::state::{AbortReach, Halt, Position, Skip, UpdateState, halt, is_back_within_delay, skips_gates};
+pub use self::release::{Passage, gate_before, has_begun};
+pub use self::state::{AbortReach, Halt, Position, Skip, Turn, UpdateState, halt, is_back_within_delay, skips_gates};
 use crate::plan::Lane;
+use crate::rollout::clearance::Mark;
 use crate::rollout::decisions::Decisions;
 use crate::rollout::observe::{Hold, Observation};
+use crate::rollout::reasons::{QUEUED, reason};
 use crate::rollout::waits::{Cause, Fact, PATIENCE, Waits};
 
 pub struct Class {
@@ -20,38 +24,64 @@ pub struct Class {
     pub lane: Lane,
     /// Why we aborted, if it was not the user.
     pub abort_cause: Option<String>,
+    /// Whether another member of its group was aborted. A retry there would undo that, so ours is stored before it acts.
+    pub follows_abort: bool,
+    pub passage: Passage,
 }
 
 pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
-    let mut decisions = view.decided.clone();
+    let (mut decisions, mut passage) = (view.decided.clone(), Passage::default());
     let (state, abort_cause) = match view.hold.clone().or_else(|| awaits_routers(view, waits)) {
-        Some(why) => hold(view, why, &mut decisions),
+        Some(why) => {
+            // A new leader's wait for the routers must not cost a place in line.
+            let keeps_place = why == Hold::AwaitsRouters && reason(view.stored) == QUEUED && !view.spec.paused;
+            passage.asks = keeps_place.then_some(Mark::Start);
+            hold(view, why, &mut decisions)
+        }
         None => {
             gates::take_in_plugin_answer(view, &mut decisions);
             commands::accept(view, &mut decisions, waits);
             let resumed = decisions.is_resumed();
             let abort_cause = gates::judge(view, &mut decisions, waits);
-            (state(view, &mut decisions, resumed, waits), abort_cause)
+            (state(view, &mut decisions, resumed, &mut passage, waits), abort_cause)
         }
     };
     if state.steers() {
         decisions.keep_to_strategy(view.spec);
     }
+    let group_abort = release::group_abort(view, &decisions);
     let lane = match state {
+        _ if group_abort.is_some() => Lane::Recovery,
         UpdateState::Held { abort: None, .. } => Lane::Progress,
         _ if decisions.abort || decisions.failed_plugin_run().is_some() || state::is_rolling_back(view) => {
             Lane::Recovery
         }
         _ => Lane::Progress,
     };
-    Class { state, decisions, lane, abort_cause }
+    Class {
+        state,
+        decisions,
+        lane,
+        follows_abort: group_abort.is_some(),
+        abort_cause: abort_cause.or(group_abort),
+        passage,
+    }
 }
 
-fn state(view: &Observation, decisions: &mut Decisions, resumed: bool, waits: &mut Waits) -> UpdateState {
+fn state(
+    view: &Observation,
+    decisions: &mut Decisions,
+    resumed: bool,
+    passage: &mut Passage,
+    waits: &mut Waits,
+) -> UpdateState {
     if decisions.abort {
         return UpdateState::Aborted;
     }
-    let at = match blue_green::position(view, decisions, waits) {
+    if let Some(turn) = release::turn(view, decisions, passage) {
+        return UpdateState::Queued(turn);
+    }
+    let at = match blue_green::position(view, decisions, passage, waits) {
         Some(position) => position,
         None if decisions.step_index() < view.spec.steps().len() => Position::Step(decisions.step_index()),
         None => Position::AfterLastStep,
@@ -66,8 +96,9 @@ fn state(view: &Observation, decisions: &mut Decisions, resumed: bool, waits: &m
 /// A new ReplicaSet is not made for routes that may yet be refused. An abort waits for nothing.
 fn awaits_routers(view: &Observation, waits: &mut Waits) -> Option<Hold> {
     let has_weight = view.stored.canary.weights.as_ref().is_some_and(|weights| weights.canary.weight > 0);
-    let has_abort_to_finish =
-        (view.decided.abort && (view.decided.aborted_at.is_none() || has_weight)) || view.stored_failure().is_some();
+    let has_abort_to_finish = (view.decided.abort && (view.decided.aborted_at.is_none() || has_weight))
+        || view.stored_failure().is_some()
+        || release::group_abort(view, &view.decided).is_some();
     if view.revisions.new.is_some() || view.routers_have_judged || has_abort_to_finish {
         return None;
     }

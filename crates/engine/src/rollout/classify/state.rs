@@ -14,8 +14,21 @@ pub enum UpdateState {
     Promoted { halt: Option<Halt> },
     /// By the user, a failed gate or the deadline.
     Aborted,
+    /// The update has yet to be let start by the release gates.
+    Queued(Turn),
     /// `resumed` is whether the user has just ended our pause.
     Updating { at: Position, skip: Option<Skip>, halt: Option<Halt>, resumed: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    Undecided,
+    /// Once the status says so, it starts.
+    Come,
+    /// Meanwhile the stable revision serves alone, as after an abort.
+    Later,
+    /// It is paused, and takes no place from another.
+    StandsAside,
 }
 
 /// What an abort can move by a spec that is invalid.
@@ -52,11 +65,20 @@ pub enum Halt {
 impl UpdateState {
     /// Whether the strategy moves traffic and pods.
     pub fn steers(&self) -> bool {
-        !matches!(self, Self::Held { abort: None | Some(AbortReach::ServicesOnly), .. })
+        match self {
+            Self::Held { abort, .. } => *abort == Some(AbortReach::Everything),
+            Self::Queued(turn) => *turn == Turn::Later,
+            _ => true,
+        }
     }
 
-    pub fn is_aborted(&self) -> bool {
-        matches!(self, Self::Aborted | Self::Held { abort: Some(_), .. })
+    /// Whether traffic and pods go back to the stable revision.
+    pub fn falls_back(&self) -> bool {
+        matches!(self, Self::Aborted | Self::Held { abort: Some(_), .. } | Self::Queued(Turn::Later))
+    }
+
+    pub fn is_queued(&self) -> bool {
+        matches!(self, Self::Queued(_))
     }
 
     /// Whether there is a new revision that may gain traffic.

@@ -4,17 +4,20 @@
 mod counts;
 mod gates;
 mod progress;
+mod release;
 mod steps;
 
 use rollweir_api::PauseReason;
 
 pub use self::counts::Counts;
-pub use self::progress::{ABORTED, CREATE_ERROR, FINISHED, PAUSED, Progress, TIMED_OUT, reason};
+pub use self::progress::Progress;
 use crate::analysis::RunPurpose;
-use crate::rollout::classify::{Skip, UpdateState};
-use crate::rollout::decisions::Decisions;
+use crate::rollout::classify::{Passage, Skip, UpdateState};
+use crate::rollout::clearance::Mark;
+use crate::rollout::decisions::{Decisions, Transition};
 use crate::rollout::moves::{Findings, Moves};
 use crate::rollout::observe::Observation;
+use crate::rollout::reasons::{FINISHED, reason};
 use crate::rollout::waits::{Cause, Waits};
 
 pub struct Conclusion {
@@ -25,26 +28,35 @@ pub struct Conclusion {
     pub traffic_at_rest: bool,
     /// Whether the traffic is at rest, and every pod of the promoted revision and available.
     pub is_finished: bool,
+    pub passage: Passage,
 }
 
 pub fn conclude(found: Findings, moves: &Moves, waits: &mut Waits) -> Conclusion {
     let Findings { view, class, traffic, .. } = found;
-    let mut decisions = class.decisions.clone();
+    let (mut decisions, mut passage) = (class.decisions.clone(), class.passage.clone());
     if let Some(hash) = &moves.active_hash {
         decisions.active_hash.clone_from(hash);
     }
     if traffic.starves_experiment {
         decisions.give_up_experiment();
     }
+    if class.follows_abort {
+        decisions.abort(view.spec, view.stamp());
+        passage = Passage::default();
+    }
     let counts = Counts::of(view, &decisions);
-    if let UpdateState::Held { .. } = class.state {
+    if class.follows_abort || matches!(class.state, UpdateState::Held { .. }) {
         let progress = (decisions.abort && decisions.aborted_at.is_some()).then_some(Progress::Aborted);
-        return Conclusion { decisions, counts, progress, traffic_at_rest: false, is_finished: false };
+        return Conclusion { decisions, counts, progress, traffic_at_rest: false, is_finished: false, passage };
     }
     if view.spec.blue_green().is_some() && moves.reached {
-        after_switch(view, &class.state, &mut decisions);
+        after_switch(view, &class.state, &mut decisions, &mut passage);
     } else if view.spec.canary().is_some() && view.revisions.new.is_some() {
-        steps::advance(found, moves.reached, &mut decisions, waits);
+        steps::advance(found, moves.reached, &mut decisions, &mut passage, waits);
+    }
+    decisions.transitions.extend(release::let_through_by(view, class, &decisions).map(Transition::LetThrough));
+    if let Some(gate) = passage.held.as_ref().filter(|_| !view.spec.paused && decisions.pauses.is_empty()) {
+        waits.on(Cause::Gate(gate.kind), &gate.message);
     }
     if moves.reached || !moves.checks_targets {
         gates::name_next(view, &mut decisions);
@@ -55,12 +67,12 @@ pub fn conclude(found: Findings, moves: &Moves, waits: &mut Waits) -> Conclusion
     let was_finished = view.stored.phase == Some(rollweir_api::Phase::Healthy) || reason(view.stored) == FINISHED;
     let traffic_at_rest = moves.traffic_at_rest || (was_finished && view.decided.pod_hash == view.revisions.hash);
     let is_finished = traffic_at_rest && decisions.is_fully_promoted() && counts.are_complete(view);
-    let mut conclusion = Conclusion { decisions, counts, progress: None, traffic_at_rest, is_finished };
-    conclusion.progress = progress::judge(view, moves, &mut conclusion, waits);
+    let mut conclusion = Conclusion { decisions, counts, progress: None, traffic_at_rest, is_finished, passage };
+    conclusion.progress = progress::judge(found, moves, &mut conclusion, waits);
     conclusion
 }
 
-fn after_switch(view: &Observation, state: &UpdateState, decisions: &mut Decisions) {
+fn after_switch(view: &Observation, state: &UpdateState, decisions: &mut Decisions, passage: &mut Passage) {
     decisions.end_pause(&PauseReason::BlueGreenPause);
     let UpdateState::Updating { skip, .. } = state else { return };
     let why = match skip {
@@ -69,7 +81,9 @@ fn after_switch(view: &Observation, state: &UpdateState, decisions: &mut Decisio
         None if view.has_passed(decisions, RunPurpose::PostPromotion) => "Completed blue-green update",
         None => return,
     };
-    decisions.promote(why);
+    if passage.try_for(view, decisions, Mark::Promotion, false) {
+        decisions.promote(why);
+    }
 }
 
 fn end_restart(view: &Observation, decisions: &mut Decisions, waits: &mut Waits) {

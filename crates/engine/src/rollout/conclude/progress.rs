@@ -1,54 +1,55 @@
 //! Whether the update is getting anywhere, and the deadline by which it must.
 
-use rollweir_api::{ConditionType, RolloutStatus};
+use rollweir_api::ConditionType;
 
 use super::Conclusion;
 use super::counts::Counts;
 use crate::plan::{Kind, WriteError};
+use crate::rollout::classify::{Turn, UpdateState};
 use crate::rollout::decisions::Decisions;
-use crate::rollout::moves::Moves;
+use crate::rollout::moves::{Findings, Moves};
 use crate::rollout::observe::{Observation, Revision};
+use crate::rollout::reasons::{ABORTED, CREATE_ERROR, FINISHED, PAUSED, TIMED_OUT, is_at_gate, reason};
 use crate::rollout::waits::{Cause, Waits};
 use crate::time::seconds;
-
-/// Reasons of the `Progressing` condition, which is where a pass finds what the last one concluded.
-pub const ABORTED: &str = "RolloutAborted";
-pub const TIMED_OUT: &str = "ProgressDeadlineExceeded";
-pub const FINISHED: &str = "NewReplicaSetAvailable";
-pub const PAUSED: &str = "RolloutPaused";
-pub const CREATE_ERROR: &str = "ReplicaSetCreateError";
-
-pub fn reason(status: &RolloutStatus) -> &str {
-    status.condition(&ConditionType::Progressing).map_or("", |condition| &condition.reason)
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Progress {
     Advanced,
+    Queued,
+    /// By a release gate, after its start.
+    Held,
     Paused,
     Resumed,
     Aborted,
     Retried,
     Finished,
     NoLongerAvailable,
-    TimedOut { aborts: bool },
+    TimedOut {
+        aborts: bool,
+    },
     CreationRefused(String),
     Created,
 }
 
-pub fn judge(view: &Observation, moves: &Moves, so_far: &mut Conclusion, waits: &mut Waits) -> Option<Progress> {
-    let Conclusion { decisions, counts, is_finished, .. } = so_far;
+pub fn judge(found: Findings, moves: &Moves, so_far: &mut Conclusion, waits: &mut Waits) -> Option<Progress> {
+    let Findings { view, class, .. } = found;
+    let Conclusion { decisions, counts, is_finished, passage, .. } = so_far;
     let earlier = reason(view.stored);
     let is_paused = view.spec.paused || !decisions.pauses.is_empty();
     Some(if decisions.abort {
         Progress::Aborted
+    } else if let UpdateState::Queued(turn) = class.state {
+        if turn == Turn::Come { Progress::Advanced } else { Progress::Queued }
     } else if is_paused && !decisions.is_fully_promoted() {
         Progress::Paused
+    } else if passage.held.is_some() {
+        Progress::Held
     } else if *is_finished {
         Progress::Finished
     } else if earlier == FINISHED && decisions.pod_hash == view.decided.pod_hash {
         Progress::NoLongerAvailable
-    } else if earlier.is_empty() || has_advanced(view, moves, counts, decisions) {
+    } else if earlier.is_empty() || is_at_gate(view.stored) || has_advanced(view, moves, counts, decisions) {
         Progress::Advanced
     } else if earlier == PAUSED {
         Progress::Resumed

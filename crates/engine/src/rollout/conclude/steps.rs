@@ -2,8 +2,10 @@
 
 use rollweir_api::{Pause, PauseReason, PingPongSide, StepPhase, StepPluginStatus};
 
+use super::release::next_raises_share;
 use crate::analysis::RunPurpose;
-use crate::rollout::classify::{Position, Skip, UpdateState, gated_update};
+use crate::rollout::classify::{Passage, Position, Skip, UpdateState, gated_update};
+use crate::rollout::clearance::Mark;
 use crate::rollout::decisions::{Decisions, Transition};
 use crate::rollout::moves::Findings;
 use crate::rollout::observe::Observation;
@@ -11,19 +13,25 @@ use crate::rollout::waits::Waits;
 
 const PAUSE: PauseReason = PauseReason::CanaryPauseStep;
 
-pub fn advance(found: Findings, reached: bool, decisions: &mut Decisions, waits: &mut Waits) {
-    let Findings { view, class, .. } = found;
+pub fn advance(found: Findings, reached: bool, decisions: &mut Decisions, passage: &mut Passage, waits: &mut Waits) {
+    let Findings { view, class, target, .. } = found;
     let UpdateState::Updating { at, skip, halt, resumed } = class.state else { return };
     let may_go_on = halt.is_none() && is_background_watching(view, decisions);
+    let has_reached = |passage: &mut Passage| {
+        passage.held = target.capped_by.clone().filter(|_| !reached);
+        reached
+    };
     let Position::Step(index) = at else {
         decisions.end_pause(&PAUSE);
-        if reached && may_go_on {
+        // A routed canary without steps gets its traffic by the promotion.
+        let raises_share = target.weight < view.spec.max_traffic_weight();
+        if has_reached(passage) && may_go_on && passage.try_for(view, decisions, Mark::Promotion, raises_share) {
             promote(view, skip, decisions);
         }
         return;
     };
     let Some(step) = view.spec.steps().get(index) else { return };
-    let is_complete = match &step.pause {
+    let mut is_complete = match &step.pause {
         // A resume that `spec.paused` holds back stays in the status until then.
         Some(_) if resumed => !view.spec.paused,
         Some(pause) => has_paused_enough(view, pause, decisions, waits) && may_go_on,
@@ -32,8 +40,14 @@ pub fn advance(found: Findings, reached: bool, decisions: &mut Decisions, waits:
             let has_passed = |run: &StepPluginStatus| run.disabled || run.phase == Some(StepPhase::Successful);
             may_go_on && decisions.plugin_run().is_some_and(has_passed)
         }
-        None => may_go_on && reached,
+        None => has_reached(passage) && may_go_on,
     };
+    let next = Mark::of_step(view.spec, index + 1);
+    if is_complete && !passage.try_for(view, decisions, next, next_raises_share(view.spec, index)) {
+        // A pause that is over stays in the status as a resume.
+        decisions.pauses.retain(|pause| pause.reason != PAUSE);
+        is_complete = false;
+    }
     if is_complete || step.pause.is_none() {
         decisions.end_pause(&PAUSE);
     }

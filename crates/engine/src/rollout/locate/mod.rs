@@ -104,7 +104,7 @@ fn read_slots<'a>(
     let has_moved = possible.windows(2).any(|pair| pair[0].canary.weight != pair[1].canary.weight);
     let certainty = match routes.confirmed() {
         Some(_) => Certainty::Confirmed,
-        None if class.state.is_aborted() || has_moved => Certainty::Read,
+        None if class.state.falls_back() || has_moved => Certainty::Read,
         None => Certainty::None,
     };
     let [stable, canary] =

@@ -1,5 +1,7 @@
 //! The blue-green strategy: preview the new revision in full, then switch the active Service.
 
+use std::time::Duration;
+
 use rollweir_api::BlueGreenStrategy;
 
 use super::retirement::{Retirement, Size, Sizes, delay, recent_weight, retire_aborted};
@@ -20,7 +22,8 @@ pub fn steer(found: Findings, strategy: &BlueGreenStrategy, agenda: &mut Agenda)
         revision.is_some_and(|it| services::select(view, service, it.hash(), agenda))
     };
     let is_active = active.is_some_and(|active| select(active, active_target(view, class, selected)));
-    let is_previewed = preview.is_none_or(|preview| select(preview, view.revisions.new));
+    let previewed = view.revisions.new.filter(|_| !class.state.is_queued());
+    let is_previewed = preview.is_none_or(|preview| select(preview, previewed));
     let has_switched = is_active && selected == view.revisions.hash;
     // A post-promotion run shows that the check has passed.
     let is_unchecked = class.state.is_updating() && class.decisions.run(RunPurpose::PostPromotion).is_none();
@@ -49,7 +52,7 @@ fn active_target<'a>(view: &Observation<'a>, class: &Class, selected: &str) -> O
     }
     let has_pods = |revision: &Revision| revision.available > 0 || view.replicas() == 0;
     let is_selected = |revision: &Revision| revision.hash() == selected;
-    if class.state.is_aborted() {
+    if class.state.falls_back() {
         return revisions.stable.filter(|stable| is_selected(stable) || has_pods(stable));
     }
     let is_dead = selected != ANY_REVISION && revisions.with_hash(selected).is_none_or(|active| active.available == 0);
@@ -84,8 +87,12 @@ fn sizes(found: Findings, strategy: &BlueGreenStrategy, agenda: &mut Agenda) -> 
     }
     let size = match revisions.new {
         _ if revisions.is_promoted() => replicas.into(),
-        None if state.is_aborted() => 0.into(),
-        Some(new) if state.is_aborted() => {
+        None if state.falls_back() => 0.into(),
+        // A deadline that no abort has set would make this look like a fast rollback.
+        Some(new) if state.is_queued() && new.set.scale_down_deadline().is_none() => {
+            retire_aborted(found, new, Duration::ZERO, agenda)
+        }
+        Some(new) if state.falls_back() => {
             let delay = delay(strategy.abort_scale_down_delay_seconds);
             if delay.is_zero() { Size::unchanged(new) } else { retire_aborted(found, new, delay, agenda) }
         }

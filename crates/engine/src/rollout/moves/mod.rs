@@ -79,12 +79,16 @@ pub fn moves(found: Findings, waits: &mut Waits) -> Moves {
             services::return_to_stable(view, reach, agenda);
             gates::stop_unnamed(view, agenda);
         }
+        UpdateState::Queued(_) if !class.state.steers() => gates::stop_unnamed(view, agenda),
         _ => {
             if class.state.is_halted() && view.spec.canary().is_some() {
                 sizes.keep_only(sized_while_halted(view));
             }
             calls::release_dropped(view, traffic.routes, moves.checks_targets.then_some(TARGET_CHECK.0), agenda);
             replica_sets::adopt(view, agenda);
+            if view.revisions.new.is_none() && !(view.snapshot.clearance.is_some() && class.state.falls_back()) {
+                replica_sets::create(view, sizes.get(&view.revisions.name).map_or(0, |size| size.replicas), agenda);
+            }
             replica_sets::reconcile(view, &sizes, agenda);
             rollout_metadata::reconcile(view, agenda);
             services::release_unnamed(view, agenda);

@@ -27,7 +27,9 @@ pub fn steer(found: Findings, strategy: &CanaryStrategy, agenda: &mut Agenda) ->
     let others_are_done = revisions.old().all(|old| old.set.status.available_replicas == 0)
         && revisions.stable.is_some_and(|stable| stable.size() == target.stable && is_done(stable));
     // The last pods of the stable revision may go after the promotion.
-    let reached = has_canary && (is_finishing || (view.new_size() == target.canary && others_are_done));
+    let reached = has_canary
+        && !found.target.falls_short
+        && (is_finishing || (view.new_size() == target.canary && others_are_done));
     (sizes, Moves { reached, traffic_at_rest, ..Moves::default() })
 }
 
@@ -101,7 +103,7 @@ pub fn follow(found: Findings, pair: ServicePair, is_finishing: bool, sizes: &mu
         }
         at_rest = false;
         let left = service.selected_hash().and_then(|hash| revisions.with_hash(hash));
-        let left = left.filter(|left| *left != target && left.size() > 0 && !state.is_aborted());
+        let left = left.filter(|left| *left != target && left.size() > 0 && !state.falls_back());
         if let Some(left) = left.filter(|left| sizes.get(left.name()).is_some_and(|size| size.replicas == 0)) {
             sizes.set(left.name(), 1);
         }

@@ -50,7 +50,7 @@ impl Sizing<'_> {
         } else {
             let weight = self.shift.target_weight.max(target.least_load());
             let new = match revisions.new {
-                Some(new) if self.found.class.state.is_aborted() => self.aborted(new, agenda),
+                Some(new) if self.found.class.state.falls_back() => self.aborted(new, agenda),
                 Some(new) => self.behind_traffic(new, target.pods.canary, weight, agenda).into(),
                 None => target.pods.canary.into(),
             };
@@ -86,11 +86,12 @@ impl Sizing<'_> {
             let pods = pods.max(new.size().min(is_selected.into()));
             return self.behind_traffic(new, pods, self.shift.target_weight, agenda).into();
         }
-        let delay = delay(self.strategy.abort_scale_down_delay_seconds);
-        if self.scale.replicas > 0 && (delay.is_zero() || !self.shift.in_sync) {
+        let (delay, is_queued) =
+            (delay(self.strategy.abort_scale_down_delay_seconds), self.found.class.state.is_queued());
+        if self.scale.replicas > 0 && ((delay.is_zero() && !is_queued) || !self.shift.in_sync) {
             return Size::unchanged(new);
         }
-        retire_aborted(self.found, new, delay, agenda)
+        retire_aborted(self.found, new, if is_queued { Duration::ZERO } else { delay }, agenda)
     }
 
     /// `pods`, which are meant for `weight`, unless the revision may still be getting more than that.

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use rollweir_api::{Pod, ReplicaSet, names};
 
 use crate::plan::Kind;
+use crate::rollout::arithmetic::narrow;
 use crate::rollout::memory::{Aliases, Notes, UnconfirmedWrites};
 use crate::rollout::snapshot::Snapshot;
 use crate::time::{after, seconds};
@@ -53,8 +54,17 @@ impl<'a> Revision<'a> {
 
     /// Whether it was last sized for another `spec.replicas` of the Rollout.
     pub fn was_sized_for_other_than(self, replicas: i32) -> bool {
-        let sized_for = self.set.metadata.annotations.get(names::DESIRED_REPLICAS_ANNOTATION);
-        sized_for.and_then(|text| text.parse().ok()).is_some_and(|earlier: i32| earlier != replicas)
+        self.sized_for().is_some_and(|earlier| earlier != replicas)
+    }
+
+    /// The size that would keep its share of this many replicas, rounded up.
+    pub fn size_at(self, replicas: i32) -> i32 {
+        let Some(earlier) = self.sized_for().filter(|earlier| *earlier > 0).map(i64::from) else { return self.size() };
+        narrow((i64::from(self.size()) * i64::from(replicas) + earlier - 1) / earlier)
+    }
+
+    fn sized_for(self) -> Option<i32> {
+        self.set.metadata.annotations.get(names::DESIRED_REPLICAS_ANNOTATION)?.parse().ok()
     }
 
     pub fn history(self) -> Option<&'a str> {

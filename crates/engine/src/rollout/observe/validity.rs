@@ -8,7 +8,7 @@ use crate::experiment::validate_experiment_steps;
 use crate::failures::Failures;
 use crate::plan::{Kind, WriteError};
 use crate::rollout::memory::{Notes, Routes};
-use crate::rollout::settings::autoscales_by_stable;
+use crate::rollout::settings::{autoscales_by_stable, priority};
 use crate::rollout::snapshot::Snapshot;
 use crate::rollout::waits::shortened;
 use crate::traffic::Verdict;
@@ -101,6 +101,7 @@ fn check(snapshot: &Snapshot) -> Result<(), SpecError> {
 fn check_own_parts(snapshot: &Snapshot) -> Result<(), SpecError> {
     snapshot.settings.for_rollout(&snapshot.rollout)?;
     autoscales_by_stable(&snapshot.rollout)?;
+    priority(&snapshot.rollout.metadata)?;
     for (index, step) in snapshot.rollout.spec.steps().iter().enumerate() {
         if let Some(plugin) = step.plugin.as_ref().filter(|plugin| snapshot.plugins.lacks(&plugin.name)) {
             let problem = format!("the step plugin {} is not configured", plugin.name);

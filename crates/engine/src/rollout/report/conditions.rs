@@ -2,10 +2,11 @@
 
 use rollweir_api::{Condition, ConditionStatus, ConditionType, RolloutStatus};
 
-use crate::rollout::conclude::{ABORTED, CREATE_ERROR, FINISHED, PAUSED, Progress, TIMED_OUT, reason};
+use crate::rollout::conclude::Progress;
 use crate::rollout::decisions::Transition;
 use crate::rollout::moves::Findings;
 use crate::rollout::observe::{Handover, Observation};
+use crate::rollout::reasons::{ABORTED, CREATE_ERROR, FINISHED, HELD, PAUSED, QUEUED, TIMED_OUT, reason};
 use crate::rollout::waits::shortened;
 
 const NOT_AVAILABLE: &str = "Rollout does not have minimum availability";
@@ -62,6 +63,8 @@ pub fn progressing(found: Findings, progress: &Progress, status: &mut RolloutSta
             put(view, status, ConditionType::Progressing, True, "ReplicaSetUpdated", &message);
             return None;
         }
+        Progress::Queued => (Unknown, QUEUED, "The update has yet to start".to_owned()),
+        Progress::Held => (Unknown, HELD, "The update is held at a release gate".to_owned()),
         Progress::Paused => (Unknown, PAUSED, "Rollout is paused".to_owned()),
         Progress::Resumed => (Unknown, "RolloutResumed", "Rollout is resumed".to_owned()),
         Progress::Retried => (Unknown, "RolloutRetry", "Retrying Rollout after abort".to_owned()),
@@ -88,7 +91,8 @@ fn aborted(view: &Observation, cause: Option<&str>, status: &mut RolloutStatus) 
 }
 
 /// Those that follow from the rest of the status.
-pub fn update(view: &Observation, is_finished: bool, status: &mut RolloutStatus) -> Option<Transition> {
+pub fn update(found: Findings, is_finished: bool, status: &mut RolloutStatus) -> Option<Transition> {
+    let view = found.view;
     status.conditions.retain(|condition| condition.kind != ConditionType::InvalidSpec);
     let is_paused = view.spec.paused || !status.pause_conditions.is_empty();
     let is_healthy = is_finished && !is_paused;
@@ -113,6 +117,10 @@ pub fn update(view: &Observation, is_finished: bool, status: &mut RolloutStatus)
 
     let is_completed = status.is_fully_promoted();
     let is_news = set(view, status, ConditionType::Completed, is_completed, "RolloutCompleted", "RolloutCompleted");
+    // Its time is when the update arrived at the release gates, which orders the line.
+    if found.class.state.is_queued() && reason(view.stored) != QUEUED {
+        put(view, status, ConditionType::Completed, ConditionStatus::False, "RolloutCompleted", "RolloutCompleted");
+    }
     (is_news && !is_completed).then_some(Transition::NoLongerCompleted)
 }
 

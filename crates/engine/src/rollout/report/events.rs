@@ -4,9 +4,9 @@ use rollweir_api::{CanaryStep, StepPhase};
 
 use crate::plan::Event;
 use crate::plan::EventLevel::{Detail, Milestone, Warning};
-use crate::rollout::conclude::{ABORTED, CREATE_ERROR};
 use crate::rollout::decisions::Transition;
 use crate::rollout::observe::Observation;
+use crate::rollout::reasons::{ABORTED, CREATE_ERROR};
 
 pub fn event(view: &Observation, transition: &Transition) -> Event {
     let (number, hash, steps) = (view.revisions.number, &view.revisions.hash, view.spec.steps());
@@ -53,6 +53,9 @@ pub fn event(view: &Observation, transition: &Transition) -> Event {
             let step = steps.get(index).map(CanaryStep::describe).unwrap_or_default();
             let message = format!("Rollout step {}/{} completed ({step})", index + 1, steps.len());
             (Milestone, "RolloutStepCompleted", message)
+        }
+        Transition::LetThrough(means) => {
+            (Warning, "RolloutLetThrough", format!("Revision {number} passes the release gates by {means}"))
         }
         Transition::Promoted(why) => {
             (Milestone, "RolloutCompleted", format!("Rollout completed update to revision {number} ({hash}): {why}"))

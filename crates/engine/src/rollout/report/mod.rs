@@ -14,7 +14,7 @@ use serde_json::json;
 
 pub use self::waiting::set_aside;
 use crate::plan::{Action, Effect, Kind, Lane, Verb};
-use crate::rollout::classify::UpdateState;
+use crate::rollout::classify::{Turn, UpdateState};
 use crate::rollout::conclude::{Conclusion, Counts, Progress};
 use crate::rollout::decisions::Transition;
 use crate::rollout::moves::{Findings, Moves};
@@ -33,11 +33,12 @@ pub struct Report {
 
 pub fn report(found: Findings, moves: &Moves, conclusion: Conclusion, waits: &mut Waits) -> Report {
     let Findings { view, class, .. } = found;
-    let Conclusion { mut decisions, counts, progress, traffic_at_rest, is_finished } = conclusion;
+    let Conclusion { mut decisions, counts, progress, traffic_at_rest, is_finished, .. } = conclusion;
     let mut transitions = std::mem::take(&mut decisions.transitions);
     let mut status = view.stored.clone();
     let hold = if let UpdateState::Held { why, .. } = &class.state { Some(why) } else { None };
-    if matches!(hold, Some(Hold::Deleting | Hold::AwaitsRouters)) {
+    if matches!(hold, Some(Hold::Deleting | Hold::AwaitsRouters)) || class.state == UpdateState::Queued(Turn::Undecided)
+    {
         return Report { status, transitions, write: None };
     }
     (status.canary.weights, status.blue_green.preview_selector) = (moves.weights.clone(), moves.preview_hash.clone());
@@ -72,7 +73,7 @@ pub fn report(found: Findings, moves: &Moves, conclusion: Conclusion, waits: &mu
         }
         (_, None) => {
             count(counts, &mut status);
-            transitions.extend(conditions::update(view, is_finished, &mut status));
+            transitions.extend(conditions::update(found, is_finished, &mut status));
             transitions.extend(conditions::workload(view, &mut status));
             transitions.extend(waiting::update(found, &mut status, waits));
             duration::update(view, &mut status);

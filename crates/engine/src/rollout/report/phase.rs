@@ -2,8 +2,9 @@
 
 use rollweir_api::{ConditionType, Phase, RolloutStatus};
 
-use crate::rollout::conclude::{ABORTED, TIMED_OUT};
+use crate::rollout::clearance::GateKind;
 use crate::rollout::observe::Observation;
+use crate::rollout::reasons::{ABORTED, TIMED_OUT};
 use crate::rollout::waits::Cause;
 
 pub fn update(view: &Observation, traffic_at_rest: bool, status: &mut RolloutStatus) {
@@ -23,6 +24,9 @@ fn assess(view: &Observation, traffic_at_rest: bool, status: &RolloutStatus) -> 
     }
     if let Some(pause) = status.pause_conditions.first() {
         return (Phase::Paused, pause.reason.to_string());
+    }
+    if let Some(gate) = GateKind::named_in(status).and(status.condition(&ConditionType::Waiting)) {
+        return (Phase::Progressing, gate.message.clone());
     }
     let Some(what) = unfinished(view, status).or((!traffic_at_rest).then_some("waiting for traffic to be routed"))
     else {

@@ -8,6 +8,7 @@ use crate::plan::Lane;
 use crate::rollout::decisions::Decisions;
 use crate::rollout::moves::delay;
 use crate::rollout::observe::Observation;
+use crate::rollout::reasons::{HELD, QUEUED, reason};
 use crate::rollout::waits::{Cause, Fact, Waits};
 use crate::time::after;
 
@@ -72,6 +73,8 @@ fn is_urgent(view: &Observation, next: &RolloutStatus, waits: &Waits) -> bool {
         || stored.workload_observed_generation != next.workload_observed_generation
         || !view.snapshot.rollout.status.unreadable.is_empty()
         || (phase_matters && stored.phase != next.phase)
+        || (reason(stored) == QUEUED) != (reason(next) == QUEUED)
+        || (reason(stored) == HELD && reason(next) != HELD)
         || changed(ConditionType::InvalidSpec)
         || (changed(ConditionType::Waiting) && (has(waits, Cause::Write) || has(waits, Cause::Router)))
         || became(ConditionType::Healthy, ConditionStatus::True)

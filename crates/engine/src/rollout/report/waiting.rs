@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::conditions::state;
 use crate::plan::{Kind, Verb, Write};
+use crate::rollout::clearance::Gate;
 use crate::rollout::decisions::Transition;
 use crate::rollout::memory::Routes;
 use crate::rollout::moves::Findings;
@@ -29,7 +30,7 @@ pub fn update(found: Findings, status: &mut RolloutStatus, waits: &mut Waits) ->
     let mut overdue = None;
     for wait @ (cause, _) in &causes {
         let since = waits.since(Fact::Waits(clock(*cause)));
-        if !waits.during(PATIENCE, since) && is_news(view, routes, *cause) {
+        if matches!(cause, Cause::Gate(_)) || (!waits.during(PATIENCE, since) && is_news(view, routes, *cause)) {
             overdue = overdue.or(Some((wait, since)));
         }
     }
@@ -79,7 +80,8 @@ fn name_cause(view: &Observation, wait: &Wait, since: Timestamp, status: &mut Ro
     let (cause, message) = wait.clone();
     let (is_first, is_same) = (status.condition(&ConditionType::Waiting).is_none(), cause.named_in(status).is_some());
     // Rewording these is not worth a request.
-    if is_same && matches!(cause, Cause::Budget | Cause::Read) {
+    let has_same_stem = cause.named_in(status).is_some_and(|it| Gate::stem(&it.message) == Gate::stem(&message));
+    if has_same_stem || (is_same && matches!(cause, Cause::Budget | Cause::Read)) {
         return None;
     }
     state(view, status, ConditionType::Waiting, cause.reason(), &message);

@@ -85,7 +85,8 @@ impl World {
         if was.abort && !is.abort && !is_overridden {
             self.fail("D", "an abort was lost");
         }
-        if !was.abort && is.abort && !self.is_aborting(earlier) && !self.is_past_deadline(earlier) {
+        let follows_group = self.controller.clearance.as_ref().is_some_and(|it| it.aborted_member.is_some());
+        if !was.abort && is.abort && !follows_group && !self.is_aborting(earlier) && !self.is_past_deadline(earlier) {
             self.fail("D", "a retry was lost");
         }
         if was.promote_full && !is.promote_full && !is.is_fully_promoted() && !is.abort {

@@ -5,6 +5,7 @@
 
 mod commands;
 mod delays;
+pub mod gates;
 mod pods;
 mod rest;
 mod traffic;

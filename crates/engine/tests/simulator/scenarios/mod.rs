@@ -3,6 +3,7 @@
 mod aborts;
 mod crossings;
 mod failures;
+mod gates;
 mod inherited;
 mod interference;
 mod lost_state;

@@ -33,6 +33,13 @@ impl RoutePlanner<'_> {
             sent
         } else if target.is_vacating || !self.canary_serves() {
             0
+        } else if target.capped_by.is_some() {
+            // A rise that was sent before the gate closed, and is not confirmed, is taken back.
+            self.slots
+                .possible
+                .iter()
+                .map(|traffic| signed(traffic.canary.weight))
+                .fold(target.weight.min(sent), i32::min)
         } else if self.state.is_updating() {
             target.halted_at.map_or(target.weight, |reached| target.weight.min(reached.max(sent)))
         } else {
@@ -61,7 +68,8 @@ impl RoutePlanner<'_> {
 
     /// An abort does not wait for the last pods of a stable revision that kept its size.
     pub fn is_aborting_to_unscaled_stable(&self) -> bool {
-        !self.state.is_updating() && !self.view.revisions.is_promoted() && !self.strategy.dynamic_stable_scale
+        let goes_on = self.state.is_updating() || self.state.is_queued();
+        !goes_on && !self.view.revisions.is_promoted() && !self.strategy.dynamic_stable_scale
     }
 
     pub fn stable_can_carry(&self, weight: i32) -> bool {
@@ -131,7 +139,7 @@ impl RoutePlanner<'_> {
         if rules == RouteRules::default() || self.target.is_vacating || !self.canary_serves() {
             return RouteRules::default();
         }
-        if !self.canary_is_open(agenda) {
+        if self.target.capped_by.is_some() || !self.canary_is_open(agenda) {
             rules.retain(is_present);
         }
         rules
@@ -140,13 +148,15 @@ impl RoutePlanner<'_> {
     /// None while we cannot tell which of two states the routes hold, and the pods for neither are there.
     pub fn next(&self, target_weight: i32, agenda: &mut Agenda) -> Option<Traffic> {
         let revisions = &self.view.revisions;
-        let canary_target = revisions.new.filter(|_| self.state.is_updating() || !self.slots.pair.is_ping_pong);
+        // A queued update has no ReplicaSet, and the pods of one before it stay for as long as a hash leads to them.
+        let canary_target = revisions.new.or(revisions.stable.filter(|_| self.state.falls_back()));
+        let canary_target = canary_target.filter(|_| self.state.is_updating() || !self.slots.pair.is_ping_pong);
         let Slots { stable, canary, .. } = self.slots;
         let mut hashes =
             (self.next_hash(stable, revisions.stable, agenda)?, self.next_hash(canary, canary_target, agenda)?);
         // A call that moves a hash repeats the last weight, which in an abort would undo it on a router that is ahead.
         let are_standing = [stable, canary].iter().all(|slot| self.standing_hash(slot) == Some(&slot.routed));
-        if self.state.is_aborted() && canary.lowest < self.sent_weight() && are_standing {
+        if self.state.falls_back() && canary.lowest < self.sent_weight() && are_standing {
             hashes = (stable.routed.clone(), canary.routed.clone());
         }
         let moves_hash = hashes.0 != stable.routed || hashes.1 != canary.routed;

@@ -13,7 +13,7 @@ use crate::rollout::waits::Fact;
 use crate::write::owned_by;
 
 /// The Rollout's annotations that its ReplicaSet does not inherit.
-const NOT_INHERITED: [&str; 9] = [
+const NOT_INHERITED: [&str; 11] = [
     names::REVISION_ANNOTATION,
     names::REVISION_HISTORY_ANNOTATION,
     names::DESIRED_REPLICAS_ANNOTATION,
@@ -21,6 +21,8 @@ const NOT_INHERITED: [&str; 9] = [
     names::SCALE_DOWN_DEADLINE_ANNOTATION,
     names::NOTIFIED_ANNOTATION,
     names::THREADS_ANNOTATION,
+    names::PRIORITY_ANNOTATION,
+    names::LET_THROUGH_ANNOTATION,
     ALIASES_ANNOTATION,
     UNDRAINED_ANNOTATION,
 ];
@@ -49,9 +51,6 @@ pub fn adopt(view: &Observation, agenda: &mut Agenda) {
 
 pub fn reconcile(view: &Observation, sizes: &Sizes, agenda: &mut Agenda) {
     let revisions = &view.revisions;
-    if revisions.new.is_none() {
-        create(view, sizes.get(&revisions.name).map_or(0, |size| size.replicas), agenda);
-    }
     // The new one comes first: its revision number must be stored before another's can depend on it.
     let others = revisions.all.iter().copied().filter(|it| Some(*it) != revisions.new);
     for revision in revisions.new.into_iter().chain(others).filter(|it| it.set.metadata.controller().is_some()) {
