@@ -41,7 +41,11 @@ impl<'a> Group<'a> {
             let whom = if last.len() <= MAX_NAMED { last.join(", ") } else { "the others".to_owned() };
             Some((furthest, Gate { kind: GateKind::Group, message: format!("waiting for {whom} in the group {name}") }))
         };
-        self.members.iter().map(|(id, _)| ((*id).clone(), lockstep(&id.name))).collect()
+        // One that is about to follow an abort goes no further meanwhile.
+        let stop = || (Mark::Start, Gate { kind: GateKind::Group, message: format!("the group {name} is aborted") });
+        let of =
+            |id: &Id, it: &Member| it.clearance.aborted_member.as_ref().map(|_| stop()).or_else(|| lockstep(&id.name));
+        self.members.iter().map(|(id, member)| ((*id).clone(), of(id, member))).collect()
     }
 
     /// The member whose abort stands and came last, with its time.

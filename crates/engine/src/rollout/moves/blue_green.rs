@@ -53,7 +53,10 @@ fn active_target<'a>(view: &Observation<'a>, class: &Class, selected: &str) -> O
     let has_pods = |revision: &Revision| revision.available > 0 || view.replicas() == 0;
     let is_selected = |revision: &Revision| revision.hash() == selected;
     if class.state.falls_back() {
-        return revisions.stable.filter(|stable| is_selected(stable) || has_pods(stable));
+        // Only an abort is in too great a hurry to wait for all of the stable pods.
+        let can_take =
+            |it: &Revision| if class.state.is_queued() { it.available >= view.replicas() } else { has_pods(it) };
+        return revisions.stable.filter(|stable| is_selected(stable) || can_take(stable));
     }
     let is_dead = selected != ANY_REVISION && revisions.with_hash(selected).is_none_or(|active| active.available == 0);
     let may_switch = |new: &Revision| {
@@ -89,9 +92,7 @@ fn sizes(found: Findings, strategy: &BlueGreenStrategy, agenda: &mut Agenda) -> 
         _ if revisions.is_promoted() => replicas.into(),
         None if state.falls_back() => 0.into(),
         // A deadline that no abort has set would make this look like a fast rollback.
-        Some(new) if state.is_queued() && new.set.scale_down_deadline().is_none() => {
-            retire_aborted(found, new, Duration::ZERO, agenda)
-        }
+        Some(new) if state.is_queued() => retire_aborted(found, new, Duration::ZERO, agenda),
         Some(new) if state.falls_back() => {
             let delay = delay(strategy.abort_scale_down_delay_seconds);
             if delay.is_zero() { Size::unchanged(new) } else { retire_aborted(found, new, delay, agenda) }
