@@ -17,7 +17,7 @@ test: build
 ## Measure release binaries. ARGS picks scenarios and sizes, such as ARGS="fleet=100".
 bench:
 	cargo build --locked --release $(MEASURED)
-	cargo build --locked --release -p rollweir-bench -p rollweir-sandbox
+	cargo build --locked --release -p rollweir-bench -p rollweir-sandbox -p kubectl-rollweir
 	$(TARGET)/release/rollweir-bench $(ARGS)
 
 ## Start the local control plane alone.

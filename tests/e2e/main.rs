@@ -5,6 +5,7 @@ mod argo_plugins;
 mod bench;
 mod budget;
 mod conformance;
+mod dashboard;
 mod hostile;
 mod ingress;
 mod kubectl;

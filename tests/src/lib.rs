@@ -10,8 +10,10 @@
 //! ```
 
 mod app;
+mod browser;
 mod commands;
 mod controller;
+mod dashboard;
 mod dump;
 mod endpoint;
 mod gateway;
@@ -27,7 +29,9 @@ mod waits;
 mod world;
 
 pub use app::{App, SERVICE_PORT};
+pub use browser::{Browser, keys};
 pub use controller::{Controller, Launcher};
+pub use dashboard::Dashboard;
 pub use endpoint::{Endpoint, Hit};
 pub use gateway::{Answer, Gateway, Tally};
 pub use inbox::{Inbox, NOTIFICATION_CONFIG, stock_notifications};

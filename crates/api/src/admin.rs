@@ -1,11 +1,15 @@
-//! The JSON of the admin port's `GET /v1/budget`: where the API budget goes.
+//! The JSON of the admin port's `GET /v1/budget`, on where the API budget goes, and of `GET /v1/notifications`.
 //!
 //! Readers ignore fields they do not know, and every field has a default, so the reply can grow.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// The route on the admin port.
 pub const BUDGET_PATH: &str = "/v1/budget";
+
+/// The latest [`Delivery`] of notifications, oldest first.
+pub const DELIVERIES_PATH: &str = "/v1/notifications";
 
 /// The admin port, unless `--metricsPort` says otherwise.
 pub const DEFAULT_PORT: u16 = 8090;
@@ -100,6 +104,19 @@ pub struct PluginReport {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub message: String,
     pub restarts: u64,
+}
+
+/// It names no recipient, as the admin port takes no credentials.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Delivery {
+    pub namespace: String,
+    /// That of the Rollout.
+    pub name: String,
+    pub at: Timestamp,
+    pub trigger: String,
+    pub service: String,
+    pub arrived: bool,
 }
 
 impl PluginReport {

@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    complete, create, explain, freeze, gates, get, history, lint, list, measure, notifications, plan, promote, status,
-    steer, template, top, undo, version,
+    complete, create, dashboard, explain, freeze, gates, get, history, lint, list, measure, notifications, plan,
+    promote, status, steer, template, top, undo, version,
 };
 use crate::context::Context;
 use crate::selection::Selection;
@@ -36,6 +36,8 @@ enum Command {
     Explain(explain::Explain),
     /// Show each process's API budget: its grant, its use and its waiting
     Top(top::Top),
+    /// Serve a web dashboard of the whole fleet
+    Dashboard(dashboard::Dashboard),
     /// End a pause, skip the current step or, with --full, skip all that is left
     Promote(promote::Promote),
     /// Stop an update and return to the stable revision
@@ -103,6 +105,7 @@ impl Cli {
             Command::List(list) => list.run(context).await,
             Command::Explain(explain) => explain.run(context).await,
             Command::Top(top) => top.run(context).await,
+            Command::Dashboard(dashboard) => dashboard.run(context).await,
             Command::Promote(promote) => promote.run(context).await,
             Command::Abort(selection) => steer::abort(&selection, context).await,
             Command::Retry(selection) => steer::retry(&selection, context).await,

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use clap::Args;
-use rollweir_budget::ConnectionFlags;
+use rollweir_budget::{ConnectionFlags, Target};
 
-use crate::cluster::Cluster;
 use crate::output::Printer;
+use rollweir_access::Cluster;
 
 /// The flags that every command takes.
 #[derive(Args)]
@@ -22,6 +22,10 @@ pub struct Context {
 impl Context {
     pub fn typed_namespace(&self) -> Option<&str> {
         self.connection.namespace.as_deref()
+    }
+
+    pub async fn target(&self) -> Result<Target> {
+        Ok(self.connection.load().await?)
     }
 
     pub async fn connect(&self) -> Result<Cluster> {

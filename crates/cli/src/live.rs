@@ -1,7 +1,5 @@
 //! The objects that some queries select: read once, or followed as they change.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use futures::future::try_join_all;
 use futures::stream::{BoxStream, SelectAll};
@@ -9,56 +7,18 @@ use futures::{FutureExt, StreamExt};
 use kube::api::DynamicObject;
 use kube::runtime::watcher::{self, Event};
 use kube::runtime::{WatchStreamExt, watcher as watch};
+use rollweir_access::{Cluster, Query, plain};
+use rollweir_views::{Objects, decode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::cluster::{Cluster, Query, decode, plain};
-
-/// By kind, namespace and name.
-#[derive(Default)]
-pub struct Objects(BTreeMap<[String; 3], Value>);
-
-impl Objects {
-    pub async fn read(cluster: &Cluster, queries: &[Query]) -> Result<Self> {
-        Ok(try_join_all(queries.iter().map(|query| cluster.list(query))).await?.into_iter().flatten().collect())
-    }
-
-    pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Value> {
-        self.0.iter().filter(move |([candidate, ..], _)| candidate == kind).map(|(_, object)| object)
-    }
-
-    pub fn named(&self, kind: &str, name: &str) -> Option<&Value> {
-        self.of_kind(kind).find(|object| object["metadata"]["name"] == name)
-    }
-
-    pub fn at(&self, kind: &str, namespace: &str, name: &str) -> Option<&Value> {
-        self.0.get(&[kind, namespace, name].map(str::to_owned))
-    }
-
-    /// The namespace and name of each.
-    pub fn places(&self, kind: &str) -> impl Iterator<Item = (String, String)> {
-        self.of_kind(kind).map(key).map(|[_, namespace, name]| (namespace, name))
-    }
-
-    pub fn extend(&mut self, objects: impl IntoIterator<Item = Value>) {
-        self.0.extend(Self::from_iter(objects).0);
-    }
-
-    /// Leaves out an object that cannot be read, so that it does not hide the others.
-    pub fn decoded<T: DeserializeOwned>(&self, kind: &str) -> impl Iterator<Item = T> {
-        self.of_kind(kind).filter_map(|object| decode(object).inspect_err(|error| eprintln!("warning: {error:#}")).ok())
-    }
+pub async fn read(cluster: &Cluster, queries: &[Query]) -> Result<Objects> {
+    Ok(try_join_all(queries.iter().map(|query| cluster.list(query))).await?.into_iter().flatten().collect())
 }
 
-impl FromIterator<Value> for Objects {
-    fn from_iter<I: IntoIterator<Item = Value>>(objects: I) -> Self {
-        Self(objects.into_iter().map(|object| (key(&object), object)).collect())
-    }
-}
-
-fn key(object: &Value) -> [String; 3] {
-    [&object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]]
-        .map(|part| part.as_str().unwrap_or_default().to_owned())
+/// Leaves out an object that cannot be read, so that it does not hide the others.
+pub fn decoded<T: DeserializeOwned>(objects: &Objects, kind: &str) -> impl Iterator<Item = T> {
+    objects.of_kind(kind).filter_map(|object| decode(object).inspect_err(|error| eprintln!("warning: {error:#}")).ok())
 }
 
 type Change = (usize, watcher::Result<Event<DynamicObject>>);
@@ -109,18 +69,18 @@ impl Live {
     }
 
     fn apply(&mut self, index: usize, event: Event<DynamicObject>) {
-        let (feed, objects) = (&mut self.feeds[index], &mut self.objects.0);
+        let (feed, objects) = (&mut self.feeds[index], &mut self.objects);
         let kind = feed.query.kind;
         match event {
             Event::Init => feed.incoming.clear(),
             Event::InitApply(object) => feed.incoming.push(plain(kind, object)),
             Event::InitDone => {
-                objects.retain(|[candidate, ..], _| candidate != kind);
-                objects.extend(Objects::from_iter(feed.incoming.drain(..)).0);
+                objects.remove_kind(kind);
+                objects.extend(feed.incoming.drain(..));
                 feed.is_listed = true;
             }
-            Event::Apply(object) => objects.extend(Objects::from_iter([plain(kind, object)]).0),
-            Event::Delete(object) => drop(objects.remove(&key(&plain(kind, object)))),
+            Event::Apply(object) => objects.extend([plain(kind, object)]),
+            Event::Delete(object) => objects.remove(&plain(kind, object)),
         }
     }
 

@@ -2,11 +2,9 @@
 
 mod admin;
 mod cli;
-mod cluster;
 mod commands;
 mod context;
 mod explain;
-mod health;
 mod lint;
 mod live;
 mod manifest;
@@ -15,7 +13,6 @@ mod selection;
 mod subject;
 mod templates;
 mod tree;
-mod weight;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;

@@ -7,12 +7,12 @@ use clap::Args;
 use rollweir_api::{Rollout, names};
 use serde_json::Value;
 
-use crate::cluster::{Cluster, Query};
 use crate::context::Context;
-use crate::health::Health;
-use crate::live::Objects;
+use crate::live;
 use crate::output::{Cell, Table};
 use crate::subject::Subjects;
+use rollweir_access::{Cluster, Query};
+use rollweir_views::health::Health;
 
 #[derive(Args)]
 #[group(id = "many", multiple = true, conflicts_with = "words")]
@@ -78,8 +78,8 @@ impl Selection {
         // An empty variable in a script must not turn one team's Rollouts into everyone's.
         ensure!(self.many.selector.as_ref().is_none_or(|it| !it.trim().is_empty()), "--selector is empty");
         let cluster = self.many.connect(context).await?;
-        let objects = Objects::read(&cluster, &[Query::labelled("Rollout", &self.many.labels())]).await?;
-        let (chosen, others): (Vec<Rollout>, Vec<_>) = objects.decoded("Rollout").partition(|it| applies(it));
+        let objects = live::read(&cluster, &[Query::labelled("Rollout", &self.many.labels())]).await?;
+        let (chosen, others): (Vec<Rollout>, Vec<_>) = live::decoded(&objects, "Rollout").partition(|it| applies(it));
         ensure!(!chosen.is_empty() || !others.is_empty(), "no Rollout is selected");
         eprint!("{}", listing(verb, &chosen, others.len()));
         if chosen.is_empty() || self.dry_run {

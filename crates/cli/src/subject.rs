@@ -1,7 +1,8 @@
 //! The objects that a command acts on, named as kubectl names them: `NAME`, `TYPE NAME` or `TYPE/NAME`.
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use clap::Args;
+pub use rollweir_access::parse_name;
 use rollweir_api::{ResourceKind, names};
 
 #[derive(Args)]
@@ -56,13 +57,6 @@ impl Subject {
         }
         Ok(Self { kind, name: parse_name(name)? })
     }
-}
-
-/// A name goes into a URL or a selector, so it must be no more than a name.
-pub fn parse_name(name: &str) -> Result<String> {
-    let rule = "lower-case letters, digits, '-' and '.', with a letter or digit at each end";
-    ensure!(names::is_subdomain(name), "{name:?} is not a name: a name is up to 253 {rule}");
-    Ok(name.to_owned())
 }
 
 pub fn parse_kind(word: &str) -> Result<ResourceKind> {

@@ -8,9 +8,10 @@ use rollweir_api::analysis::{AnalysisRunSpec, AnalysisTemplate, Argument};
 use rollweir_api::{AnalysisTemplateRef, ResourceKind};
 use rollweir_engine::analysis::{TemplateError, Templates, validate_run};
 
-use crate::cluster::{Cluster, decode};
 use crate::manifest::Document;
 use crate::subject::parse_name;
+use rollweir_access::Cluster;
+use rollweir_views::decode;
 
 /// The templates that were looked for, by kind and name, and whether each was found.
 #[derive(Default)]

@@ -31,7 +31,14 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
     let metrics = parts.context.executor.metrics.clone();
     let (host, releases) = (parts.context.host.clone(), parts.context.releases.clone());
     let has_freezes = releases.is_called_for.clone();
-    let sources = Sources { pool: parts.pool.clone(), host, releases, metrics, validity };
+    let sources = Sources {
+        pool: parts.pool.clone(),
+        host,
+        notifier: parts.context.notifier.clone(),
+        releases,
+        metrics,
+        validity,
+    };
     let admin_flags = flags.admin.clone();
     let admin = parts.vital.spawn(async move { Admin::serve(&admin_flags, sources).await }).await??;
     let mut leader = {

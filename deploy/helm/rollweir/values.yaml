@@ -30,7 +30,7 @@ instanceId: ""
 # Run the plugins as containers of their own. By default the controller spawns them.
 sidecars: false
 
-# These four, and each plugin's `budget` and `process`, become the config file: see docs/configuration.md.
+# These five, and each plugin's `budget` and `process`, become the config file: see docs/configuration.md.
 # A change to them takes effect without a restart.
 budget:
   qps: 40
@@ -203,3 +203,26 @@ alerts:
 dashboard:
   enabled: false
   labels: {grafana_dashboard: "1"}
+
+# The web dashboard, in a pod of its own behind the Service <name>-web, on port 3100. See docs/dashboard.md.
+webDashboard:
+  enabled: false
+  # token: each viewer gives a bearer token. proxy: an authenticating proxy names them.
+  auth: token
+  proxy:
+    userHeader: X-Forwarded-User
+    groupsHeader: ""
+    # Where it connects from. Whatever can connect from there can be any user.
+    trusted: [127.0.0.1/32]
+  # Viewers then act with their own rights. With `auth: proxy`, the pod gets the right to impersonate.
+  allowActions: false
+  rootPath: /rollouts
+  # The host names by which browsers reach it. With none, any.
+  hosts: []
+  qps: 20
+  burst: 40
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+  # For a proxy in the same pod, and the port of it that the Service should lead to.
+  extraContainers: []
+  targetPort: web

@@ -89,7 +89,7 @@ rules:
     resources: [leases]
     resourceNames: [argo-rollouts-controller-lock]
     verbs: [get, update]
-  # Freezes and brakes.
+  # Freezes and brakes. With --instance-id, this name too has "-<id>" appended.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [rollweir-releases]

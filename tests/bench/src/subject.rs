@@ -51,6 +51,11 @@ pub struct Running {
 }
 
 impl Running {
+    /// Another program, for its memory and CPU alone.
+    pub fn of(process: Process) -> Self {
+        Self { process, metrics_port: 0 }
+    }
+
     pub fn resident_mib(&self) -> f64 {
         self.memory_mib("VmRSS:")
     }

@@ -26,7 +26,7 @@ const FRAME_PERIOD: Duration = Duration::from_millis(250);
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
-    /// Keep the cluster and the controller running afterwards, and print the kubeconfig
+    /// Keep the cluster and the controller running afterwards, and print the kubeconfig and a dashboard's address
     #[arg(long)]
     keep: bool,
     /// Save the view as SVG, as it stands while the bad version is judged
@@ -45,7 +45,7 @@ async fn main() -> anyhow::Result<()> {
 
     println!("Starting Rollweir and Prometheus, and deploying v1 of two apps");
     let controller = world.controller().budget(BUDGET.qps, BUDGET.burst as u32).start();
-    let (_controller, prometheus) = tokio::join!(controller, world.sandbox.prometheus());
+    let (controller, prometheus) = tokio::join!(controller, world.sandbox.prometheus());
     apps::deploy(&world, &prometheus?).await;
 
     let (mut scene, mut screen) = (Scene::new(&world), Screen::new());
@@ -73,7 +73,7 @@ async fn main() -> anyhow::Result<()> {
         std::fs::write(path, picture).with_context(|| format!("cannot write {}", path.display()))?;
     }
     if arguments.keep {
-        keep(&world).await?;
+        keep(&world, &controller).await?;
     }
     Ok(())
 }
@@ -107,7 +107,10 @@ async fn play(world: &World) -> anyhow::Result<String> {
     Ok(format!("Prometheus put the success rate of {BAD_VERSION} at {rate}, so it was rolled back."))
 }
 
-async fn keep(world: &World) -> anyhow::Result<()> {
+async fn keep(world: &World, controller: &rollweir_tests::Controller) -> anyhow::Result<()> {
+    let admin = format!("--address={}", controller.address("metrics").context("the controller has no admin port")?);
+    let dashboard = rollweir_tests::Dashboard::start(world, &world.sandbox.kubeconfig(), &[&admin]).await;
+    println!("\nThe dashboard is at {}", dashboard.address);
     let (host, port) = (world.gateway(ON_GATEWAY).host, world.sandbox.gateway_port().unwrap_or_default());
     println!("\nThe cluster stays up until Ctrl-C. In another terminal:\n");
     println!("  export KUBECONFIG={}", world.sandbox.admin_kubeconfig(&world.namespace)?.display());

@@ -1,6 +1,6 @@
 //! The chart's values: what it refuses, what it must go on taking, and what a platform team can set.
 
-use rollweir_tests::{Value, World, from_yaml, items, json};
+use rollweir_tests::{Identity, OrFail, Value, World, from_yaml, items, json};
 
 use super::shell::{HELM_3, HELM_4, Shell};
 
@@ -263,4 +263,22 @@ serviceMonitor:
     let rules = find(&objects, "PrometheusRule", "rollweir");
     assert_eq!(rules["metadata"]["namespace"], "monitoring");
     assert_eq!(rules["spec"], from_yaml(&shell.run("cat deploy/monitoring/alerts.yaml"))[0]);
+}
+
+/// Creates the chart's objects of the web dashboard, and gives its account and its arguments, moved to loopback.
+pub async fn install_web_dashboard(world: &World, values: &str) -> (Identity, Vec<String>) {
+    let (shell, namespace) = (Shell::offline(HELM_4).await, &world.namespace);
+    shell.write("values.yaml", values);
+    let only = "--show-only templates/web-dashboard.yaml";
+    let objects =
+        from_yaml(&shell.run(&format!("helm template {namespace} {CHART} -n {namespace} -f ~/values.yaml {only}")));
+    for object in &objects {
+        world.create(object.clone()).await;
+    }
+    let pod = &objects.last().unwrap()["spec"]["template"]["spec"];
+    let arguments =
+        items(&pod["containers"][0]["args"]).iter().map(|it| it.as_str().unwrap().replace("0.0.0.0", "127.0.0.1"));
+    let identity =
+        world.sandbox.service_account(namespace, pod["serviceAccountName"].as_str().unwrap()).await.or_fail();
+    (identity, arguments.collect())
 }

@@ -47,6 +47,7 @@ async fn kustomize(shape: &str, namespace: &str) -> Vec<Value> {
         "patches": [
             edit("Deployment", "rollweir", "add", "/spec/template/spec/containers/0/args/-", format!("--instance-id={namespace}")),
             edit("Role", "rollweir-leader", "replace", "/rules/1/resourceNames/0", format!("argo-rollouts-controller-lock-{namespace}")),
+            edit("Role", "rollweir-leader", "replace", "/rules/2/resourceNames/0", format!("rollweir-releases-{namespace}")),
         ],
     });
     let folder = tempfile::tempdir().or_fail();

@@ -20,6 +20,8 @@ use std::process::Command;
 
 use rollweir_tests::{Controller, OrFail, Value};
 
+pub use self::chart::install_web_dashboard;
+
 /// Keeps the admin ports of a controller that is started by hand on loopback.
 const LOOPBACK_PORTS: [&str; 3] = ["--bind-address=127.0.0.1", "--metricsPort=0", "--healthzPort=0"];
 

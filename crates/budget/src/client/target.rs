@@ -62,6 +62,22 @@ impl Target {
     pub fn server(&self) -> &http::Uri {
         &self.config.cluster_url
     }
+
+    /// The same cluster, with this bearer token in place of all our own credentials.
+    pub fn with_token(&self, token: &str) -> Self {
+        let mut target = self.clone();
+        target.config.auth_info = AuthInfo { token: Some(token.into()), ..AuthInfo::default() };
+        target
+    }
+
+    /// The same cluster and credentials, acting for another user.
+    pub fn impersonating(&self, user: &str, groups: &[String]) -> Self {
+        let mut target = self.clone();
+        let info = &mut target.config.auth_info;
+        (info.impersonate, info.impersonate_groups, info.impersonate_uid) =
+            (Some(user.to_owned()), Some(groups.to_vec()), None);
+        target
+    }
 }
 
 impl ConnectionFlags {

@@ -8,9 +8,9 @@ use clap_complete::Shell;
 use rollweir_api::ResourceKind;
 use rollweir_budget::ConnectionFlags;
 
-use crate::cluster::{Cluster, Query};
 use crate::output::Printer;
 use crate::subject::parse_kind;
+use rollweir_access::{Cluster, Query};
 
 /// The hidden command by which kubectl asks.
 pub const REQUEST: &str = "__complete";

@@ -7,11 +7,12 @@ use rollweir_api::admin::ProcessReport;
 use rollweir_api::{Rollout, names};
 use rollweir_engine::rollout::GateKind;
 
-use super::top::trouble;
 use crate::admin::{AdminFlags, PATIENCE};
 use crate::context::Context;
-use crate::explain::{Explanation, Surroundings};
+use crate::explain;
 use crate::subject::Subjects;
+use rollweir_views::budget::trouble;
+use rollweir_views::explain::Explanation;
 
 #[derive(Args)]
 pub struct Explain {
@@ -25,7 +26,7 @@ impl Explain {
     pub async fn run(self, context: &Context) -> Result<()> {
         let name = self.subjects.one_rollout()?;
         let cluster = context.connect().await?;
-        let (read, last_edit) = tokio::join!(Surroundings::read(&cluster, &name), cluster.last_edit("Rollout", &name));
+        let (read, last_edit) = tokio::join!(explain::read(&cluster, &name), cluster.last_edit("Rollout", &name));
         let (surroundings, now) = (read?, Timestamp::now());
         let mut explanation = Explanation::of(&surroundings, last_edit, now);
         let Rollout { metadata, status, .. } = &*surroundings.snapshot.rollout;
@@ -41,7 +42,7 @@ impl Explain {
                 Err(error) => eprintln!("note: the API budget was not checked: {error:#}"),
             }
         }
-        context.printer.show(&explanation, || explanation.describe(&name, now))
+        context.printer.show(&explanation, || explain::describe(&explanation, &name, now))
     }
 
     async fn budget_troubles(&self, rollout: &Rollout, context: &Context) -> Result<Vec<String>> {

@@ -10,11 +10,12 @@ use rollweir_releases::Selector;
 use rollweir_releases::orders::{self, Brake, Orders};
 use serde_json::{Map, Value, json};
 
-use crate::admin::{lease_name, lease_namespace};
-use crate::cluster::{Cluster, decode};
 use crate::context::Context;
 use crate::output::printable;
 use crate::subject::parse_name;
+use rollweir_access::Cluster;
+use rollweir_access::{lease_name, lease_namespace};
+use rollweir_views::decode;
 
 /// It goes into the status of every Rollout that is held.
 const LONGEST_REASON: usize = 200;

@@ -8,12 +8,13 @@ use jiff::Timestamp;
 use rollweir_api::ResourceKind;
 use rollweir_duration::parse_setting;
 
-use crate::cluster::{Cluster, Query};
 use crate::context::Context;
-use crate::live::{Live, Objects};
+use crate::live::{self, Live};
 use crate::output::Printer;
 use crate::subject::{Subject, Subjects};
 use crate::tree;
+use rollweir_access::{Cluster, Query};
+use rollweir_views::Objects;
 
 /// On a terminal, ages and countdowns move even while the cluster does not.
 const REFRESH: Duration = Duration::from_secs(1);
@@ -38,7 +39,7 @@ impl Get {
             self.subjects.one(&[ResourceKind::Rollout, ResourceKind::Experiment, ResourceKind::AnalysisRun])?;
         let (cluster, printer) = (context.connect().await?, &context.printer);
         if !self.watch {
-            let objects = Objects::read(&cluster, &queries(&subject, printer)).await?;
+            let objects = live::read(&cluster, &queries(&subject, printer)).await?;
             return printer.print(&frame(&subject, &objects, &cluster, printer)?);
         }
         let limit = self.timeout.filter(|limit| !limit.is_zero()).unwrap_or(Duration::MAX);

@@ -2,6 +2,7 @@
 
 pub mod complete;
 pub mod create;
+pub mod dashboard;
 pub mod explain;
 pub mod freeze;
 pub mod gates;

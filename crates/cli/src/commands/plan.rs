@@ -6,11 +6,11 @@ use rollweir_api::{ResourceKind, Rollout};
 use rollweir_engine::rollout::{StepPreview, preview};
 use serde::Serialize;
 
-use crate::cluster::decode;
-use crate::health::strategy_of;
 use crate::lint::Linter;
 use crate::manifest::{Files, Input};
 use crate::output::{Cell, Printer, Table};
+use rollweir_views::decode;
+use rollweir_views::health::strategy_of;
 
 #[derive(Args)]
 pub struct Plan {

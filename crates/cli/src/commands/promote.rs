@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use rollweir_api::{AnalysisPhase, Rollout};
-use rollweir_engine::rollout::is_at_gate;
-use serde_json::{Value, json};
+use rollweir_api::Rollout;
+use rollweir_views::patches::{self, full_promotion, is_paused, is_under_way, next_step};
+use serde_json::Value;
 
-use crate::cluster::{Cluster, decode};
 use crate::context::Context;
-use crate::health::is_observed;
 use crate::selection::Selection;
+use rollweir_access::Cluster;
+use rollweir_views::decode;
+use rollweir_views::health::is_observed;
 
 pub const ATTEMPTS: usize = 30;
 pub const RECHECK: Duration = Duration::from_millis(500);
@@ -42,14 +43,6 @@ impl Promote {
     }
 }
 
-pub fn is_under_way(Rollout { status, .. }: &Rollout) -> bool {
-    !status.is_fully_promoted() && !status.abort
-}
-
-fn is_paused(rollout: &Rollout) -> bool {
-    rollout.spec.paused || !rollout.status.pause_conditions.is_empty()
-}
-
 /// Returns the Rollout, and what was done to it.
 pub async fn promote(cluster: &Cluster, name: &str, full: bool) -> Result<(Value, &'static str)> {
     promote_if(cluster, name, full, |_| true).await
@@ -77,7 +70,7 @@ async fn promote_if(
     let (mut object, moved_on) = promote_status(cluster, name, full, is_meant).await?;
     let was_paused = object["spec"]["paused"] == true;
     if was_paused {
-        object = cluster.patch("Rollout", name, &json!({"spec": {"paused": false}})).await?;
+        object = cluster.patch("Rollout", name, &patches::pause(false)).await?;
     }
     let outcome = match (moved_on, was_paused) {
         (true, _) if full => "fully promoted",
@@ -114,66 +107,4 @@ async fn promote_status(
         }
     }
     bail!("the controller has not caught up with this Rollout's last change; see `explain`, and try again")
-}
-
-fn full_promotion(Rollout { status, .. }: &Rollout) -> Option<Value> {
-    (!status.is_fully_promoted()).then(|| json!({"promoteFull": true}))
-}
-
-/// The status patch that ends the current pause or else skips the current step.
-fn next_step(rollout: &Rollout) -> Result<Option<Value>> {
-    let Rollout { spec, status, .. } = rollout;
-    let following = rollout.current_step().and(status.current_step_index).map(|index| index + 1);
-    let step_analysis = status.canary.current_step_analysis_run_status.as_ref();
-    if !status.pause_conditions.is_empty() {
-        return Ok(Some(match following {
-            Some(index) if step_analysis.is_some_and(|run| run.status == AnalysisPhase::Inconclusive) => {
-                json!({"pauseConditions": null, "controllerPause": false, "currentStepIndex": index})
-            }
-            _ => json!({"pauseConditions": null}),
-        }));
-    }
-    // Undoing a `pause` must not also skip the step, which may be an analysis.
-    if spec.paused {
-        return Ok(None);
-    }
-    ensure!(!status.abort, "the update is aborted: start it again with `retry`, or force it with `promote --full`");
-    let message = &status.message;
-    ensure!(!is_at_gate(status), "a release gate holds the update ({message}); `explain` says how to let it through");
-    Ok(following.map(|index| json!({"pauseConditions": null, "currentStepIndex": index})))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn patch(paused: bool, status: Value) -> Result<Option<Value>> {
-        let canary = json!({"steps": [{"pause": {}}, {"analysis": {}}]});
-        next_step(&decode(&json!({"spec": {"paused": paused, "strategy": {"canary": canary}}, "status": status}))?)
-    }
-
-    #[test]
-    fn a_pause_is_ended_and_any_other_step_is_skipped() {
-        let paused = json!({"currentStepIndex": 0, "pauseConditions": [{"reason": "CanaryPauseStep"}]});
-        assert_eq!(patch(false, paused).unwrap(), Some(json!({"pauseConditions": null})));
-        assert_eq!(patch(false, json!({"currentStepIndex": 1})).unwrap().unwrap()["currentStepIndex"], 2);
-        assert_eq!(patch(false, json!({"currentStepIndex": 2})).unwrap(), None);
-    }
-
-    #[test]
-    fn an_inconclusive_analysis_is_overridden() {
-        let status = json!({
-            "currentStepIndex": 1,
-            "pauseConditions": [{"reason": "InconclusiveAnalysisRun"}],
-            "canary": {"currentStepAnalysisRunStatus": {"name": "run", "status": "Inconclusive"}},
-        });
-        let expected = json!({"pauseConditions": null, "controllerPause": false, "currentStepIndex": 2});
-        assert_eq!(patch(false, status).unwrap(), Some(expected));
-    }
-
-    #[test]
-    fn no_step_is_skipped_by_resuming_or_while_aborted() {
-        assert_eq!(patch(true, json!({"currentStepIndex": 1})).unwrap(), None);
-        assert!(patch(false, json!({"currentStepIndex": 0, "abort": true})).is_err());
-    }
 }

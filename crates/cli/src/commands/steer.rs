@@ -9,11 +9,11 @@ use rollweir_api::ResourceKind::{self, AnalysisRun, Experiment, Rollout};
 use rollweir_duration::parse_setting;
 use serde_json::{Value, json};
 
-use super::promote::is_under_way;
-use crate::cluster::Cluster;
 use crate::context::Context;
 use crate::selection::Selection;
 use crate::subject::{Subject, Subjects};
+use rollweir_access::Cluster;
+use rollweir_views::patches::{self, is_under_way};
 
 #[derive(Args)]
 pub struct Restart {
@@ -28,12 +28,12 @@ impl Restart {
     pub async fn run(self, context: &Context) -> Result<()> {
         let at = Timestamp::from_second(Timestamp::now().checked_add(self.delay)?.as_second())?;
         let outcome = if self.delay.is_zero() { "restarted".to_owned() } else { format!("restarts at {at}") };
-        patch_each(&self.subjects, &[Rollout], |_| json!({"spec": {"restartAt": at}}), &outcome, context).await
+        patch_each(&self.subjects, &[Rollout], |_| patches::restart(at), &outcome, context).await
     }
 }
 
 pub async fn abort(selection: &Selection, context: &Context) -> Result<()> {
-    let patch = json!({"status": {"abort": true}});
+    let patch = patches::abort(true);
     match selection.named() {
         Some(subjects) => patch_each(&subjects, &[Rollout], |_| patch.clone(), "aborted", context).await,
         None => selection.for_each("abort", is_under_way, patch_listed(&patch, "aborted"), context).await,
@@ -41,7 +41,7 @@ pub async fn abort(selection: &Selection, context: &Context) -> Result<()> {
 }
 
 pub async fn retry(selection: &Selection, context: &Context) -> Result<()> {
-    let patch = |kind| if kind == Rollout { json!({"status": {"abort": false}}) } else { json!({"status": null}) };
+    let patch = |kind| if kind == Rollout { patches::abort(false) } else { json!({"status": null}) };
     match selection.named() {
         Some(subjects) => patch_each(&subjects, &[Rollout, Experiment], patch, "retried", context).await,
         None => {
@@ -60,7 +60,7 @@ fn patch_listed(
 }
 
 pub async fn pause(subjects: &Subjects, context: &Context) -> Result<()> {
-    patch_each(subjects, &[Rollout], |_| json!({"spec": {"paused": true}}), "paused", context).await
+    patch_each(subjects, &[Rollout], |_| patches::pause(true), "paused", context).await
 }
 
 pub async fn terminate(subjects: &Subjects, context: &Context) -> Result<()> {

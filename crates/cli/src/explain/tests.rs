@@ -2,6 +2,7 @@
 
 use rollweir_api::names::HASH_LABEL;
 use rollweir_engine::rollout::Snapshot;
+use rollweir_views::explain::{Explanation, Surroundings, Wait};
 use serde_json::{Value, json};
 
 use super::*;
@@ -54,24 +55,10 @@ fn the_deadline_runs_from_the_last_progress_and_not_in_a_pause() {
             json!({"phase": "Progressing", "message": "more pods", "currentStepIndex": step, "conditions": conditions});
         explain(status, Vec::new())
     };
-    let text = at_step(2).describe("web", NOON.parse().unwrap());
+    let text = describe(&at_step(2), "web", NOON.parse().unwrap());
     assert!(text.contains("12:10:00Z (in 10m); without progress by then, the update is aborted"), "{text}");
     assert_eq!(at_step(2).waiting.unwrap().cause, "more pods");
     assert!(at_step(1).deadline.is_none());
-}
-
-/// A controller's own memory would first have it check that its view is current, which no user waits for.
-#[test]
-fn the_replan_trusts_what_it_has_read_as_a_dry_run_does() {
-    let labels = json!({"app": "web"});
-    let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "web:1"}]}});
-    let spec = json!({"selector": {"matchLabels": labels}, "template": template, "strategy": {"canary": {}}});
-    let rollout = json!({"metadata": {"name": "web", "uid": "web"}, "spec": spec});
-    let orphan = json!({"metadata": {"name": "web-old", "uid": "old", "labels": {"app": "web", HASH_LABEL: "old"}}});
-    let (rollout, orphan) = (serde_json::from_value(rollout).unwrap(), serde_json::from_value(orphan).unwrap());
-    let snapshot = Snapshot { rollout, replica_sets: vec![orphan], ..Snapshot::default() };
-    let cause = replan::cause(&snapshot, NOON.parse().unwrap()).unwrap();
-    assert_eq!(cause, "the controller has yet to patch ReplicaSet web-old");
 }
 
 fn failed_run(name: &str, ended: &str) -> Value {
@@ -95,7 +82,8 @@ fn an_abort_is_laid_at_the_run_that_caused_it_and_at_no_earlier_one() {
         explain(json!({"abort": true, "abortedAt": NOON, "conditions": conditions}), runs)
     };
     let (first, second) = (failed_run("first", "2025-01-01T10:00:00Z"), failed_run("second", "2025-01-01T11:00:00Z"));
-    let text = aborted("aborted: too many failed", vec![first.clone(), second]).describe("web", NOON.parse().unwrap());
+    let text =
+        describe(&aborted("aborted: too many failed", vec![first.clone(), second]), "web", NOON.parse().unwrap());
     for words in ["run second is Failed", "result < 0.1 && '{{args.key}}'", "Error, 0.4 (Failed)", "no route to host"] {
         assert!(text.contains(words), "no {words:?} in {text}");
     }

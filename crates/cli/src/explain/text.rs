@@ -1,10 +1,8 @@
 //! An explanation in words.
 
 use jiff::Timestamp;
+use rollweir_views::explain::{Explanation, MetricTrouble, PodTrouble, Reading, RunTrouble};
 
-use super::Explanation;
-use super::analysis::{MetricTrouble, Reading, RunTrouble};
-use super::pods::PodTrouble;
 use crate::output::{Cell, Table, span};
 
 const LONGEST_VALUE: usize = 80;
@@ -14,31 +12,29 @@ struct Lines {
     now: Timestamp,
 }
 
-impl Explanation {
-    pub fn describe(&self, name: &str, now: Timestamp) -> String {
-        let mut lines = Lines { table: Table::default(), now };
-        lines.add("Rollout", Some(name));
-        lines.table.field("Status", Cell::state(&self.health));
-        lines.add("Step", self.step.as_ref());
-        let wait = self.waiting.as_ref();
-        lines.add("Waiting", Some(wait.map_or("for nothing", |wait| &wait.cause)));
-        lines.add("Place", self.place.map(|place| format!("{place} in line now")));
-        lines.add("Since", wait.and_then(|wait| wait.since).map(|since| lines.moment(since)));
-        lines.add("Until", wait.and_then(|wait| wait.until).map(|until| lines.moment(until)));
-        self.pods.iter().for_each(|trouble| lines.pod(trouble));
-        self.analysis.iter().for_each(|trouble| lines.run(trouble));
-        if let Some(deadline) = &self.deadline {
-            let then = if deadline.aborts { "the update is aborted" } else { "it turns Degraded, and is not aborted" };
-            lines.add(
-                "Deadline",
-                Some(format!("no earlier than {}; without progress by then, {then}", lines.moment(deadline.at))),
-            );
-        }
-        lines.add("Budget", &self.budget);
-        lines.add("Not read", &self.unread);
-        lines.add("To go on", wait.and_then(|wait| wait.remedy.as_ref()));
-        lines.table.to_string()
+pub fn describe(explanation: &Explanation, name: &str, now: Timestamp) -> String {
+    let mut lines = Lines { table: Table::default(), now };
+    lines.add("Rollout", Some(name));
+    lines.table.field("Status", Cell::state(&explanation.health));
+    lines.add("Step", explanation.step.as_ref());
+    let wait = explanation.waiting.as_ref();
+    lines.add("Waiting", Some(wait.map_or("for nothing", |wait| &wait.cause)));
+    lines.add("Place", explanation.place.map(|place| format!("{place} in line now")));
+    lines.add("Since", wait.and_then(|wait| wait.since).map(|since| lines.moment(since)));
+    lines.add("Until", wait.and_then(|wait| wait.until).map(|until| lines.moment(until)));
+    explanation.pods.iter().for_each(|trouble| lines.pod(trouble));
+    explanation.analysis.iter().for_each(|trouble| lines.run(trouble));
+    if let Some(deadline) = &explanation.deadline {
+        let then = if deadline.aborts { "the update is aborted" } else { "it turns Degraded, and is not aborted" };
+        lines.add(
+            "Deadline",
+            Some(format!("no earlier than {}; without progress by then, {then}", lines.moment(deadline.at))),
+        );
     }
+    lines.add("Budget", &explanation.budget);
+    lines.add("Not read", &explanation.unread);
+    lines.add("To go on", wait.and_then(|wait| wait.remedy.as_ref()));
+    lines.table.to_string()
 }
 
 impl Lines {
@@ -77,9 +73,12 @@ impl Lines {
             _ => format!("{value:.LONGEST_VALUE$}… ({phase})"),
         };
         self.add("  Metric", Some(format!("{} is {}", metric.name, metric.phase)));
-        self.add("  Query", metric.query.as_ref().map(|query| Vec::from_iter(query.split_whitespace()).join(" ")));
-        self.add("  Passes if", metric.success_condition.as_ref());
-        self.add("  Fails if", metric.failure_condition.as_ref());
+        self.add(
+            "  Query",
+            metric.terms.query.as_ref().map(|query| Vec::from_iter(query.split_whitespace()).join(" ")),
+        );
+        self.add("  Passes if", metric.terms.success_condition.as_ref());
+        self.add("  Fails if", metric.terms.failure_condition.as_ref());
         self.add(
             "  Measured",
             Some(Vec::from_iter(metric.measurements.iter().map(reading)).join(", ")).filter(|it| !it.is_empty()),

@@ -9,8 +9,8 @@ use rollweir_api::analysis::AnalysisTemplate;
 use rollweir_checks::RouteReference;
 use serde::de::DeserializeOwned;
 
-use crate::cluster::decode;
 use crate::manifest::Document;
+use rollweir_views::decode;
 
 /// All the documents, by kind and then by name.
 pub(super) struct Neighbours<'a>(HashMap<&'a str, HashMap<&'a str, Vec<&'a Document>>>);

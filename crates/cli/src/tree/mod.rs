@@ -1,6 +1,6 @@
 //! An object drawn as a summary, and a tree of what it owns.
 
-mod family;
+mod branches;
 mod node;
 mod summary;
 #[cfg(test)]
@@ -11,10 +11,12 @@ use jiff::Timestamp;
 use rollweir_api::{ResourceKind, names};
 use serde_json::Value;
 
-pub use self::family::Family;
-use crate::cluster::{Query, decode};
-use crate::live::Objects;
+use self::branches::Branches;
 use crate::output::Table;
+use rollweir_access::Query;
+use rollweir_views::Family;
+use rollweir_views::Objects;
+use rollweir_views::decode;
 
 pub fn descendant_queries(kind: ResourceKind) -> Vec<Query> {
     let mut queries = vec![Query::labelled("Job", names::ANALYSIS_RUN_UID_LABEL)];
@@ -29,19 +31,19 @@ pub fn descendant_queries(kind: ResourceKind) -> Vec<Query> {
 }
 
 pub fn render(kind: ResourceKind, root: &Value, objects: &Objects, now: Timestamp) -> Result<String> {
-    let family = Family::new(objects, now);
+    let tree = Branches { family: Family::new(objects), now };
     let (summary, node) = match kind {
         ResourceKind::Rollout => {
             let rollout = decode(root)?;
-            (summary::of_rollout(&rollout, &family.owned("ReplicaSet", &rollout.metadata)), family.rollout(&rollout))
+            (summary::of_rollout(&rollout, &tree.family.owned("ReplicaSet", &rollout.metadata)), tree.rollout(&rollout))
         }
         ResourceKind::Experiment => {
             let experiment = decode(root)?;
-            (summary::of_experiment(&experiment), family.experiment(&experiment))
+            (summary::of_experiment(&experiment), tree.experiment(&experiment))
         }
         _ => {
             let run = decode(root)?;
-            (summary::of_run(&run), family.run(&run))
+            (summary::of_run(&run), tree.run(&run))
         }
     };
     let mut table = Table::headed(&["NAME", "KIND", "STATUS", "AGE", "INFO"]);

@@ -4,9 +4,9 @@ use rollweir_api::analysis::AnalysisRun;
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{ConditionStatus, ConditionType, ObjectMeta, ReplicaSet, Rollout};
 
-use crate::health::{Health, images_of, roles, step_of, strategy_of};
 use crate::output::{Cell, Table};
-use crate::weight::Weight;
+use rollweir_views::health::{Health, images_of, roles, step_of, strategy_of};
+use rollweir_views::weight::Weight;
 
 pub(super) fn of_rollout(rollout: &Rollout, replica_sets: &[ReplicaSet]) -> Table {
     let (health, status) = (Health::of(rollout), &rollout.status);

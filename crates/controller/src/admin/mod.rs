@@ -1,4 +1,4 @@
-//! The admin ports: health, readiness, metrics, the reports on the budget and the release gates and, if asked for, CPU profiles.
+//! The admin ports: health, readiness, metrics, reports and, if asked for, CPU profiles.
 //!
 //! Every route is a GET, and none changes state or shows the contents of an object.
 
@@ -21,7 +21,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use rollweir_api::admin::{BUDGET_PATH, BudgetReport};
+use rollweir_api::admin::{BUDGET_PATH, BudgetReport, DELIVERIES_PATH, Delivery};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
@@ -50,7 +50,8 @@ impl Admin {
         let shared = Arc::new(Shared { sources, reporter, synced: AtomicBool::new(false), scraping });
         let probes = Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(readiness));
         let reports = probes.clone().route("/metrics", get(metrics)).route(BUDGET_PATH, get(budget));
-        let reports = reports.route(rollweir_releases::report::PATH, get(releases));
+        let reports =
+            reports.route(rollweir_releases::report::PATH, get(releases)).route(DELIVERIES_PATH, get(deliveries));
 
         let ip = flags.bind_address;
         let main = listen("--metricsPort", ip, flags.metrics_port, reports.with_state(shared.clone())).await?;
@@ -122,6 +123,10 @@ async fn budget(State(shared): State<Arc<Shared>>) -> Json<BudgetReport> {
 
 async fn releases(State(shared): State<Arc<Shared>>) -> Json<rollweir_releases::report::Report> {
     Json(shared.sources.releases.report())
+}
+
+async fn deliveries(State(shared): State<Arc<Shared>>) -> Json<Vec<Delivery>> {
+    Json(shared.sources.notifier.deliveries())
 }
 
 async fn metrics(State(shared): State<Arc<Shared>>) -> Response {

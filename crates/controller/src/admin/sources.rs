@@ -6,12 +6,14 @@ use rollweir_budget::{Pool, Validity};
 use rollweir_plugin_host::Host;
 
 use crate::metrics::Metrics;
+use crate::notifications::Notifier;
 use crate::releases::Releases;
 
 #[derive(Clone)]
 pub struct Sources {
     pub pool: Pool,
     pub host: Host,
+    pub notifier: Arc<Notifier>,
     pub releases: Arc<Releases>,
     pub metrics: Metrics,
     pub validity: Validity,

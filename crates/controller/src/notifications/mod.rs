@@ -11,11 +11,12 @@ mod post;
 mod riders;
 mod scene;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
+use rollweir_api::admin::Delivery;
 use rollweir_budget::WriteGate;
 use rollweir_notify::{Clients, Courier};
 use tokio::sync::{Semaphore, watch};
@@ -33,6 +34,7 @@ use crate::queue::{Queue, Urgency};
 
 /// At shutdown: for the queues to empty, and then for the last answers and their records.
 const FINISH_TIME: Duration = Duration::from_secs(2);
+const MAX_DELIVERIES: usize = 1000;
 const POLL: Duration = Duration::from_millis(10);
 
 pub struct Notifier {
@@ -47,6 +49,8 @@ pub struct Notifier {
     /// A thread for the central config's templates and one for all tenants', which so cannot delay them.
     threads: [Semaphore; 2],
     drops: Drops,
+    /// The last [`MAX_DELIVERIES`].
+    deliveries: Mutex<VecDeque<Delivery>>,
 }
 
 impl Notifier {
@@ -69,9 +73,22 @@ impl Notifier {
             rollout_queue: OnceLock::new(),
             threads: [Semaphore::new(1), Semaphore::new(1)],
             drops: Drops::default(),
+            deliveries: Mutex::default(),
         });
         notifier.executor.metrics.collect(Series(Arc::downgrade(&notifier)));
         notifier
+    }
+
+    pub fn deliveries(&self) -> Vec<Delivery> {
+        self.deliveries.lock().iter().cloned().collect()
+    }
+
+    fn note_delivery(&self, delivery: Delivery) {
+        let mut deliveries = self.deliveries.lock();
+        if deliveries.len() == MAX_DELIVERIES {
+            deliveries.pop_front();
+        }
+        deliveries.push_back(delivery);
     }
 
     /// Lets what is on its way arrive and be recorded, so that the next leader repeats none of it.

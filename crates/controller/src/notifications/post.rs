@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
+use rollweir_api::admin::Delivery;
 use rollweir_engine::plan::{Event, EventLevel};
 use rollweir_notify::{Config, Ending, Ledger, Occurrence, Sender, Subscription, Threads, Ticket};
 use rollweir_process::logs::object_span;
@@ -79,6 +80,14 @@ impl Sender for Post {
         }
         drop(state);
         self.notifier.ask_for_record(&self.desk);
+        self.notifier.note_delivery(Delivery {
+            namespace: self.desk.key.namespace().to_owned(),
+            name: self.desk.key.name().to_owned(),
+            at: now,
+            trigger: self.subscription.trigger.clone(),
+            service: self.subscription.destination.service.clone(),
+            arrived: took.is_some(),
+        });
 
         let _in_span = object_span("Rollout", self.desk.key.namespace(), self.desk.key.name()).entered();
         match ending {

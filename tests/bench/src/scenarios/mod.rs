@@ -1,5 +1,6 @@
 //! The scenarios, by name. Each is a function from a bench and a size to a report.
 
+mod dashboard;
 mod fleet;
 mod fleet_plots;
 mod history;
@@ -63,6 +64,12 @@ const SCENARIOS: &[Scenario] = &[
         full_size: 100,
         about: "reference updates at once, under a limit of ten",
         run: |bench, size| limited::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "dashboard",
+        full_size: 5000,
+        about: "Rollouts on the dashboard, a twenty-fifth of them updating; it needs Chromium",
+        run: |bench, size| dashboard::run(bench, size).boxed_local(),
     },
     Scenario {
         name: "metered",

@@ -15,12 +15,14 @@ use serde_json::{Value, json};
 
 use self::row::Row;
 use crate::admin::AdminFlags;
-use crate::cluster::{Cluster, Query, decode};
 use crate::context::Context;
-use crate::live::{Live, Objects};
+use crate::live::{self, Live};
 use crate::output::{Cell, Printer, Table, age};
 use crate::subject::{parse_kind, parse_name};
-use crate::tree::Family;
+use rollweir_access::{Cluster, Query};
+use rollweir_views::Family;
+use rollweir_views::Objects;
+use rollweir_views::decode;
 
 const PHASES: [&str; 10] = [
     "Healthy",
@@ -83,7 +85,7 @@ impl List {
             let queries = [query].into_iter().chain(replica_sets).collect();
             return self.follow(Live::start(&cluster, queries).await?, table, printer).await;
         }
-        let mut objects = Objects::read(&cluster, &[query]).await?;
+        let mut objects = live::read(&cluster, &[query]).await?;
         let mut gates = Report::default();
         if shows_pods {
             objects.extend(read_unsettled(&cluster, &objects).await?);
@@ -136,7 +138,7 @@ impl List {
     }
 
     fn rows<'a>(&self, objects: &'a Objects) -> impl Iterator<Item = (&'a Value, Row)> {
-        let (kind, family) = (self.kind, Family::new(objects, Timestamp::now()));
+        let (kind, family) = (self.kind, Family::new(objects));
         objects.of_kind(kind.name()).map(move |object| (object, Row::of(kind, object, &family)))
     }
 

@@ -2,18 +2,16 @@
 
 use std::fmt;
 
-use rollweir_api::{
-    AnalysisPhase, ConditionStatus, ConditionType, PauseReason, Phase, ReplicaSet, ResourceKind, Rollout,
-};
-use rollweir_engine::rollout::{Gate, GateKind};
+use rollweir_api::{AnalysisPhase, ReplicaSet, ResourceKind, Rollout};
+use rollweir_engine::rollout::Gate;
+use rollweir_views::trouble::{of_pods, trouble};
 use serde_json::Value;
 
-use crate::cluster::decode;
-use crate::explain::pod_troubles;
-use crate::health::{Health, step_of, strategy_of};
 use crate::output::Cell;
-use crate::tree::Family;
-use crate::weight::Weight;
+use rollweir_views::Family;
+use rollweir_views::decode;
+use rollweir_views::health::{Health, step_of, strategy_of};
+use rollweir_views::weight::Weight;
 
 /// `explain` has the rest.
 const LONGEST_CAUSE: usize = 120;
@@ -69,9 +67,7 @@ impl Row {
             Cell::new(rollout.status.available_replicas),
         ];
         let is_stuck = trouble.is_some();
-        let of_pods =
-            (is_stuck && is_about_pods(rollout)).then(|| pod_troubles(&replica_sets, family).into_iter().next());
-        let cause = of_pods.flatten().map(|trouble| trouble.headline()).or(trouble).unwrap_or(health.message);
+        let cause = of_pods(rollout, &replica_sets, family).or(trouble).unwrap_or(health.message);
         Self { cells, status: health.phase.to_string(), is_stuck, cause }
     }
 
@@ -89,27 +85,6 @@ impl Row {
     }
 }
 
-/// What keeps a Rollout from going on as planned, by its status alone.
-fn trouble(rollout: &Rollout, health: &Health) -> Option<String> {
-    let status = &rollout.status;
-    let holding = |kind| status.condition(kind).filter(|condition| condition.status == ConditionStatus::True);
-    let waiting = holding(&ConditionType::Waiting).filter(|_| GateKind::named_in(status).is_none());
-    let reported = holding(&ConditionType::ReplicaFailure).or(waiting);
-    let is_planned =
-        |reason: &PauseReason| matches!(reason, PauseReason::CanaryPauseStep | PauseReason::BlueGreenPause);
-    match reported {
-        _ if crate::health::unseen_change(rollout).is_some() => Some(health.message.clone()),
-        _ if status.abort || status.condition(&ConditionType::InvalidSpec).is_some() => Some(health.message.clone()),
-        Some(condition) => Some(format!("{}: {}", condition.reason, condition.message)),
-        None if health.phase == Phase::Degraded => Some(health.message.clone()),
-        None => status.pause_conditions.iter().find(|pause| !is_planned(&pause.reason)).map(|it| it.reason.to_string()),
-    }
-}
-
-fn is_about_pods(Rollout { status, .. }: &Rollout) -> bool {
-    !status.abort && status.condition(&ConditionType::Waiting).is_some_and(|it| it.reason == "PodsUnavailable")
-}
-
 /// All that can change but the age, by which a watch tells whether to print the row again.
 impl fmt::Display for Row {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -120,11 +95,10 @@ impl fmt::Display for Row {
 
 #[cfg(test)]
 mod tests {
-    use jiff::Timestamp;
     use serde_json::json;
 
     use super::*;
-    use crate::live::Objects;
+    use rollweir_views::Objects;
 
     #[test]
     fn a_planned_pause_is_not_stuck_and_all_else_that_stands_still_is() {
@@ -141,8 +115,7 @@ mod tests {
         ] {
             status.as_object_mut().unwrap().entry("observedGeneration").or_insert("0".into());
             let objects = Objects::default();
-            let row =
-                Row::of(ResourceKind::Rollout, &json!({"status": status}), &Family::new(&objects, Timestamp::MIN));
+            let row = Row::of(ResourceKind::Rollout, &json!({"status": status}), &Family::new(&objects));
             assert_eq!((row.is_stuck, row.cause.as_str()), (is_stuck, cause));
         }
     }

@@ -9,10 +9,10 @@ use rollweir_queries::SecretName;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::admin::lease_namespace;
 use crate::context::Context;
 use crate::manifest::Document;
 use crate::subject::parse_name;
+use rollweir_access::lease_namespace;
 use rollweir_api::admin::LEASE_NAME;
 
 pub struct SecretSource<'a> {

@@ -9,9 +9,9 @@ use rollweir_notify::{Config, Problem, Prospect, audiences, review};
 use serde::Serialize;
 
 use super::sources::{Sources, scene};
-use crate::cluster::decode;
 use crate::context::Context;
 use crate::output::{Cell, Table, printable};
+use rollweir_views::decode;
 
 #[derive(Args)]
 pub struct Check {

@@ -13,11 +13,12 @@ use rollweir_api::{Rollout, Workload, names};
 use rollweir_notify::{CONFIG_MAP_NAME, Config, Owner, SECRET_NAME, Scene};
 use serde_json::Value;
 
-use crate::admin::lease_namespace;
-use crate::cluster::{Cluster, Query, decode};
 use crate::context::Context;
 use crate::manifest::read_file;
 use crate::subject::parse_name;
+use rollweir_access::lease_namespace;
+use rollweir_access::{Cluster, Query};
+use rollweir_views::decode;
 
 const NO_SECRET: &str = ":empty";
 

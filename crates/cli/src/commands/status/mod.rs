@@ -12,12 +12,13 @@ use rollweir_api::{ResourceKind, Rollout, Workload};
 use rollweir_duration::parse_setting;
 
 use self::release::{Goal, Release, Standing, Until, Verdict};
-use crate::cluster::{Cluster, Query, decode};
 use crate::context::Context;
 use crate::live::Live;
 use crate::output::{Cell, Printer, printable};
 use crate::selection::Many;
 use crate::subject::{Subjects, parse_name};
+use rollweir_access::{Cluster, Query};
+use rollweir_views::decode;
 
 /// 1 is a failed release or an error, and 2 a wrong command line.
 const TIMED_OUT: u8 = 3;

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use rollweir_api::{ConditionType, Phase, Rollout, Workload};
 use serde::Serialize;
 
-use crate::health::{Health, images_of, is_observed, step_of};
+use rollweir_views::health::{Health, images_of, is_observed, step_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Until {

@@ -1,15 +1,40 @@
 //! Requests to the API server, on objects as plain JSON, with errors in plain words.
 
-use anyhow::{Context, Result, anyhow};
+use std::fmt;
+
+use anyhow::{Result, anyhow, ensure};
 use jiff::Timestamp;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams, PostParams};
 use kube::{Api, Client};
 use rollweir_api::{ResourceKind, names};
-use rollweir_budget::{ConnectionFlags, Rate, standalone_client};
+use rollweir_budget::{ConnectionFlags, Rate, Target, standalone_client};
+use rollweir_views::decode;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-const PROGRAM: &str = env!("CARGO_PKG_NAME");
+const PROGRAM: &str = "kubectl-rollweir";
+pub const USER_AGENT: &str = concat!("kubectl-rollweir/", env!("CARGO_PKG_VERSION"));
+
+/// The API server's answer to a request that it did not carry out.
+#[derive(Debug)]
+pub struct Refusal {
+    pub code: u16,
+    message: String,
+}
+
+impl Refusal {
+    pub fn code_of(error: &anyhow::Error) -> Option<u16> {
+        error.downcast_ref::<Self>().map(|refusal| refusal.code)
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Refusal {}
 
 #[derive(Clone)]
 pub struct Cluster {
@@ -53,8 +78,11 @@ impl Query {
 impl Cluster {
     pub async fn connect(flags: &ConnectionFlags) -> Result<Self> {
         let target = flags.load().await?;
-        let client = standalone_client(&target, &format!("{PROGRAM}/{}", env!("CARGO_PKG_VERSION")), Rate::default())?;
-        Ok(Self { client, server: target.server().to_string(), namespace: Some(target.namespace().to_owned()) })
+        Ok(Self::new(standalone_client(&target, USER_AGENT, Rate::default())?, &target))
+    }
+
+    pub fn new(client: Client, target: &Target) -> Self {
+        Self { client, server: target.server().to_string(), namespace: Some(target.namespace().to_owned()) }
     }
 
     pub fn namespace(&self) -> &str {
@@ -136,7 +164,7 @@ impl Cluster {
     }
 
     pub fn not_found(&self, kind: &str, name: &str) -> anyhow::Error {
-        anyhow!("{kind} {name:?} not found in namespace {:?}", self.namespace())
+        Refusal { code: 404, message: format!("{kind} {name:?} not found in namespace {:?}", self.namespace()) }.into()
     }
 
     pub fn describe(&self, error: kube::Error) -> anyhow::Error {
@@ -148,14 +176,17 @@ impl Cluster {
                     "the cluster does not serve this kind; install the CRDs with `rollweir crds | kubectl create -f -`"
                 )
             }
-            kube::Error::Api(status) => anyhow!("{}", status.message),
+            kube::Error::Api(status) => Refusal { code: status.code, message: status.message }.into(),
             other => anyhow!("cannot reach the API server at {}: {}", self.server, anyhow!(other).root_cause()),
         }
     }
 }
 
-pub fn decode<T: DeserializeOwned>(object: &Value) -> Result<T> {
-    T::deserialize(object).with_context(|| format!("cannot read {} {}", object["kind"], object["metadata"]["name"]))
+/// A name goes into a URL or a selector, so it must be no more than a name.
+pub fn parse_name(name: &str) -> Result<String> {
+    let rule = "lower-case letters, digits, '-' and '.', with a letter or digit at each end";
+    ensure!(names::is_subdomain(name), "{name:?} is not a name: a name is up to 253 {rule}");
+    Ok(name.to_owned())
 }
 
 /// The object as kubectl prints it. The items of a list come without their kind.
@@ -177,8 +208,10 @@ fn patch_options() -> PatchParams {
 
 fn resource(kind: &str) -> ApiResource {
     let (group, version) = match kind {
-        "ConfigMap" | "Pod" | "PodTemplate" | "Secret" | "Service" => ("", "v1"),
+        "ConfigMap" | "Event" | "Pod" | "PodTemplate" | "Secret" | "Service" => ("", "v1"),
         "Deployment" | "ReplicaSet" => ("apps", "v1"),
+        "SelfSubjectAccessReview" | "SubjectAccessReview" => ("authorization.k8s.io", "v1"),
+        "SelfSubjectReview" => ("authentication.k8s.io", "v1"),
         "Job" => ("batch", "v1"),
         "Lease" => ("coordination.k8s.io", "v1"),
         _ => (names::GROUP, names::VERSION),

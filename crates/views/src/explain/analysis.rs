@@ -8,7 +8,7 @@ use rollweir_checks::paste_arguments;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::tree::Family;
+use crate::Family;
 
 const LATEST_MEASUREMENTS: usize = 5;
 /// An abort follows the run that causes it at once, and both times are cut to seconds.
@@ -29,12 +29,8 @@ pub struct RunTrouble {
 pub struct MetricTrouble {
     pub name: String,
     pub phase: AnalysisPhase,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub success_condition: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure_condition: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub query: Option<String>,
+    #[serde(flatten)]
+    pub terms: Terms,
     /// The latest few, oldest first.
     pub measurements: Vec<Reading>,
     /// The text of the latest measurement that has one.
@@ -46,6 +42,18 @@ pub struct MetricTrouble {
     /// The command for the log of its Job.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+}
+
+/// What a metric asks and how it is judged, with the arguments filled in that are no secret.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Terms {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub success_condition: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_condition: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -110,9 +118,6 @@ fn of_run(run: &AnalysisRun) -> Option<RunTrouble> {
 }
 
 fn of_metric(run: &AnalysisRun, result: &MetricResult) -> MetricTrouble {
-    let mut specs = run.spec.metrics.iter().map(RawJson::to_value).map(|it| paste_arguments(&it, &run.spec.args));
-    let spec = specs.find(|spec| spec["name"] == *result.name).unwrap_or_default();
-    let written = |value: &Value| value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
     let latest = &result.measurements[result.measurements.len().saturating_sub(LATEST_MEASUREMENTS)..];
     let mut bad = result.measurements.iter().rev().filter(|measurement| measurement.phase.is_bad());
     let command = bad.clone().find_map(|measurement| {
@@ -122,13 +127,24 @@ fn of_metric(run: &AnalysisRun, result: &MetricResult) -> MetricTrouble {
     MetricTrouble {
         name: result.name.clone(),
         phase: result.phase,
-        success_condition: written(&spec["successCondition"]),
-        failure_condition: written(&spec["failureCondition"]),
-        query: spec["provider"].as_object().and_then(|all| all.values().find_map(|it| written(&it["query"]))),
+        terms: Terms::of(run, &result.name),
         delay: delay_of(result),
         measurements: latest.iter().map(|it| Reading { value: it.value.clone(), phase: it.phase }).collect(),
         error: bad.find(|it| !it.message.is_empty()).map(|it| it.message.clone()),
         command,
+    }
+}
+
+impl Terms {
+    pub fn of(run: &AnalysisRun, metric: &str) -> Self {
+        let mut specs = run.spec.metrics.iter().map(RawJson::to_value).map(|it| paste_arguments(&it, &run.spec.args));
+        let spec = specs.find(|spec| spec["name"] == metric).unwrap_or_default();
+        let written = |value: &Value| value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
+        Self {
+            success_condition: written(&spec["successCondition"]),
+            failure_condition: written(&spec["failureCondition"]),
+            query: spec["provider"].as_object().and_then(|all| all.values().find_map(|it| written(&it["query"]))),
+        }
     }
 }
 

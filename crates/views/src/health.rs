@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rollweir_api::{ConditionType, Phase, PodTemplate, Rollout, names};
+use rollweir_api::{ConditionType, Phase, Pod, PodTemplate, Rollout, names};
 use rollweir_engine::rollout::is_at_gate;
 use serde::Serialize;
 
@@ -77,6 +77,18 @@ pub fn roles(rollout: &Rollout, hash: &str) -> Vec<&'static str> {
         ("preview", is_new && !is_active && rollout.spec.blue_green().is_some()),
     ];
     roles.into_iter().filter_map(|(role, applies)| applies.then_some(role)).collect()
+}
+
+/// One word, and how often its containers have restarted.
+pub fn pod_state(pod: &Pod) -> (&str, i32) {
+    let state = match pod.waits().next() {
+        _ if pod.metadata.is_deleting() => "Terminating",
+        _ if pod.is_ready() => "Ready",
+        Some(wait) => &wait.reason,
+        None if pod.status.phase == "Running" => "NotReady",
+        None => &pod.status.phase,
+    };
+    (state, pod.status.container_statuses.iter().map(|container| container.restart_count).sum())
 }
 
 pub fn images_of(template: &PodTemplate) -> Vec<String> {

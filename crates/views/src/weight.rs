@@ -70,7 +70,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::cluster::decode;
+    use crate::decode;
 
     fn shown(routing: Value, weights: Value, pods: &[(&str, i32)]) -> Option<String> {
         let canary = json!({"steps": [{"setWeight": 20}], "trafficRouting": routing});

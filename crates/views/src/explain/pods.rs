@@ -5,8 +5,8 @@ use rollweir_api::ReplicaSet;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::cluster::decode;
-use crate::tree::Family;
+use crate::Family;
+use crate::decode;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

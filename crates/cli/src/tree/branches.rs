@@ -1,56 +1,35 @@
 //! Turns objects into the nodes of a tree, by their owner references.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use rollweir_api::analysis::{AnalysisRun, Job, MetricResult};
 use rollweir_api::experiment::Experiment;
 use rollweir_api::{ObjectMeta, Pod, ReplicaSet, Rollout, names};
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use rollweir_views::Family;
+use rollweir_views::health::{Health, pod_state, roles};
 
 use super::node::Node;
-use crate::cluster::decode;
-use crate::health::{Health, roles};
-use crate::live::Objects;
 use crate::output::span;
 
-pub struct Family<'a> {
-    /// By kind and by the UID of their controller.
-    children: HashMap<(&'a str, String), Vec<&'a Value>>,
-    now: Timestamp,
+pub(super) struct Branches<'a> {
+    pub family: Family<'a>,
+    pub now: Timestamp,
 }
 
-impl<'a> Family<'a> {
-    pub fn new(objects: &'a Objects, now: Timestamp) -> Self {
-        let mut children: HashMap<_, Vec<_>> = HashMap::new();
-        for kind in ["ReplicaSet", "Pod", "Experiment", "AnalysisRun", "Job"] {
-            for object in objects.of_kind(kind) {
-                if let Some(owner) = decode::<ObjectMeta>(&object["metadata"]).unwrap_or_default().controller() {
-                    children.entry((kind, owner.uid.clone())).or_default().push(object);
-                }
-            }
-        }
-        Self { children, now }
-    }
-
-    pub fn owned<T: DeserializeOwned>(&self, kind: &'a str, owner: &ObjectMeta) -> Vec<T> {
-        let objects = self.children.get(&(kind, owner.uid.clone())).into_iter().flatten();
-        objects.filter_map(|object| decode(object).ok()).collect()
-    }
-
+impl Branches<'_> {
     pub(super) fn rollout(&self, rollout: &Rollout) -> Node {
         let owner = &rollout.metadata;
         let mut revisions: BTreeMap<i64, Vec<Node>> = BTreeMap::new();
         let mut add =
             |of: &ObjectMeta, node| revisions.entry(of.revision().unwrap_or_default()).or_default().push(node);
-        for replica_set in self.owned::<ReplicaSet>("ReplicaSet", owner) {
+        for replica_set in self.family.owned::<ReplicaSet>("ReplicaSet", owner) {
             add(&replica_set.metadata, self.replica_set(&replica_set, roles(rollout, replica_set.hash())));
         }
-        for experiment in self.owned::<Experiment>("Experiment", owner) {
+        for experiment in self.family.owned::<Experiment>("Experiment", owner) {
             add(&experiment.metadata, self.experiment(&experiment));
         }
-        for run in self.owned::<AnalysisRun>("AnalysisRun", owner) {
+        for run in self.family.owned::<AnalysisRun>("AnalysisRun", owner) {
             add(&run.metadata, self.run(&run));
         }
         let revision = |(number, children)| Node { name: format!("revision {number}"), children, ..Node::default() };
@@ -60,13 +39,14 @@ impl<'a> Family<'a> {
 
     pub(super) fn experiment(&self, experiment: &Experiment) -> Node {
         let owner = &experiment.metadata;
-        let replica_sets = self.owned("ReplicaSet", owner).into_iter().map(|it| self.replica_set(&it, Vec::new()));
-        let runs = self.owned("AnalysisRun", owner).into_iter().map(|run| self.run(&run));
+        let replica_sets =
+            self.family.owned("ReplicaSet", owner).into_iter().map(|it| self.replica_set(&it, Vec::new()));
+        let runs = self.family.owned("AnalysisRun", owner).into_iter().map(|run| self.run(&run));
         Node { children: replica_sets.chain(runs).collect(), ..leaf(owner, "Experiment", experiment.status.phase) }
     }
 
     pub(super) fn run(&self, run: &AnalysisRun) -> Node {
-        let jobs = self.owned::<Job>("Job", &run.metadata);
+        let jobs = self.family.owned::<Job>("Job", &run.metadata);
         let with_jobs = |result: &MetricResult| {
             let measures =
                 |job: &&Job| job.metadata.annotations.get(names::METRIC_NAME_ANNOTATION) == Some(&result.name);
@@ -94,20 +74,13 @@ impl<'a> Family<'a> {
             _ if available < wanted => "Progressing",
             _ => "Healthy",
         };
-        let children = self.owned("Pod", &replica_set.metadata).iter().map(pod).collect();
+        let children = self.family.owned("Pod", &replica_set.metadata).iter().map(pod).collect();
         Node { notes, children, ..leaf(&replica_set.metadata, "ReplicaSet", state) }
     }
 }
 
 fn pod(pod: &Pod) -> Node {
-    let state = match pod.waits().next() {
-        _ if pod.metadata.is_deleting() => "Terminating",
-        _ if pod.is_ready() => "Ready",
-        Some(wait) => &wait.reason,
-        None if pod.status.phase == "Running" => "NotReady",
-        None => &pod.status.phase,
-    };
-    let restarts: i32 = pod.status.container_statuses.iter().map(|container| container.restart_count).sum();
+    let (state, restarts) = pod_state(pod);
     let notes = (restarts > 0).then(|| format!("{restarts} restarts")).into_iter().collect();
     Node { notes, ..leaf(&pod.metadata, "Pod", state) }
 }

@@ -46,3 +46,27 @@ fn describe(action: &Action) -> String {
         Effect::Write(write) => format!("the controller has yet to {write}"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rollweir_api::names::HASH_LABEL;
+    use serde_json::json;
+
+    use super::*;
+
+    /// A controller's own memory would first have it check that its view is current, which no user waits for.
+    #[test]
+    fn the_replan_trusts_what_it_has_read_as_a_dry_run_does() {
+        let labels = json!({"app": "web"});
+        let template =
+            json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "web:1"}]}});
+        let spec = json!({"selector": {"matchLabels": labels}, "template": template, "strategy": {"canary": {}}});
+        let rollout = json!({"metadata": {"name": "web", "uid": "web"}, "spec": spec});
+        let orphan =
+            json!({"metadata": {"name": "web-old", "uid": "old", "labels": {"app": "web", HASH_LABEL: "old"}}});
+        let (rollout, orphan) = (serde_json::from_value(rollout).unwrap(), serde_json::from_value(orphan).unwrap());
+        let snapshot = Snapshot { rollout, replica_sets: vec![orphan], ..Snapshot::default() };
+        let cause = cause(&snapshot, Timestamp::UNIX_EPOCH).unwrap();
+        assert_eq!(cause, "the controller has yet to patch ReplicaSet web-old");
+    }
+}

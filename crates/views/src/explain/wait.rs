@@ -23,7 +23,11 @@ pub struct Wait {
 
 impl Wait {
     pub fn of(surroundings: &Surroundings, last_edit: Option<Timestamp>, now: Timestamp) -> Option<Self> {
-        let rollout = &surroundings.snapshot.rollout;
+        Self::stated(&surroundings.snapshot.rollout, last_edit).or_else(|| planned(surroundings, now))
+    }
+
+    /// What the Rollout alone shows.
+    pub fn stated(rollout: &Rollout, last_edit: Option<Timestamp>) -> Option<Self> {
         let on_controller = unseen_change(rollout).map(|change| Self {
             cause: format!("the controller has not acted on {change} yet: others are ahead, it is stopped, or it does not serve this Rollout"),
             since: last_edit.filter(|_| !is_observed(rollout)),
@@ -34,7 +38,6 @@ impl Wait {
             .or_else(|| at_gate(rollout))
             .or_else(|| reported(rollout, &ConditionType::Waiting))
             .or_else(|| on_user(rollout))
-            .or_else(|| planned(surroundings, now))
     }
 
     fn new(cause: impl Into<String>, since: Option<Timestamp>) -> Self {
