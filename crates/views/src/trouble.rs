@@ -1,7 +1,7 @@
 //! What keeps a Rollout from going on as planned.
 
 use rollweir_api::{ConditionStatus, ConditionType, PauseReason, Phase, ReplicaSet, Rollout};
-use rollweir_engine::rollout::GateKind;
+use rollweir_engine::rollout::{AWAITS_TURN, GateKind};
 
 use crate::explain::pod_troubles;
 use crate::health::Health;
@@ -11,7 +11,8 @@ use crate::objects::Family;
 pub fn trouble(rollout: &Rollout, health: &Health) -> Option<String> {
     let status = &rollout.status;
     let holding = |kind| status.condition(kind).filter(|condition| condition.status == ConditionStatus::True);
-    let waiting = holding(&ConditionType::Waiting).filter(|_| GateKind::named_in(status).is_none());
+    let waiting =
+        holding(&ConditionType::Waiting).filter(|it| it.reason != AWAITS_TURN && GateKind::named_in(status).is_none());
     let reported = holding(&ConditionType::ReplicaFailure).or(waiting);
     let is_planned =
         |reason: &PauseReason| matches!(reason, PauseReason::CanaryPauseStep | PauseReason::BlueGreenPause);

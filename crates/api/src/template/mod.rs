@@ -5,6 +5,7 @@ mod normalise;
 mod quantity;
 #[cfg(test)]
 mod tests;
+mod text;
 mod unknown;
 
 use std::borrow::Cow;
@@ -19,17 +20,18 @@ use serde_json::Value;
 use self::encode::encode;
 pub use self::normalise::is_injected_anti_affinity;
 use self::normalise::normalise;
+use self::text::Text;
 use crate::hash::{ArgoVersion, Fnv32};
 use crate::shapes::POD_TEMPLATE;
-use crate::{PodMetadata, RawJson, StringMap, names};
+use crate::{PodMetadata, StringMap, names};
 
 /// Cheap to clone. What is derived from the JSON is worked out once, on first use.
 #[derive(Clone)]
 pub struct PodTemplate(Arc<Contents>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Contents {
-    json: RawJson,
+    json: Text,
     metadata: PodMetadata,
     hash: OnceLock<Digest>,
     v1_8_hash: OnceLock<Digest>,
@@ -46,7 +48,13 @@ struct Digest {
 
 impl PodTemplate {
     pub fn to_value(&self) -> Value {
-        self.0.json.to_value()
+        serde_json::from_str(&self.0.json.get()).unwrap_or_default()
+    }
+
+    /// The same template in less memory, if it is much like `other`.
+    pub fn beside(&self, other: &Self) -> Option<Self> {
+        let json = self.0.json.beside(&other.0.json)?;
+        Some(Self(Arc::new(Contents { json, ..Contents::clone(&self.0) })))
     }
 
     pub fn labels(&self) -> &StringMap {
@@ -59,7 +67,7 @@ impl PodTemplate {
 
     /// Whether the template is absent or `{}`.
     pub fn is_empty(&self) -> bool {
-        self.0.json.as_str() == "{}"
+        self.0.json.get() == "{}"
     }
 
     /// The hash that Argo v1.9 and later give this template.
@@ -152,7 +160,7 @@ impl From<&Value> for PodTemplate {
         }
         // Labels that are not text are left for the API server to refuse.
         let metadata = PodMetadata::deserialize(&template["metadata"]).unwrap_or_default();
-        Self(Arc::new(Contents { json: template.into(), metadata, ..Contents::default() }))
+        Self(Arc::new(Contents { json: Text::new(template.into()), metadata, ..Contents::default() }))
     }
 }
 
@@ -165,19 +173,19 @@ impl Default for PodTemplate {
 
 impl PartialEq for PodTemplate {
     fn eq(&self, other: &Self) -> bool {
-        self.0.json == other.0.json
+        self.0.json.get() == other.0.json.get()
     }
 }
 
 impl fmt::Debug for PodTemplate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.json.fmt(formatter)
+        formatter.write_str(&self.0.json.get())
     }
 }
 
 impl Serialize for PodTemplate {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.json.serialize(serializer)
+        self.to_value().serialize(serializer)
     }
 }
 

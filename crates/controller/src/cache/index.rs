@@ -57,6 +57,11 @@ impl Indexed for Rollout {
 }
 
 impl Indexed for ReplicaSet {
+    fn share_with(&mut self, neighbour: &Self) -> bool {
+        let shared = self.spec.template.beside(&neighbour.spec.template);
+        shared.map(|template| self.spec.template = template).is_some()
+    }
+
     fn references(&self) -> Vec<Reference> {
         match self.metadata.controller() {
             Some(_) => owner(&self.metadata),

@@ -26,6 +26,11 @@ pub trait Indexed {
         Vec::new()
     }
 
+    /// Saves memory by what it has in common with an object of a nearby name. False if that is nothing.
+    fn share_with(&mut self, _neighbour: &Self) -> bool {
+        false
+    }
+
     /// Notes that a field of the spec was too large to read. False if this kind has no way to say so.
     fn refuse(&mut self, _error: SpecError) -> bool {
         false
@@ -157,7 +162,12 @@ impl<T: Indexed> Table<T> {
             return None;
         }
         let (key, old) = self.remove(key.clone()).map_or((key, None), |change| (change.key, change.old));
-        let object = decode();
+        let mut object = decode();
+        if let Some(fresh) = object.as_mut().ok().and_then(Arc::get_mut) {
+            let beside = [self.rows.range(..&key).next_back(), self.rows.range(&key..).next()];
+            let beside = beside.into_iter().flatten().filter_map(|(_, row)| row.object.as_ref().ok());
+            let _ = old.iter().chain(beside).any(|neighbour| fresh.share_with(neighbour));
+        }
         let new = object.as_ref().ok().cloned();
         self.index.extend(new.iter().flat_map(|new| new.references()).map(|reference| (reference, key.clone())));
         self.rows.insert(key.clone(), Row { object, version, listing: self.listing });

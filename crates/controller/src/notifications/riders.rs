@@ -152,8 +152,15 @@ fn weight_change(before: &Rollout, after: &Rollout) -> Option<Occurrence> {
 /// Templates written for Argo add 1 to the step index, which there is still that of the step just completed.
 fn as_templates_expect(after: &Arc<Rollout>, event: &Occurrence) -> Arc<Rollout> {
     let mut rollout = after.clone();
-    if event.reason == "RolloutStepCompleted" {
-        Arc::make_mut(&mut rollout).status.current_step_index = after.status.current_step_index.map(|index| index - 1);
+    // One write can end two steps, and can come before that of the revision's number.
+    let number = || event.message.split([' ', '/']).find_map(|word| word.parse::<i32>().ok());
+    match &*event.reason {
+        "RolloutStepCompleted" => Arc::make_mut(&mut rollout).status.current_step_index = number().map(|step| step - 1),
+        "RolloutUpdated" => {
+            let revision = number().map(|number| (rollweir_api::names::REVISION_ANNOTATION, number.to_string()));
+            Arc::make_mut(&mut rollout).metadata.annotations.extend(revision);
+        }
+        _ => {}
     }
     rollout
 }

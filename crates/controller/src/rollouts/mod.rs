@@ -38,6 +38,9 @@ use crate::metrics::Driven;
 use crate::notifications::is_record;
 use crate::queue::{Queue, Urgency};
 
+/// The rank that comes after measurements, and before every turn.
+const ACKNOWLEDGING: u64 = 1;
+
 pub async fn serve(context: &Context, plugin_events: UnboundedReceiver<Event>, relabelling: Relabelling) {
     let queue = Queue::new(context.executor.metrics.queue(Driven::Rollout));
     context.releases.start(queue.clone()).await;
@@ -91,7 +94,8 @@ impl Rollouts {
         tracked: &mut Tracked,
         now: Timestamp,
     ) -> PassResult {
-        let (started, RolloutPlan { plan, status, asks, .. }) = plan_up_to_a_write(snapshot, &mut tracked.memory, now);
+        let (started, RolloutPlan { plan, status, asks, acknowledges, .. }) =
+            plan_up_to_a_write(snapshot, &mut tracked.memory, now);
         self.context.releases.hear(&snapshot.rollout, asks, now);
         let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata);
         let ranked = |tracked: &mut Tracked, action| NextWrite {
@@ -106,7 +110,9 @@ impl Rollouts {
                 self.start_in_background(key, tracked, next, whole.clone());
             }
         }
-        let next = plan.actions.into_iter().next().map(|action| ranked(tracked, action));
+        let mut next = plan.actions.into_iter().next().map(|action| ranked(tracked, action));
+        tracked.is_acknowledging = acknowledges;
+        next.iter_mut().filter(|_| acknowledges).for_each(|next| next.rank = next.rank.min(ACKNOWLEDGING));
         let status = &snapshot.rollout.status;
         let is_over = next.is_none()
             && plan.wake_at.is_none()
@@ -168,7 +174,7 @@ impl Driver for Rollouts {
         }
         self.update(key, |tracked| {
             tracked.memory.started(action);
-            if let Some(turn) = tracked.turn.filter(|_| action.lane == Lane::Progress) {
+            if let Some(turn) = tracked.turn.filter(|_| action.lane == Lane::Progress && !tracked.is_acknowledging) {
                 self.turns.lock().served(turn);
             }
         });

@@ -17,6 +17,8 @@ pub struct Tracked {
     pub memory: Memory,
     /// Held from an update's first action until the Rollout is at rest.
     pub turn: Option<Turn>,
+    /// Whether its next write goes ahead of its turn.
+    pub is_acknowledging: bool,
     pub running: Running,
     /// Releases the routes of an earlier Rollout with this name.
     pub _predecessor_cleanup: Option<AbortOnDropHandle<()>>,

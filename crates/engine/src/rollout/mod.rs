@@ -51,6 +51,7 @@ pub use self::settings::{DRAIN_ANNOTATION, SETTLE_ANNOTATION, Settings};
 pub use self::snapshot::{References, Snapshot, StoredTemplate, needs_pods, references};
 pub use self::standing::{Stage, Standing};
 pub use self::steps::RouteRules;
+pub use self::waits::AWAITS_TURN;
 use self::waits::Waits;
 use crate::plan::{Action, Effect, Plan};
 
@@ -67,6 +68,8 @@ pub struct RolloutPlan {
     pub transitions: Vec<Transition>,
     /// The mark that the update is ready to pass, whether or not a release gate lets it.
     pub asks: Option<Mark>,
+    /// Whether its writes lead up to the status that first shows an edit, under a backlog. They go before other updates'.
+    pub acknowledges: bool,
 }
 
 pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> RolloutPlan {
@@ -84,14 +87,26 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Rollout
     let Report { status, transitions, write } = report::report(found, &moves, conclusion, &mut waits);
 
     let mut actions = moves.actions;
-    actions.extend(write);
+    let seen = |it: &RolloutStatus| (it.observed_generation.clone(), it.workload_observed_generation.clone());
+    let acknowledges = snapshot.backlog && write.is_some() && seen(&status) != seen(&stored);
+    // An update's first status costs no more for coming before its ReplicaSet.
+    let comes_first = acknowledges && stored.is_fully_promoted() && view.revisions.new.is_none();
+    let place = if comes_first { 0 } else { actions.len() };
+    actions.splice(place..place, write);
     // Calls run in the background and need no permit, so they never wait behind a write.
     actions.sort_by_key(|action| (!matches!(action.effect, Effect::Route(_) | Effect::Step(_)), action.lane));
     view.recount_times().for_each(|time| waits.wake_at(time));
     let (waiting, wake_at, timers) = waits.finish();
     notes.timers = timers;
     moves.supposed.into_iter().for_each(|traffic| known.routes.suppose(traffic));
-    RolloutPlan { plan: Plan { actions, waiting, wake_at }, state: class.state, status, transitions, asks }
+    RolloutPlan {
+        plan: Plan { actions, waiting, wake_at },
+        state: class.state,
+        status,
+        transitions,
+        asks,
+        acknowledges,
+    }
 }
 
 /// Takes each leading background action as started, since it changes what is wanted next, and plans again. Returns

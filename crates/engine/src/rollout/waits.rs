@@ -14,6 +14,9 @@ use crate::time::after;
 /// A wait that lasts this long is named in the `Waiting` condition.
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
+/// The one reason of a `Waiting` condition, besides the release gates, that is no sign of trouble.
+pub const AWAITS_TURN: &str = "ApiBudget";
+
 /// Why a Rollout waits, sorted by how much it explains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
@@ -32,6 +35,8 @@ pub enum Cause {
     Answer,
     /// A release gate. It is named at once.
     Gate(GateKind),
+    /// An update that has yet to get budget for its first write. It is named at once.
+    Turn,
     Pods,
     /// A wait that the spec asks for, such as a pause.
     Planned,
@@ -49,6 +54,7 @@ impl Cause {
             Self::Router | Self::Answer => "TrafficRouting",
             Self::Step => "StepPlugin",
             Self::Budget => "PluginBudget",
+            Self::Turn => AWAITS_TURN,
             Self::Gate(kind) => kind.reason(),
             Self::Pods | Self::Planned => "PodsUnavailable",
         }

@@ -49,7 +49,10 @@ pub fn version(pod: &Value) -> &str {
 }
 
 pub fn delay(pod: &Value, annotation: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(pod["metadata"]["annotations"][annotation].as_str()?.parse().ok()?).ok()
+    let text = pod["metadata"]["annotations"][annotation].as_str()?;
+    let (least, most) = text.split_once("..").unwrap_or((text, text));
+    let (least, most): (f64, f64) = (least.parse().ok()?, most.parse().ok()?);
+    Duration::try_from_secs_f64(least + (most - least) * fastrand::f64()).ok()
 }
 
 pub fn is_ending(pod: &Value) -> bool {

@@ -47,7 +47,7 @@ groups:
       - alert: RolloutStuck
         expr: >-
           rollout_info{phase=~"InvalidSpec|Timeout|Error"} == 1
-          or rollweir_rollout_waiting{reason!~"PluginBudget|PodsUnavailable|Release.*"} == 1
+          or rollweir_rollout_waiting{reason!~"ApiBudget|PluginBudget|PodsUnavailable|Release.*"} == 1
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -1,5 +1,6 @@
 //! A whole fleet updated at once under the budget, and then at rest.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use rollweir_tests::{Bound, Request};
 use tokio::sync::Notify;
 
 use super::{fleet_plots, urgent};
-use crate::bench::{AMPLE, Bench};
+use crate::bench::{AMPLE, Bench, seconds_between};
 use crate::fleet::{Fleet, Update, reference_app};
 use crate::report::Report;
 use crate::requests::{breakdown, count};
@@ -30,7 +31,7 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
     let mut report = Report::default();
     measure_update(bench, &fleet, &controller, &mut report).await?;
     measure_rest(bench, &controller, &mut report).await?;
-    report.add("memory at rest, MiB", controller.resident_mib()).at_most(60.0);
+    report.add("memory at rest, MiB", controller.resident_mib()).at_most(45.0);
     report.add("memory at the peak, MiB", controller.peak_mib()).at_most(60.0);
     report.add("requests of a restart", count(&start.requests, |_| true));
     report.add("writes of a restart", count(&start.requests, Request::is_write)).at_most(0.0);
@@ -69,8 +70,15 @@ async fn measure_update(bench: &Bench, fleet: &Fleet, controller: &Running, repo
 fn add_costs(report: &mut Report, requests: &[Request], update: &Update) {
     let size = update.finished.len();
     let (during, after) = requests.split_at(requests.partition_point(|request| request.at <= update.time_of(1.0)));
-    report.add("requests per update besides events", count(during, |it| !it.is_event()) / size as f64).at_most(20.0);
-    report.add("requests per update", count(during, |_| true) / size as f64).at_most(22.0);
+    report.add("requests per update besides events", count(during, |it| !it.is_event()) / size as f64);
+    report.add("requests per update", count(during, |_| true) / size as f64).at_most(17.5);
+    let mut first_statuses = BTreeMap::new();
+    for write in requests.iter().filter(|it| it.resource == "rollouts/status" && it.code == Some(200)) {
+        first_statuses.entry(&write.name).or_insert(seconds_between(update.began, write.at));
+    }
+    report
+        .add("until every update has had a status, s", first_statuses.into_values().fold(0.0, f64::max))
+        .at_most(30.0);
     report.add("further requests per update until rest", count(after, |_| true) / size as f64);
     // A JSON patch whose guard fails gets 422.
     let conflicts = count(requests, |request| matches!(request.code, Some(409 | 422)));

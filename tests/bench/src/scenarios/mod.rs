@@ -1,6 +1,7 @@
 //! The scenarios, by name. Each is a function from a bench and a size to a report.
 
 mod dashboard;
+mod everyday;
 mod fleet;
 mod fleet_plots;
 mod history;
@@ -10,6 +11,7 @@ mod metered;
 mod notify;
 mod odd;
 mod relabel;
+mod revisions;
 mod rounds;
 mod routers;
 mod single;
@@ -52,6 +54,18 @@ const SCENARIOS: &[Scenario] = &[
         full_size: 800,
         about: "reference updates at once, an abort and a scaling amid them, and then rest",
         run: |bench, size| fleet::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "everyday",
+        full_size: 200,
+        about: "updates of five kinds at once, with slow pods and analysis, and one that comes late",
+        run: |bench, size| everyday::run(bench, size).boxed_local(),
+    },
+    Scenario {
+        name: "revisions",
+        full_size: 200,
+        about: "Rollouts with a pod template of 20 kB and ten old ReplicaSets, for memory",
+        run: |bench, size| revisions::run(bench, size).boxed_local(),
     },
     Scenario {
         name: "notify",

@@ -1,6 +1,7 @@
 //! Stage 2: folds what has happened (a new template, a command, a finished analysis) into the decisions, and names the
 //! state of the update. All of it can be derived again after a crash, so this pass may act on it before it is stored.
 
+mod ahead;
 mod blue_green;
 mod commands;
 mod gates;
@@ -27,10 +28,12 @@ pub struct Class {
     /// Whether another member of its group was aborted. A retry there would undo that, so ours is stored before it acts.
     pub follows_abort: bool,
     pub passage: Passage,
+    /// Whether a step has ended that the status need not show at once.
+    pub is_ahead: bool,
 }
 
 pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
-    let (mut decisions, mut passage) = (view.decided.clone(), Passage::default());
+    let (mut decisions, mut passage, mut is_ahead) = (view.decided.clone(), Passage::default(), false);
     let (state, abort_cause) = match view.hold.clone().or_else(|| awaits_routers(view, waits)) {
         Some(why) => {
             // A new leader's wait for the routers must not cost a place in line.
@@ -43,6 +46,9 @@ pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
             commands::accept(view, &mut decisions, waits);
             let resumed = decisions.is_resumed();
             let abort_cause = gates::judge(view, &mut decisions, waits);
+            let index = decisions.step;
+            is_ahead = ahead::end_step(view, &mut decisions);
+            let resumed = resumed && decisions.step == index;
             (state(view, &mut decisions, resumed, &mut passage, waits), abort_cause)
         }
     };
@@ -58,6 +64,11 @@ pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
         }
         _ => Lane::Progress,
     };
+    let goes_on =
+        matches!(state, UpdateState::Updating { .. } | UpdateState::Promoted { .. } | UpdateState::Queued(Turn::Come));
+    if view.snapshot.backlog && goes_on && lane == Lane::Progress && view.revisions.new.is_none() {
+        waits.on(Cause::Turn, "waiting for its turn, as earlier work is using the API budget");
+    }
     Class {
         state,
         decisions,
@@ -65,6 +76,7 @@ pub fn classify(view: &Observation, waits: &mut Waits) -> Class {
         follows_abort: group_abort.is_some(),
         abort_cause: abort_cause.or(group_abort),
         passage,
+        is_ahead,
     }
 }
 
@@ -108,7 +120,9 @@ fn awaits_routers(view: &Observation, waits: &mut Waits) -> Option<Hold> {
 /// Whatever holds a Rollout, an abort still acts, by a user or by a failed analysis (rule C).
 fn hold(view: &Observation, why: Hold, decisions: &mut Decisions) -> (UpdateState, Option<String>) {
     let failure = view.stored_failure();
-    let is_updating = view.revisions.new.is_some() && !view.revisions.is_promoted() && why != Hold::Deleting;
+    // An update can be stored before it has a ReplicaSet, while the one that it replaces still has traffic.
+    let has_update = view.revisions.new.is_some() || !(view.stored.is_fully_promoted() || why == Hold::AwaitsRouters);
+    let is_updating = has_update && !view.revisions.is_promoted() && why != Hold::Deleting;
     if !is_updating || !(decisions.abort || failure.is_some()) {
         return (UpdateState::Held { why, abort: None }, None);
     }

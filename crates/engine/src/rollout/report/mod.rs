@@ -91,7 +91,7 @@ pub fn report(found: Findings, moves: &Moves, conclusion: Conclusion, waits: &mu
             view.snapshot.workload.as_ref().map(|workload| workload.metadata.generation.to_string());
         status.observed_generation = view.metadata.generation.to_string();
         status.workload_observed_generation = workload_generation.unwrap_or_default();
-        urgency::lane(view, &status, lane, moves.weights_matter, waits)
+        urgency::lane(found, &status, lane, moves.weights_matter, waits)
     };
     let write = lane.and_then(|lane| write(view, &status, &transitions, lane, waits));
     Report { status, transitions, write }

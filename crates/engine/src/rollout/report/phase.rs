@@ -32,7 +32,7 @@ fn assess(view: &Observation, traffic_at_rest: bool, status: &RolloutStatus) -> 
     else {
         return (Phase::Healthy, String::new());
     };
-    let router = Cause::Router.named_in(status).or(Cause::Budget.named_in(status));
+    let router = [Cause::Router, Cause::Budget, Cause::Turn].into_iter().find_map(|cause| cause.named_in(status));
     (Phase::Progressing, router.map_or_else(|| what.to_owned(), |waiting| format!("{what}: {}", waiting.message)))
 }
 

@@ -6,7 +6,7 @@ use rollweir_api::{ConditionStatus, ConditionType, Phase, RolloutStatus};
 
 use crate::plan::Lane;
 use crate::rollout::decisions::Decisions;
-use crate::rollout::moves::delay;
+use crate::rollout::moves::{Findings, delay};
 use crate::rollout::observe::Observation;
 use crate::rollout::reasons::{HELD, QUEUED, reason};
 use crate::rollout::waits::{Cause, Fact, Waits};
@@ -22,7 +22,7 @@ const SHORT_DELAY: Duration = Duration::from_secs(5);
 
 /// The lane in which to write a changed status now; none to hold it back.
 pub fn lane(
-    view: &Observation,
+    Findings { view, class, .. }: Findings,
     next: &RolloutStatus,
     usual: Lane,
     weights_matter: bool,
@@ -32,7 +32,8 @@ pub fn lane(
     if *next == view.snapshot.rollout.status {
         return None;
     }
-    if is_urgent(view, next, waits) || (weights_matter && stored.canary.weights != next.canary.weights) {
+    let ahead = (class.is_ahead && view.snapshot.backlog).then_some(&class.decisions);
+    if is_urgent(view, ahead, next, waits) || (weights_matter && stored.canary.weights != next.canary.weights) {
         let is_resize = stored.observed_generation != next.observed_generation
             && view.revisions.new.is_some()
             && stored.stable_rs == view.revisions.hash;
@@ -55,7 +56,8 @@ fn has(waits: &Waits, cause: Cause) -> bool {
     waits.causes().iter().any(|(other, _)| *other == cause)
 }
 
-fn is_urgent(view: &Observation, next: &RolloutStatus, waits: &Waits) -> bool {
+/// `ahead` has the decisions that need not be stored yet, as they follow from those that are.
+fn is_urgent(view: &Observation, ahead: Option<&Decisions>, next: &RolloutStatus, waits: &Waits) -> bool {
     let stored = view.stored;
     let changed = |kind| stored.condition(&kind) != next.condition(&kind);
     let became = |kind, status: ConditionStatus| {
@@ -65,10 +67,13 @@ fn is_urgent(view: &Observation, next: &RolloutStatus, waits: &Waits) -> bool {
     let ends_soon = view.snapshot.backlog
         && view.spec.canary().is_some_and(|canary| delay(canary.scale_down_delay_seconds) <= SHORT_DELAY);
     let is_notable = |phase: &Option<Phase>| matches!(phase, Some(Phase::Paused | Phase::Degraded));
-    let phase_matters =
-        is_notable(&stored.phase) || is_notable(&next.phase) || (next.phase == Some(Phase::Healthy) && !ends_soon);
+    let phase_matters = (is_notable(&stored.phase) && ahead.is_none())
+        || is_notable(&next.phase)
+        || (next.phase == Some(Phase::Healthy) && !ends_soon);
 
-    view.decided.clone().without_run_results() != Decisions::of(next).without_run_results()
+    let known = Decisions { transitions: Vec::new(), ..ahead.unwrap_or(&view.decided).clone() };
+
+    known.without_run_results() != Decisions::of(next).without_run_results()
         || stored.observed_generation != next.observed_generation
         || stored.workload_observed_generation != next.workload_observed_generation
         || !view.snapshot.rollout.status.unreadable.is_empty()

@@ -30,7 +30,9 @@ pub fn update(found: Findings, status: &mut RolloutStatus, waits: &mut Waits) ->
     let mut overdue = None;
     for wait @ (cause, _) in &causes {
         let since = waits.since(Fact::Waits(clock(*cause)));
-        if matches!(cause, Cause::Gate(_)) || (!waits.during(PATIENCE, since) && is_news(view, routes, *cause)) {
+        if matches!(cause, Cause::Gate(_) | Cause::Turn)
+            || (!waits.during(PATIENCE, since) && is_news(view, routes, *cause))
+        {
             overdue = overdue.or(Some((wait, since)));
         }
     }

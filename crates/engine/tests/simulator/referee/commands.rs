@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rollweir_api::{AnalysisPhase, AnalysisRunRef, ConditionType, PauseReason, ReplicaSet, Rollout, StepPhase, names};
+use rollweir_api::{
+    AnalysisPhase, AnalysisRunRef, ConditionType, PauseReason, ReplicaSet, Rollout, StepOperation, StepPhase, names,
+};
 use serde_json::Value;
 
 use crate::cluster::Store;
@@ -42,7 +44,9 @@ impl World {
             |name: &str| named.iter().copied().flatten().any(|run| run.name == name && !has_failed(run.status));
         let is_current = |index| Some(index) == rollout.status.current_step_index;
         rollout.status.abort
-            || canary.step_plugin_statuses.iter().any(|it| is_current(it.index) && it.phase == Some(StepPhase::Failed))
+            || canary.step_plugin_statuses.iter().any(|it| {
+                is_current(it.index) && it.operation == StepOperation::Run && it.phase == Some(StepPhase::Failed)
+            })
             || store.runs().any(|run| has_failed(run.phase) && is_named(&run.metadata.name))
             || store
                 .experiments()

@@ -13,7 +13,7 @@ fn the_reference_update_stays_within_its_requests() {
     let steps =
         json!([{"setWeight": 20}, {"pause": {"duration": "2s"}}, {"setWeight": 50}, {"pause": {"duration": "2s"}}]);
     for style in [Style::Services, Style::Subsets] {
-        for (backlog, limit) in [(true, 19), (false, 26)] {
+        for (backlog, limit) in [(true, 17), (false, 26)] {
             for seed in 0..10 {
                 let story = Story::calm(style, 5, json!({"steps": steps, "scaleDownDelaySeconds": 1}));
                 let mut world = deployed(Story { backlog, ..story }, seed);
@@ -72,7 +72,42 @@ fn a_wait_for_pods_is_named_after_five_seconds_even_under_a_backlog() {
     let mut world = deployed(Story { backlog: true, ..Story::calm(Style::Plain, 2, json!({})) }, 1);
     world.set_image("never-ready");
     world.run_seconds(4);
-    assert_eq!(world.condition(ConditionType::Waiting), "");
+    assert!(world.condition(ConditionType::Waiting).starts_with("waiting for its turn"));
     world.run_seconds(2);
     assert!(world.condition(ConditionType::Waiting).starts_with("pods of ReplicaSet"));
+}
+
+#[test]
+fn under_a_backlog_the_first_request_of_an_update_says_that_it_waits() {
+    for style in [Style::Plain, Style::Services, Style::BlueGreen] {
+        let mut world = deployed(Story { backlog: true, ..Story::calm(style, 2, json!({})) }, 1);
+        world.set_image("v2");
+        world.run_until_it(|world| !world.requests.is_empty());
+        let rollout = world.cluster.rollout();
+        assert_eq!(world.requests[0], "patch the status of Rollout app");
+        assert_eq!(rollout.status.observed_generation, rollout.metadata.generation.to_string());
+        assert!(rollout.status.message.contains("waiting for its turn"), "{}", rollout.status.message);
+        world.run_to_rest();
+        assert_eq!((&*world.condition(ConditionType::Waiting), &world.violation), ("", &None));
+    }
+}
+
+#[test]
+fn a_pause_that_has_ended_ahead_of_the_status_stays_ended_through_a_crash_and_a_promotion() {
+    let steps = json!({"steps": [{"setWeight": 20}, {"pause": {"duration": 10}}, {"setWeight": 60}, {"pause": {}}]});
+    for is_promoted in [false, true] {
+        let mut world = deployed(Story { backlog: true, ..Story::calm(Style::Services, 5, steps.clone()) }, 1);
+        world.set_image("v2");
+        world.run_until_it(|world| world.sizes() == [5, 3]);
+        assert_eq!(world.cluster.rollout().status.current_step_index, Some(1));
+        world.requests.clear();
+        if is_promoted {
+            world.promote()
+        } else {
+            world.crash()
+        }
+        world.run_to_rest();
+        assert!(world.requests.iter().all(|it| !it.contains("ReplicaSet")), "{}", world.report());
+        assert_eq!((world.cluster.rollout().status.current_step_index, &world.violation), (Some(3), &None));
+    }
 }

@@ -93,7 +93,10 @@ impl RoutePlanner<'_> {
     /// Whether this canary weight asks no more of either revision than it has now or can carry.
     fn is_safe(&self, weight: i32, agenda: &mut Agenda) -> bool {
         let stable_takes = |agenda: &mut Agenda| {
-            let same_pods = self.slots.stable.target() == self.slots.canary.target();
+            // A canary Service that selects the stable pods leads to no others, whatever hash the routers were given.
+            let selected = self.slots.canary.selected().filter(|_| self.slots.canary.may_select.is_empty());
+            let same_pods = self.slots.stable.target()
+                == self.slots.canary.target().or(selected.filter(|_| self.slots.stable.target().is_some()));
             let points_right = self.slots.stable.target() == self.view.revisions.stable.map(Revision::hash);
             let has_pods = same_pods || (points_right && self.stable_can_carry(self.scale.total - weight));
             self.scale.replicas == 0 || (has_pods && self.has_settled(&self.slots.stable, agenda))
