@@ -54,7 +54,8 @@ class Restarts(metric_pb2_grpc.MetricServiceServicer):
         # No pods is not the same as no restarts.
         if not pods:
             return error(f"no pod matches {selector}")
-        restarts = sum(container.restart_count for pod in pods for container in pod.status.container_statuses or [])
+        containers = [container for pod in pods if pod.status for container in pod.status.container_statuses or []]
+        restarts = sum(container.restart_count for container in containers)
         return metric.MeasureResponse(value=str(restarts), metadata={"pods": str(len(pods))})
 
 
