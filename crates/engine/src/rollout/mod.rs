@@ -45,6 +45,7 @@ pub use self::moves::release_service;
 pub use self::observe::{Hold, Objector, validate_surroundings};
 pub use self::preview::{StepPreview, preview};
 pub use self::reasons::is_at_gate;
+use self::reasons::{QUEUED, reason};
 use self::report::Report;
 pub use self::report::set_aside;
 pub use self::settings::{DRAIN_ANNOTATION, SETTLE_ANNOTATION, Settings};
@@ -68,7 +69,8 @@ pub struct RolloutPlan {
     pub transitions: Vec<Transition>,
     /// The mark that the update is ready to pass, whether or not a release gate lets it.
     pub asks: Option<Mark>,
-    /// Whether its writes lead up to the status that first shows an edit, under a backlog. They go before other updates'.
+    /// Whether its writes lead up to the status that first shows an edit or a start from the queue, under a backlog.
+    /// They go before other updates'.
     pub acknowledges: bool,
 }
 
@@ -87,7 +89,9 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Rollout
     let Report { status, transitions, write } = report::report(found, &moves, conclusion, &mut waits);
 
     let mut actions = moves.actions;
-    let seen = |it: &RolloutStatus| (it.observed_generation.clone(), it.workload_observed_generation.clone());
+    let seen = |it: &RolloutStatus| {
+        (it.observed_generation.clone(), it.workload_observed_generation.clone(), reason(it) == QUEUED)
+    };
     let acknowledges = snapshot.backlog && write.is_some() && seen(&status) != seen(&stored);
     // An update's first status costs no more for coming before its ReplicaSet.
     let comes_first = acknowledges && stored.is_fully_promoted() && view.revisions.new.is_none();
