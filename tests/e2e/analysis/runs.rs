@@ -9,6 +9,8 @@ use super::*;
 async fn a_measurement_costs_one_write_and_a_stuck_endpoint_holds_up_no_other_run() {
     let (world, endpoint) = (World::new("runs").await, Endpoint::start().await);
     let controller = analysis_controller(&world).await;
+    // It is ready as a standby already, before the requests of a leader's start.
+    controller.until_logged("the caches are filled").await;
     world.create_app(&App::plain("ignored")).await;
     let mut audit = world.audit();
     for index in 0..40 {
