@@ -69,7 +69,7 @@ pub struct RolloutPlan {
     pub transitions: Vec<Transition>,
     /// The mark that the update is ready to pass, whether or not a release gate lets it.
     pub asks: Option<Mark>,
-    /// Whether its writes lead up to the status that first shows an edit or a start from the queue, under a backlog.
+    /// Whether its writes lead up to the status that first shows an edit or a start from the queue.
     /// They go before other updates'.
     pub acknowledges: bool,
 }
@@ -92,9 +92,10 @@ pub fn plan(snapshot: &Snapshot, memory: &mut Memory, now: Timestamp) -> Rollout
     let seen = |it: &RolloutStatus| {
         (it.observed_generation.clone(), it.workload_observed_generation.clone(), reason(it) == QUEUED)
     };
-    let acknowledges = snapshot.backlog && write.is_some() && seen(&status) != seen(&stored);
+    // Also with no backlog: one may form while the write waits, and a waiting write keeps its place.
+    let acknowledges = write.is_some() && seen(&status) != seen(&stored);
     // An update's first status costs no more for coming before its ReplicaSet.
-    let comes_first = acknowledges && stored.is_fully_promoted() && view.revisions.new.is_none();
+    let comes_first = snapshot.backlog && acknowledges && stored.is_fully_promoted() && view.revisions.new.is_none();
     let place = if comes_first { 0 } else { actions.len() };
     actions.splice(place..place, write);
     // Calls run in the background and need no permit, so they never wait behind a write.

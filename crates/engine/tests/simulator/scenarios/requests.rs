@@ -93,6 +93,19 @@ fn under_a_backlog_the_first_request_of_an_update_says_that_it_waits() {
 }
 
 #[test]
+fn an_edit_is_acknowledged_first_even_if_the_backlog_forms_after_it_was_planned() {
+    let mut world = deployed(Story::calm(Style::Services, 2, json!({})), 1);
+    let acknowledges = |world: &crate::world::World| {
+        let snapshot = rollweir_engine::rollout::Snapshot { backlog: false, ..world.snapshot() };
+        rollweir_engine::rollout::plan(&snapshot, &mut Default::default(), world.now).acknowledges
+    };
+    assert!(!acknowledges(&world));
+    world.set_image("v2");
+    world.run_until_it(|world| !world.requests.is_empty());
+    assert!(acknowledges(&world));
+}
+
+#[test]
 fn a_pause_that_has_ended_ahead_of_the_status_stays_ended_through_a_crash_and_a_promotion() {
     let steps = json!({"steps": [{"setWeight": 20}, {"pause": {"duration": 10}}, {"setWeight": 60}, {"pause": {}}]});
     for is_promoted in [false, true] {
