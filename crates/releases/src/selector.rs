@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use rollweir_api::{LabelOperator, LabelRequirement, LabelSelector, StringMap, names};
+use rollweir_api::{LabelOperator, LabelRequirement, LabelSelector, StringMap, names, selector_term, selector_terms};
 use serde::{Deserialize, Serialize};
 
 /// The empty one selects everything.
@@ -25,11 +25,7 @@ impl FromStr for Selector {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut is_in_set = false;
-        let terms = text.split(|letter| {
-            is_in_set = (is_in_set || letter == '(') && letter != ')';
-            letter == ',' && !is_in_set
-        });
+        let terms = selector_terms(text);
         let terms = terms.filter(|_| !text.trim().is_empty()).map(|term| {
             requirement(term.trim()).ok_or_else(|| {
                 format!("{term:?} is not a label selector; write one such as tier=prod or \"tier in (a, b),!legacy\"")
@@ -40,29 +36,13 @@ impl FromStr for Selector {
 }
 
 fn requirement(term: &str) -> Option<LabelRequirement> {
-    let (key, operator, values) = if let Some((head, set)) = term.split_once('(') {
-        let (key, word) = head.trim().split_once(char::is_whitespace)?;
-        let operator = match word.trim() {
-            "in" => LabelOperator::In,
-            "notin" => LabelOperator::NotIn,
-            _ => return None,
-        };
-        (key, operator, set.strip_suffix(')')?.split(',').collect())
-    } else if let Some((key, value)) = term.split_once("!=") {
-        (key, LabelOperator::NotIn, vec![value])
-    } else if let Some((key, value)) = term.split_once("==").or(term.split_once('=')) {
-        (key, LabelOperator::In, vec![value])
-    } else if let Some(key) = term.strip_prefix('!') {
-        (key, LabelOperator::DoesNotExist, Vec::new())
-    } else {
-        (term, LabelOperator::Exists, Vec::new())
-    };
-    let (key, values): (_, Vec<_>) = (key.trim(), values.into_iter().map(|value| value.trim().to_owned()).collect());
-    let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
+    let rule = selector_term(term, char::is_whitespace)?;
+    let LabelRequirement { key, values, .. } = &rule;
+    let (prefix, name) = key.split_once('/').map_or((None, key.as_str()), |(prefix, name)| (Some(prefix), name));
     let is_sound = prefix.is_none_or(names::is_subdomain)
         && is_word(name)
         && values.iter().all(|value| value.is_empty() || is_word(value));
-    is_sound.then(|| LabelRequirement { key: key.to_owned(), operator, values })
+    is_sound.then_some(rule)
 }
 
 /// Whether Kubernetes takes this as a label's name or value.
