@@ -1,5 +1,6 @@
 //! The part of an object's metadata that we keep.
 
+use ecow::EcoVec;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -28,8 +29,8 @@ pub struct ObjectMeta {
     pub labels: StringMap,
     #[serde(skip_serializing_if = "is_default", deserialize_with = "without_last_applied")]
     pub annotations: StringMap,
-    #[serde(skip_serializing_if = "is_default", deserialize_with = "crate::wire::exact_list")]
-    pub owner_references: Vec<OwnerReference>,
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "owners")]
+    pub owner_references: EcoVec<OwnerReference>,
     #[serde(skip_serializing, rename = "managedFields", deserialize_with = "crate::abort_order::from_managed_fields")]
     pub abort_order: Option<Box<AbortOrder>>,
 }
@@ -42,6 +43,15 @@ impl ObjectMeta {
 
     pub fn is_controlled_by(&self, owner: &ObjectMeta) -> bool {
         self.controller().is_some_and(|controller| controller.uid == owner.uid)
+    }
+
+    /// Gives up its own copy of the labels, annotations and owners that `other` has too.
+    pub fn share_with(&mut self, other: &Self) {
+        self.labels.share_with(&other.labels);
+        self.annotations.share_with(&other.annotations);
+        if self.owner_references == other.owner_references {
+            self.owner_references = other.owner_references.clone();
+        }
     }
 
     pub fn is_deleting(&self) -> bool {
@@ -57,6 +67,10 @@ impl ObjectMeta {
     pub fn revision(&self) -> Option<i64> {
         self.annotations.get(names::REVISION_ANNOTATION)?.parse().ok()
     }
+}
+
+fn owners<'de, D: Deserializer<'de>>(deserializer: D) -> Result<EcoVec<OwnerReference>, D::Error> {
+    crate::wire::exact_list(deserializer).map(EcoVec::from)
 }
 
 fn without_last_applied<'de, D: Deserializer<'de>>(deserializer: D) -> Result<StringMap, D::Error> {

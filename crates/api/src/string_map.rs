@@ -1,18 +1,20 @@
-//! Labels and annotations in a sorted vector: a `BTreeMap` spends over 500 bytes on its first entry.
+//! Labels and annotations in a sorted vector: a `BTreeMap` spends over 500 bytes on its first entry. Copies share their
+//! memory until one is changed.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use ecow::{EcoString, EcoVec};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct StringMap(Vec<(Box<str>, Box<str>)>);
+pub struct StringMap(EcoVec<(EcoString, EcoString)>);
 
 impl StringMap {
     pub const fn new() -> Self {
-        Self(Vec::new())
+        Self(EcoVec::new())
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -29,9 +31,9 @@ impl StringMap {
     }
 
     pub fn insert(&mut self, key: impl Into<String>, value: impl Into<String>) {
-        let (key, value) = (key.into().into_boxed_str(), value.into().into_boxed_str());
+        let (key, value) = (EcoString::from(key.into()), EcoString::from(value.into()));
         match self.position(&key) {
-            Ok(index) => self.0[index].1 = value,
+            Ok(index) => self.0.make_mut()[index].1 = value,
             Err(index) => self.0.insert(index, (key, value)),
         }
     }
@@ -41,8 +43,22 @@ impl StringMap {
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&str, &str) -> bool) {
-        self.0.retain(|(key, value)| keep(key, value));
-        self.0.shrink_to_fit();
+        let kept: Vec<_> = self.0.iter().filter(|(key, value)| keep(key, value)).cloned().collect();
+        self.0 = kept.into();
+    }
+
+    /// Gives up its own copy of whatever `other` holds too. It stays equal to what it was.
+    pub fn share_with(&mut self, other: &Self) {
+        if self == other {
+            return self.clone_from(other);
+        }
+        for (key, value) in self.0.make_mut() {
+            let Ok((same_key, other_value)) = other.position(key).map(|index| &other.0[index]) else { continue };
+            *key = same_key.clone();
+            if value == other_value {
+                *value = other_value.clone();
+            }
+        }
     }
 
     /// The entries, sorted by key.
@@ -79,8 +95,8 @@ impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for StringMap {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
         let mut map = Self::new();
         map.extend(entries);
-        map.0.shrink_to_fit();
-        map
+        // A copy has no spare room.
+        Self(map.0.as_slice().into())
     }
 }
 
@@ -117,5 +133,24 @@ impl JsonSchema for StringMap {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         BTreeMap::<String, String>::json_schema(generator)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sharing_changes_neither_map_and_nor_does_a_later_edit_of_the_other() {
+        let long = "rollouts-pod-template-hash";
+        let first = StringMap::from([("app", long), (long, "1")]);
+        for second in [first.clone(), [("app", long), (long, "2"), ("more", "")].into(), StringMap::new()] {
+            let mut shared: StringMap = second.iter().collect();
+            shared.share_with(&first);
+            assert_eq!(shared, second);
+            assert!(shared.keys().zip(first.keys()).skip(1).all(|(own, other)| own.as_ptr() == other.as_ptr()));
+            shared.insert("app", "changed");
+            assert_eq!(first.get("app"), Some(long));
+        }
     }
 }

@@ -32,7 +32,7 @@ pub(crate) fn owned_by(kind: &str, owner: &ObjectMeta, name: &str) -> ObjectMeta
     ObjectMeta {
         name: name.to_owned(),
         namespace: owner.namespace.clone(),
-        owner_references: vec![OwnerReference::controlled_by(kind, owner)],
+        owner_references: [OwnerReference::controlled_by(kind, owner)].into(),
         ..ObjectMeta::default()
     }
 }

@@ -52,7 +52,7 @@ impl From<AnalysisRun> for CachedRun {
         let is_reported = metadata.controller().is_some_and(|owner| matches!(&*owner.kind, "Rollout" | "Experiment"));
         metadata.labels.retain(|key, _| is_reported && key == names::HASH_LABEL);
         metadata.annotations = StringMap::new();
-        for owner in &mut metadata.owner_references {
+        for owner in metadata.owner_references.make_mut() {
             owner.api_version = String::new();
         }
         let measurements = status.metric_results.iter().flat_map(|result| &result.measurements);

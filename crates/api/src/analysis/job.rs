@@ -45,7 +45,7 @@ impl Job {
 
 fn trimmed_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
     let metadata = ObjectMeta::deserialize(deserializer)?;
-    let mut metadata = ObjectMeta { labels: StringMap::new(), owner_references: Vec::new(), ..metadata };
+    let mut metadata = ObjectMeta { labels: StringMap::new(), owner_references: [].into(), ..metadata };
     metadata.annotations.retain(|key, _| key.starts_with("analysisrun.argoproj.io/"));
     Ok(metadata)
 }

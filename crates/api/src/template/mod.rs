@@ -51,10 +51,12 @@ impl PodTemplate {
         serde_json::from_str(&self.0.json.get()).unwrap_or_default()
     }
 
-    /// The same template in less memory, if it is much like `other`.
-    pub fn beside(&self, other: &Self) -> Option<Self> {
-        let json = self.0.json.beside(&other.0.json)?;
-        Some(Self(Arc::new(Contents { json, ..Contents::clone(&self.0) })))
+    /// Gives up its own copy of its text, if that is much like `other`'s, and says whether it did.
+    pub(crate) fn share_with(&mut self, other: &Self, labels: &StringMap) -> bool {
+        let Contents { json, metadata, .. } = Arc::make_mut(&mut self.0);
+        metadata.labels.share_with(labels);
+        metadata.annotations.share_with(other.annotations());
+        json.beside(&other.0.json).map(|shared| *json = shared).is_some()
     }
 
     pub fn labels(&self) -> &StringMap {

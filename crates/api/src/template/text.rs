@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use ecow::EcoString;
+
 use crate::RawJson;
 
 /// Keys are sorted, so this parts the labels, of which the hash always differs, from the containers.
@@ -14,7 +16,7 @@ const LARGEST_SHARE: usize = 4;
 pub struct Text {
     base: RawJson,
     /// In order: a range of `base`, and what stands in its place.
-    edits: Box<[(Range<usize>, Box<str>)]>,
+    edits: Box<[(Range<usize>, EcoString)]>,
 }
 
 impl Text {
@@ -41,7 +43,7 @@ impl Text {
 }
 
 /// What lies between their common beginning and their common end. `from` starts at `offset` in its text.
-fn difference(offset: usize, from: &str, to: &str) -> Option<(Range<usize>, Box<str>)> {
+fn difference(offset: usize, from: &str, to: &str) -> Option<(Range<usize>, EcoString)> {
     let is_same = |(left, right): &(u8, u8)| left == right;
     let start = from.floor_char_boundary(from.bytes().zip(to.bytes()).take_while(is_same).count());
     let common_end = from[start..].bytes().rev().zip(to[start..].bytes().rev()).take_while(is_same).count();

@@ -56,6 +56,13 @@ impl ReplicaSet {
         self.metadata.pod_template_hash().unwrap_or_default()
     }
 
+    /// Gives up its own copy of what it has in common with `other`. False if their templates have little.
+    pub fn share_with(&mut self, other: &Self) -> bool {
+        self.metadata.share_with(&other.metadata);
+        self.spec.selector.match_labels.share_with(&self.metadata.labels);
+        self.spec.template.share_with(&other.spec.template, &self.metadata.labels)
+    }
+
     pub fn scale_down_deadline(&self) -> Option<Timestamp> {
         self.metadata.annotations.get(names::SCALE_DOWN_DEADLINE_ANNOTATION)?.parse().ok()
     }

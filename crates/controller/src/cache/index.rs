@@ -41,6 +41,11 @@ fn owner(metadata: &ObjectMeta) -> Vec<Reference> {
 impl Indexed for Rollout {
     const LIMITED: &[&str] = &["spec", "status"];
 
+    fn share_with(&mut self, neighbour: &Self) -> bool {
+        self.metadata.share_with(&neighbour.metadata);
+        true
+    }
+
     fn refuse(&mut self, error: SpecError) -> bool {
         self.spec.unreadable.insert(0, error);
         true
@@ -58,8 +63,7 @@ impl Indexed for Rollout {
 
 impl Indexed for ReplicaSet {
     fn share_with(&mut self, neighbour: &Self) -> bool {
-        let shared = self.spec.template.beside(&neighbour.spec.template);
-        shared.map(|template| self.spec.template = template).is_some()
+        ReplicaSet::share_with(self, neighbour)
     }
 
     fn references(&self) -> Vec<Reference> {
@@ -74,6 +78,11 @@ impl Indexed for ReplicaSet {
 }
 
 impl Indexed for Service {
+    fn share_with(&mut self, neighbour: &Self) -> bool {
+        self.metadata.share_with(&neighbour.metadata);
+        true
+    }
+
     fn references(&self) -> Vec<Reference> {
         let manager = self.managed_by().map(|name| Key::new(&self.metadata.namespace, name));
         manager.map(|key| Reference::to(Resource::ROLLOUT, key)).into_iter().chain(owner(&self.metadata)).collect()
@@ -81,6 +90,11 @@ impl Indexed for Service {
 }
 
 impl Indexed for Pod {
+    fn share_with(&mut self, neighbour: &Self) -> bool {
+        self.metadata.share_with(&neighbour.metadata);
+        true
+    }
+
     fn references(&self) -> Vec<Reference> {
         owner(&self.metadata)
     }

@@ -169,7 +169,12 @@ impl<T: Indexed> Table<T> {
             let _ = old.iter().chain(beside).any(|neighbour| fresh.share_with(neighbour));
         }
         let new = object.as_ref().ok().cloned();
-        self.index.extend(new.iter().flat_map(|new| new.references()).map(|reference| (reference, key.clone())));
+        for reference in new.iter().flat_map(|new| new.references()) {
+            // Siblings share one copy of their owner's name.
+            let next = self.index.range((reference.clone(), Key::lowest())..).next();
+            let known = next.map(|(known, _)| known).filter(|known| **known == reference).cloned();
+            self.index.insert((known.unwrap_or(reference), key.clone()));
+        }
         self.rows.insert(key.clone(), Row { object, version, listing: self.listing });
         Some(Change { key, old, new })
     }

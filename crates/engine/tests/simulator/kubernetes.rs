@@ -78,7 +78,7 @@ impl World {
             uid: name.clone(),
             creation_timestamp: Some(self.now),
             labels: set.spec.template.labels().clone(),
-            owner_references: vec![OwnerReference::controlled_by("ReplicaSet", &set.metadata)],
+            owner_references: [OwnerReference::controlled_by("ReplicaSet", &set.metadata)].into(),
             ..ObjectMeta::default()
         };
         self.store(Kind::Pod, &name, Some(Object::Pod(Pod { metadata, ..Pod::default() }.into())));

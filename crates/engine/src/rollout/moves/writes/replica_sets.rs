@@ -8,12 +8,12 @@ use crate::plan::{Event, EventLevel, Kind, Lane, Verb};
 use crate::rollout::memory::ALIASES_ANNOTATION;
 use crate::rollout::moves::Agenda;
 use crate::rollout::moves::retirement::{Size, Sizes};
-use crate::rollout::observe::{Observation, Revision, UNDRAINED_ANNOTATION};
+use crate::rollout::observe::{DEFAULTED_ANNOTATION, Observation, Revision, UNDRAINED_ANNOTATION};
 use crate::rollout::waits::Fact;
 use crate::write::owned_by;
 
 /// The Rollout's annotations that its ReplicaSet does not inherit.
-const NOT_INHERITED: [&str; 11] = [
+const NOT_INHERITED: [&str; 12] = [
     names::REVISION_ANNOTATION,
     names::REVISION_HISTORY_ANNOTATION,
     names::DESIRED_REPLICAS_ANNOTATION,
@@ -24,6 +24,7 @@ const NOT_INHERITED: [&str; 11] = [
     names::PRIORITY_ANNOTATION,
     names::LET_THROUGH_ANNOTATION,
     ALIASES_ANNOTATION,
+    DEFAULTED_ANNOTATION,
     UNDRAINED_ANNOTATION,
 ];
 
