@@ -28,10 +28,14 @@ pub fn registry() -> Registry {
 /// The registry in Prometheus' classic text format.
 pub fn render(registry: &Registry) -> String {
     let mut text = String::new();
-    if prometheus_text::encode(&mut text, registry).is_err() {
+    render_into(&mut text, registry);
+    text
+}
+
+pub fn render_into(text: &mut String, registry: &Registry) {
+    if prometheus_text::encode(text, registry).is_err() {
         tracing::warn!("a metric could not be encoded");
     }
-    text
 }
 
 #[derive(Debug)]

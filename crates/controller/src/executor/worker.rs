@@ -42,7 +42,7 @@ impl<D: Driver> Worker<D> {
         self.item.rest_until(due);
     }
 
-    /// Returns when to come back.
+    /// Returns when to come back. What it awaits only briefly is boxed, or every task that waits would carry its space.
     async fn write_until_settled(&self) -> Option<Instant> {
         let (key, driver) = (self.item.key(), &self.driver);
         let mut permit: Option<Permit> = None;
@@ -58,10 +58,10 @@ impl<D: Driver> Worker<D> {
                     continue;
                 }
                 Standing::SetAside { cause, trial_at } => {
-                    return Some(self.tell_of_setting_aside(&cause, trial_at).await);
+                    return Some(Box::pin(self.tell_of_setting_aside(&cause, trial_at)).await);
                 }
             }
-            let pass = async { driver.prepare(key).await.map(|()| (Instant::now(), Timestamp::now())) };
+            let pass = async { Box::pin(driver.prepare(key)).await.map(|()| (Instant::now(), Timestamp::now())) };
             let pass = pass.map(|prepared| prepared.map(|(began, now)| (began, now, driver.pass(key, now))));
             let (planned, cost) = tokio::select! {
                 biased;
@@ -84,7 +84,7 @@ impl<D: Driver> Worker<D> {
             let Some(next) = next else { return due };
             let is_second_try = permit.is_some();
             if let Some(permit) = permit.take().filter(|permit| !permit.time_left().is_zero()) {
-                self.write(next, permit).await;
+                Box::pin(self.write(next, permit)).await;
                 continue;
             }
             let priority = priority(next.action.lane, next.rank);
@@ -104,7 +104,7 @@ impl<D: Driver> Worker<D> {
             if permit.is_none() {
                 tokio::task::yield_now().await;
             } else if let Some(next) = standing_plan {
-                self.write(next, permit.take()?).await;
+                Box::pin(self.write(next, permit.take()?)).await;
             }
         }
     }
@@ -148,7 +148,6 @@ impl<D: Driver> Worker<D> {
         self.driver.sending(key, &action);
         let (amended, on_success) = self.driver.rider(key, &action).map(|it| (it.write, it.on_success)).unzip();
         let (executor, sent, object) = (self.executor.clone(), action.clone(), key.clone());
-        // Boxed, or every task that only waits would carry the space of an HTTP exchange.
         let mut outcome = Box::pin(async move {
             let Effect::Write(write) = &sent.effect else { return Ok(()) };
             let outcome = executor.writer.send(permit, amended.flatten().as_ref().unwrap_or(write)).await;

@@ -48,7 +48,7 @@ impl Writer {
             (Ok(reply), Verb::Create(_) | Verb::Patch(_) | Verb::PatchStatus(_), _) => cache.written(&decode(reply)?),
             (Err(WriteError::AlreadyExists), _, _) => {
                 // It may be our own, made by a request whose reply was lost. Only the object can tell.
-                let existing = self.read(Lane::Recovery.into(), write.kind.into(), &key).await;
+                let existing = Box::pin(self.read(Lane::Recovery.into(), write.kind.into(), &key)).await;
                 cache.written(&existing.map_err(|error| WriteError::Unavailable(error.to_string()))?);
             }
             (Err(WriteError::Conflict | WriteError::NotFound), _, Some(_)) => {

@@ -8,7 +8,7 @@ use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 use rollweir_api::Rollout;
 use rollweir_api::admin::BudgetReport;
-use rollweir_process::metrics::{heap_bytes, render};
+use rollweir_process::metrics::{heap_bytes, render, render_into};
 
 use super::{Metrics, Recorded, activity, budget, merge, queue, rollouts};
 
@@ -34,7 +34,7 @@ impl Metrics {
         }
         registry.register_collector(Box::new(budget::Series(budget)));
         let mut text = render(&self.0.objects.lock());
-        text += &render(&registry);
+        render_into(&mut text, &registry);
         let processes = merge::processes(&text, &render(&self.0.process), plugins);
         text + &processes
     }
