@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use rollweir_api::Rollout;
 use rollweir_plugin_host::{Event, EventKind};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::routers::names_router;
 use super::state::Rollouts;
+use super::wake::urgency_of_first_look;
 use crate::key::Key;
 use crate::queue::Urgency;
 
@@ -34,7 +36,11 @@ impl Rollouts {
     /// Has every Rollout that uses `router` call it again, and says which they are.
     fn ask_again(&self, router: &str) -> HashSet<Key> {
         let users = self.context.caches.rollouts.all().into_iter().filter(|rollout| names_router(rollout, router));
-        let keys = users.map(|rollout| Key::of(&rollout.metadata));
-        keys.inspect(|key| self.route_changed(key, router, Urgency::Low)).collect()
+        let ask = |rollout: Arc<Rollout>| {
+            let key = Key::of(&rollout.metadata);
+            self.route_changed(&key, router, urgency_of_first_look(&rollout));
+            key
+        };
+        users.map(ask).collect()
     }
 }

@@ -37,7 +37,7 @@ impl Rollouts {
 
         let managers = caches.services.all().into_iter().filter_map(|service| manager(&service));
         for key in caches.rollouts.keys().into_iter().chain(managers) {
-            self.queue.wake(&key, Urgency::Low);
+            self.queue.wake(&key, caches.rollouts.get(&key).map_or(Urgency::Low, |it| urgency_of_first_look(&it)));
         }
     }
 
@@ -118,7 +118,44 @@ impl Rollouts {
     }
 }
 
+/// Looking at all of a large fleet takes seconds, so a new leader or session begins where somebody is waiting.
+pub(super) fn urgency_of_first_look(Rollout { metadata, status, .. }: &Rollout) -> Urgency {
+    let has_weight = status.canary.weights.as_ref().is_some_and(|weights| weights.canary.weight > 0);
+    if status.abort && (status.aborted_at.is_none() || has_weight) {
+        Urgency::Urgent
+    } else if status.is_fully_promoted() && status.observed_generation.parse() == Ok(metadata.generation) {
+        Urgency::Low
+    } else {
+        Urgency::Normal
+    }
+}
+
 /// The Rollout that a Service says it is managed by. It may be gone, or another controller's.
 fn manager(service: &Service) -> Option<Key> {
     Some(Key::new(&service.metadata.namespace, service.managed_by()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_new_leader_begins_with_aborts_and_ends_with_what_is_at_rest() {
+        let urgency = |changes: Value| {
+            let mut status = json!({"stableRS": "a", "currentPodHash": "a", "observedGeneration": "2"});
+            json_patch::merge(&mut status, &changes);
+            urgency_of_first_look(
+                &serde_json::from_value(json!({"metadata": {"generation": 2}, "status": status})).unwrap(),
+            )
+        };
+        let stamp = "2026-01-01T00:00:00Z";
+        let weights = json!({"weights": {"canary": {"weight": 20}}});
+        assert_eq!(urgency(json!({})), Urgency::Low);
+        assert_eq!(urgency(json!({"observedGeneration": "1"})), Urgency::Normal);
+        assert_eq!(urgency(json!({"currentPodHash": "b", "abort": true, "abortedAt": stamp})), Urgency::Normal);
+        assert_eq!(urgency(json!({"currentPodHash": "b", "abort": true})), Urgency::Urgent);
+        assert_eq!(urgency(json!({"abort": true, "abortedAt": stamp, "canary": weights})), Urgency::Urgent);
+    }
 }
