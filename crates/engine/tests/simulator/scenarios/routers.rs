@@ -333,3 +333,27 @@ fn an_abort_with_no_canary_waits_for_a_slow_router_to_look() {
     world.run_seconds(60);
     assert_eq!((world.neighbour.live.stable.weight, &world.violation), (100, &None), "{}", world.report());
 }
+
+#[test]
+fn a_call_that_is_sent_again_gives_no_weight_to_a_canary_that_has_lost_its_pods() {
+    let strategy = json!({"steps": [{"setWeight": 100}], "scaleDownDelaySeconds": 600});
+    let mut world = deployed(Story::calm(Style::Subsets, 3, strategy), 1);
+    world.patch_spec(json!({"rollbackWindow": {"revisions": 2}}));
+    let first = world.cluster.rollout().status.stable_rs.clone();
+    world.set_image("v2");
+    world.run_until_it(|world| world.router.written.stable.pod_template_hash != first);
+    let second = world.cluster.rollout().status.stable_rs.clone();
+    world.router.outage = Some(Verdict::Blocked("no route".into()));
+    world.lose_pods(&second, 3);
+    world.set_image("v1");
+    world.run_seconds(10);
+    world.lose_pods(&first, 2);
+    for pod in world.pods_of(world.cluster.revision(&second).unwrap()).iter().take(2) {
+        world.set_ready(&pod.metadata.name, true);
+    }
+    world.run_seconds(10);
+    world.end_outage();
+    world.run_seconds(10);
+    assert_eq!(world.violation, None, "{}", world.report());
+    assert!(world.router.live.canary.weight == 0 || world.router.live.canary.pod_template_hash == second);
+}

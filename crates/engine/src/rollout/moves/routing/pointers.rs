@@ -50,7 +50,12 @@ impl RoutePlanner<'_> {
         };
         let Some(sent) = revision(&slot.routed) else { return Some(earlier) };
         let pods = self.scale.pods_for(slot.highest);
-        if slot.role == Role::Canary || self.is_aborting_to_unscaled_stable() || self.can_carry(Some(sent), pods) {
+        let is_update = self.state.is_updating() && Some(sent) == self.view.revisions.new;
+        let may_stand = match slot.role {
+            Role::Canary => !is_update || self.canary_can_carry(slot.highest),
+            Role::Stable => self.is_aborting_to_unscaled_stable() || self.can_carry(Some(sent), pods),
+        };
+        if may_stand {
             return Some(&slot.routed);
         }
         // Going back is worth it only when the wait would hold up the next update.
