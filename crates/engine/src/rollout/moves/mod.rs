@@ -82,7 +82,9 @@ pub fn moves(found: Findings, waits: &mut Waits) -> Moves {
         UpdateState::Queued(_) if !class.state.steers() => gates::stop_unnamed(view, agenda),
         _ => {
             if class.state.is_halted() && view.spec.canary().is_some() {
-                sizes.keep_only(sized_while_halted(view));
+                let following = follows_replicas_while_halted(view);
+                sizes = Sizes::default();
+                following.inspect(|revision| sizes.set(revision.name(), view.replicas()));
             }
             calls::release_dropped(view, traffic.routes, moves.checks_targets.then_some(TARGET_CHECK.0), agenda);
             replica_sets::adopt(view, agenda);
@@ -104,12 +106,18 @@ pub fn moves(found: Findings, waits: &mut Waits) -> Moves {
     Moves { actions: std::mem::take(&mut agenda.actions), ..moves }
 }
 
-/// A halted canary is not scaled, unless it is at rest: then it follows `replicas`, as a paused Deployment does.
-fn sized_while_halted<'a>(view: &Observation<'a>) -> Option<Revision<'a>> {
+/// A halted canary is not scaled while two revisions share its pods. One that has them all follows `replicas`, as a
+/// paused Deployment does.
+fn follows_replicas_while_halted<'a>(view: &Observation<'a>) -> Option<Revision<'a>> {
     let is_at_rest = view.revisions.old().all(|old| old.size() == 0 || old.set.scale_down_deadline().is_some());
-    // One that was created paused has no pods yet, and waits to be resumed.
-    let has_begun = |it: &Revision| it.size() > 0 || it.was_sized_for_other_than(view.replicas());
-    view.revisions.new.filter(|new| view.revisions.is_promoted() && is_at_rest && has_begun(new))
+    let is_resized = |it: &Revision| it.was_sized_for_other_than(view.replicas());
+    let alone = if view.revisions.is_promoted() {
+        // One that was created paused has no pods yet, and waits to be resumed.
+        view.revisions.new.filter(|new| new.size() > 0 || is_resized(new))
+    } else {
+        view.revisions.stable.filter(|stable| view.new_size() == 0 && is_resized(stable))
+    };
+    alone.filter(|_| is_at_rest)
 }
 
 /// The little that a held Rollout does to be let go.

@@ -44,10 +44,6 @@ impl Sizes {
     pub fn get(&self, name: &str) -> Option<Size> {
         self.0.get(name).copied()
     }
-
-    pub fn keep_only(&mut self, revision: Option<Revision>) {
-        self.0.retain(|name, _| revision.is_some_and(|it| it.name() == name));
-    }
 }
 
 pub fn delay(configured_seconds: Option<i32>) -> Duration {

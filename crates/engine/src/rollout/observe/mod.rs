@@ -15,7 +15,9 @@ use rollweir_api::{ObjectMeta, Pod, RolloutSpec, RolloutStatus, Service};
 pub use self::commands::abort_follows_edit;
 pub use self::revisions::{Revision, Revisions};
 pub use self::validity::{Hold, Objector, validate_surroundings};
-pub use self::workload::{Handover, UNDRAINED_ANNOTATION, has_never_been_drained};
+pub use self::workload::{
+    DEFAULTED_ANNOTATION, Handover, UNDRAINED_ANNOTATION, has_never_been_drained, lacks_replicas,
+};
 use super::decisions::Decisions;
 use super::memory::{Feeding, KnownTraffic, Notes};
 use super::settings::Settings;

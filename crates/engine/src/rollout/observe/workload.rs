@@ -6,6 +6,8 @@ use crate::rollout::snapshot::Snapshot;
 
 /// Names the Deployment that still had its pods when the Rollout's first revision was replaced.
 pub const UNDRAINED_ANNOTATION: &str = "rollweir.io/undrained-workload";
+/// Says that `replicas` is our default of 1, which was written beside a Deployment with more pods.
+pub const DEFAULTED_ANNOTATION: &str = "rollweir.io/defaulted-replicas";
 
 /// Each with the number of the Deployment's pods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,13 +25,19 @@ pub fn handover(snapshot: &Snapshot, revision: i64) -> Option<Handover> {
     let asked = spec.workload_ref.as_ref()?.scale_down.as_ref()?;
     let scales_down = matches!(asked, WorkloadScaleDown::OnSuccess | WorkloadScaleDown::Progressively);
     let pods = deployment_pods(snapshot).filter(|_| scales_down)?;
-    Some(if pods > 1 && spec.replicas.is_none() {
+    Some(if lacks_replicas(snapshot) {
         Handover::LacksReplicas(pods)
     } else if has_never_been_drained(snapshot, revision) {
         Handover::Draining(pods)
     } else {
         Handover::ScaledUpAgain(pods)
     })
+}
+
+/// Whether nobody has chosen the size of a Rollout whose Deployment has more pods than the default.
+pub fn lacks_replicas(snapshot: &Snapshot) -> bool {
+    let is_ours = |replicas| replicas == 1 && snapshot.rollout.metadata.annotations.contains_key(DEFAULTED_ANNOTATION);
+    deployment_pods(snapshot) > Some(1) && snapshot.rollout.spec.replicas.is_none_or(is_ours)
 }
 
 /// Whether the Deployment has pods that it is known to have had all along. In doubt, they are somebody's wish.

@@ -42,7 +42,9 @@ impl World {
         // A result that has been acted on stays named in a blue-green status.
         let is_named =
             |name: &str| named.iter().copied().flatten().any(|run| run.name == name && !has_failed(run.status));
-        let is_current = |index| Some(index) == rollout.status.current_step_index;
+        // A failed plugin step stays in the status too, until the retry's first write.
+        let is_current =
+            |index| Some(index) == rollout.status.current_step_index && rollout.status.aborted_at.is_none();
         rollout.status.abort
             || canary.step_plugin_statuses.iter().any(|it| {
                 is_current(it.index) && it.operation == StepOperation::Run && it.phase == Some(StepPhase::Failed)

@@ -164,6 +164,20 @@ fn a_deployment_is_not_drained_for_a_rollout_that_has_no_replicas() {
 }
 
 #[test]
+fn nor_is_it_for_the_default_that_was_written_while_it_was_to_keep_its_pods() {
+    let mut world = referring_to_a_deployment(Style::Plain, 6, Value::Null, "never");
+    assert_eq!(world.cluster.rollout().spec.replicas, Some(1));
+    world.patch_spec(json!({"workloadRef": {"scaleDown": "onsuccess"}}));
+    world.run_to_rest();
+    assert_eq!(world.deployment_size(), Some(6), "{}", world.report());
+    assert!(world.condition(ConditionType::WorkloadNotDrained).ends_with("set spec.replicas"));
+    world.patch_spec(json!({"replicas": 6}));
+    world.run_to_rest();
+    assert_eq!(world.deployment_size(), Some(0));
+    assert!(!world.cluster.rollout().metadata.annotations.contains_key("rollweir.io/defaulted-replicas"));
+}
+
+#[test]
 fn a_deployment_that_another_controller_may_have_drained_keeps_its_pods() {
     let mut world = referring_to_a_deployment(Style::Plain, 2, 2.into(), "never");
     world.set_image("v2");
@@ -235,6 +249,20 @@ fn a_paused_rollout_at_rest_follows_its_replicas_and_one_in_mid_update_does_not(
     world.patch_spec(json!({"paused": true, "replicas": 10}));
     world.run_to_rest();
     assert_eq!(world.sizes(), [4, 1]);
+}
+
+#[test]
+fn a_canary_that_was_paused_before_its_image_changed_follows_its_replicas() {
+    for style in [Style::Plain, Style::Services] {
+        let mut world = deployed(Story::calm(style, 2, json!({"steps": [{"setWeight": 50}, {"pause": {}}]})), 1);
+        world.patch_spec(json!({"paused": true}));
+        world.set_image("v2");
+        for replicas in [2, 4, 1] {
+            world.patch_spec(json!({"replicas": replicas}));
+            world.run_to_rest();
+            assert_eq!((world.sizes(), &world.violation), (vec![replicas, 0], &None));
+        }
+    }
 }
 
 #[test]

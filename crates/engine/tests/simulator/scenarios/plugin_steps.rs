@@ -81,3 +81,16 @@ fn a_plugin_that_is_down_is_named_and_a_disabled_one_passes() {
     let run = &status.canary.step_plugin_statuses[0];
     assert_eq!((&status.phase, run.disabled, run.executions), (&Some(Phase::Healthy), true, 0));
 }
+
+#[test]
+fn a_retry_ends_the_aborts_delay_and_a_first_step_that_wants_no_canary_drains_it() {
+    let mut world = super::paused_at_20(Style::Services);
+    world.step_plugin.script.push_back(Some(answer(StepPhase::Failed)));
+    world.step_plugin.script.push_back(None);
+    world.patch_spec(json!({"strategy": {"canary": {"steps": [{"plugin": {"name": "step"}}]}}}));
+    world.run_until_it(|world| world.cluster.rollout().status.abort);
+    world.run_seconds(7);
+    world.patch_status(json!({"abort": false}));
+    world.run_seconds(7);
+    assert_eq!((world.sizes(), &world.violation), (vec![5, 0], &None), "{}", world.report());
+}

@@ -6,7 +6,9 @@ use super::Patch;
 use crate::plan::Kind;
 use crate::rollout::memory::ALIASES_ANNOTATION;
 use crate::rollout::moves::Agenda;
-use crate::rollout::observe::{Observation, UNDRAINED_ANNOTATION, has_never_been_drained};
+use crate::rollout::observe::{
+    DEFAULTED_ANNOTATION, Observation, UNDRAINED_ANNOTATION, has_never_been_drained, lacks_replicas,
+};
 
 pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
     let mut patch = Patch::default();
@@ -20,7 +22,10 @@ pub fn reconcile(view: &Observation, agenda: &mut Agenda) {
     let is_undrained = view.revisions.number > 1 && has_never_been_drained(view.snapshot, view.revisions.number);
     let undrained = view.spec.workload_ref.as_ref().filter(|_| is_undrained).map(|it| it.name.as_str());
     patch.annotate(view.metadata, UNDRAINED_ANNOTATION, undrained);
-    if view.spec.replicas.is_none() && !view.leaves_traffic_to_workload() {
+    let sets_default = view.spec.replicas.is_none() && !view.leaves_traffic_to_workload();
+    let is_defaulted = lacks_replicas(view.snapshot) && (sets_default || view.spec.replicas.is_some());
+    patch.annotate(view.metadata, DEFAULTED_ANNOTATION, is_defaulted.then_some("true"));
+    if sets_default {
         // The scale subresource needs the field.
         patch.set(&["spec", "replicas"], view.replicas());
     }
