@@ -27,11 +27,17 @@ pub struct Subject {
     kind: Driven,
     key: Key,
     uid: String,
+    is_sparing: bool,
 }
 
 impl Subject {
     pub fn new(kind: Driven, metadata: &ObjectMeta) -> Self {
-        Self { kind, key: Key::of(metadata), uid: metadata.uid.clone() }
+        Self { kind, key: Key::of(metadata), uid: metadata.uid.clone(), is_sparing: false }
+    }
+
+    /// Sheds its Normal events, also if the backlog is over.
+    pub fn sparing(self, is_sparing: bool) -> Self {
+        Self { is_sparing, ..self }
     }
 }
 
@@ -71,7 +77,8 @@ impl Events {
     }
 
     fn enqueue(&self, subject: &Subject, event: &Event) -> bool {
-        let crowded = MAX_QUEUED - self.queue.capacity() >= MAX_QUEUED_NORMAL || self.backlog.exists();
+        let crowded =
+            MAX_QUEUED - self.queue.capacity() >= MAX_QUEUED_NORMAL || subject.is_sparing || self.backlog.exists();
         let occurrence = || Occurrence { subject: subject.clone(), event: event.clone(), at: Timestamp::now() };
         (event.level == EventLevel::Warning || !crowded) && self.queue.try_send(occurrence()).is_ok()
     }

@@ -9,6 +9,7 @@ mod sessions;
 pub mod snapshot;
 mod state;
 mod step_wire;
+mod thrift;
 mod tracked;
 mod wake;
 pub mod whole;
@@ -80,6 +81,7 @@ impl Rollouts {
             tracked.memory.set_router_note(router, self.routers.host.budget_wait(router));
         }
         overdue::cancel_outdated(tracked, Edition::of(&self.context.caches, Self::KIND, key), now);
+        snapshot.backlog = tracked.thrift.applies(snapshot.backlog, tracked.turn.is_some(), now);
         snapshot.may_lag = !second_look::has_ended(tracked, snapshot.rollout.metadata.generation);
         let pass = self.start_what_is_due(key, &snapshot, tracked, now);
         self.look_again_if_needed(key, &snapshot, tracked);
@@ -97,7 +99,7 @@ impl Rollouts {
         let (started, RolloutPlan { plan, status, asks, acknowledges, .. }) =
             plan_up_to_a_write(snapshot, &mut tracked.memory, now);
         self.context.releases.hear(&snapshot.rollout, asks, now);
-        let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata);
+        let subject = Subject::new(Driven::Rollout, &snapshot.rollout.metadata).sparing(snapshot.backlog);
         let ranked = |tracked: &mut Tracked, action| NextWrite {
             rank: self.rank(key, tracked, &action),
             action,

@@ -7,6 +7,7 @@ use rollweir_engine::rollout::Memory;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
+use super::thrift::Thrift;
 use crate::executor::Edition;
 use crate::queue::Turn;
 
@@ -17,6 +18,7 @@ pub struct Tracked {
     pub memory: Memory,
     /// Held from an update's first action until the Rollout is at rest.
     pub turn: Option<Turn>,
+    pub thrift: Thrift,
     /// Whether its next write goes ahead of its turn.
     pub is_acknowledging: bool,
     pub running: Running,
