@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::State;
@@ -26,6 +27,7 @@ pub struct Endpoint {
 struct Shared {
     hits: Vec<Hit>,
     values: BTreeMap<String, f64>,
+    time_for_each: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +68,11 @@ impl Endpoint {
         self.shared.lock().values.insert(format!("/{name}"), value);
     }
 
+    /// From now on it is like a server with one thread, which needs this long for each request.
+    pub fn serve_in_turn(&self, time_for_each: Duration) {
+        self.shared.lock().time_for_each = time_for_each;
+    }
+
     pub fn hits(&self, name: &str) -> Vec<Hit> {
         self.shared.lock().hits.iter().filter(|hit| hit.uri.path()[1..] == *name).cloned().collect()
     }
@@ -97,7 +104,11 @@ async fn answer(
         "/refuse" => Some((StatusCode::INTERNAL_SERVER_ERROR, echo())),
         path => Some((StatusCode::OK, json!({"v": shared.lock().values.get(path).unwrap_or(&1.0)}).to_string())),
     };
-    shared.lock().hits.push(Hit { at: Timestamp::now(), uri, headers, body });
+    {
+        let mut shared = shared.lock();
+        shared.hits.push(Hit { at: Timestamp::now(), uri, headers, body });
+        std::thread::sleep(shared.time_for_each);
+    }
     match reply {
         Some(reply) => reply,
         None => std::future::pending().await,

@@ -36,7 +36,7 @@ impl Subject {
         let metrics_port = free_port();
         let mut command = Command::new("/bin/sh");
         command.args(["-c", &format!("exec {} \"$@\"", self.command), &self.name]);
-        command.arg("--kubeconfig").arg(&world.identity.kubeconfig).arg("--rollout-resync=60").args(flags);
+        command.arg("--kubeconfig").arg(&world.identity.kubeconfig).args(flags);
         command.args([format!("--qps={}", budget.qps), format!("--burst={}", budget.burst)]);
         command.args([format!("--metricsPort={metrics_port}"), format!("--healthzPort={}", free_port())]);
         command.env("POD_NAMESPACE", &world.namespace).env("KUBECONFIG", &world.identity.kubeconfig);

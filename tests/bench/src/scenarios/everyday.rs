@@ -1,12 +1,14 @@
 //! A mixed fleet updated at once, with pods that take time to start, and one more update that comes late.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rollweir_sandbox::START_DELAY_ANNOTATION;
 use rollweir_tests::{App, Endpoint, Request, is_observed, json};
 
-use crate::bench::{AMPLE, Bench};
+use super::status_writes;
+use crate::bench::{AMPLE, Bench, seconds_between};
 use crate::fleet::Fleet;
 use crate::report::Report;
 use crate::requests::{breakdown, count};
@@ -38,31 +40,50 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
         bench.world.until_rollout(LATE, "to be acknowledged", is_observed).await;
         pushed.elapsed().as_secs_f64()
     };
-    let (update, late) = tokio::join!(fleet.update(bench, 2, |_| {}), late);
-    let (update, mut requests) = (update?, bench.until_quiet(&mut audit).await?);
-    let rate = requests.iter().filter(|it| it.at <= update.time_of(1.0)).count() as f64 / update.seconds_to(1.0);
+    let measured = async {
+        // The watch below must have the statuses as they were.
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        let (update, late) = tokio::join!(fleet.update(bench, 2, |_| {}), late);
+        anyhow::Ok((update?, late, bench.until_quiet(&mut audit).await?))
+    };
+    let mut purposes = Vec::new();
+    let (update, late, mut requests) = tokio::select! {
+        measured = measured => measured?,
+        never = status_writes::follow(&bench.cluster, &mut purposes) => match never {},
+    };
+    let is_start = |it: &&Request| it.verb == "create" && it.resource == "replicasets" && !it.name.starts_with(LATE);
+    let last_start = requests.iter().rfind(is_start).map_or(update.began, |it| it.at);
+    let rate =
+        |from, to| requests.iter().filter(|it| (from..to).contains(&it.at)).count() as f64 / seconds_between(from, to);
+    let rates = [rate(update.began, last_start), rate(last_start, update.time_of(1.0))];
     requests.retain(|request| request.namespace != bench.world.namespace);
 
     let mut report = Report::default();
     report.add("requests per update", count(&requests, |_| true) / size as f64).at_most(22.0);
-    for (index, kind) in KINDS.into_iter().enumerate() {
-        let is_of_kind = |it: &Request| {
-            it.name
-                .split('-')
-                .nth(1)
-                .and_then(|it| it.parse::<usize>().ok())
-                .is_some_and(|it| it % KINDS.len() == index)
-        };
-        report.add(
-            format!("of them for a {kind} update, without events"),
-            count(&requests, |it| !it.is_event() && is_of_kind(it)) * KINDS.len() as f64 / size as f64,
-        );
+    let others = requests.iter().filter(|it| !it.is_upkeep() && it.resource != "rollouts/status");
+    let others = others.map(|it| (&it.name, format!("{} {}", it.verb, it.resource)));
+    let mut by_kind = BTreeMap::<_, f64>::new();
+    for (name, what) in others.chain(purposes.iter().map(|(name, purpose)| (name, (*purpose).to_owned()))) {
+        if let Some(kind) = kind_of(name) {
+            *by_kind.entry((kind, what)).or_default() += KINDS.len() as f64 / size as f64;
+        }
     }
-    report.add("requests a second", rate);
+    for ((kind, what), count) in by_kind {
+        report.add(format!("{kind}: {what}"), count);
+    }
+    report.add("until the last update has its ReplicaSet, s", seconds_between(update.began, last_start));
+    report.add("requests a second until then", rates[0]);
+    report.add("requests a second after that", rates[1]);
     report.add("time of the fleet, s", update.seconds_to(1.0)).at_most(120.0);
     report.add("until the late update is acknowledged, s", late).at_most(2.0);
     report.requests_per_update = breakdown(&requests, size);
     Ok(report)
+}
+
+/// By the name of any object of an update, which begins with its Rollout's.
+fn kind_of(name: &str) -> Option<&'static str> {
+    let index: usize = name.strip_prefix("app-")?.split(['-', '.']).next()?.parse().ok()?;
+    Some(KINDS[index % KINDS.len()])
 }
 
 fn app(index: usize) -> App {

@@ -32,6 +32,7 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
     measure_update(bench, &fleet, &controller, &mut report).await?;
     measure_rest(bench, &controller, &mut report).await?;
     report.add("memory at rest, MiB", controller.resident_mib()).at_most(45.0);
+    report.add("of it data, MiB", controller.data_mib());
     report.add("memory at the peak, MiB", controller.peak_mib()).at_most(60.0);
     report.add("requests of a restart", count(&start.requests, |_| true));
     report.add("writes of a restart", count(&start.requests, Request::is_write)).at_most(0.0);

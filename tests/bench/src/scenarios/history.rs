@@ -15,12 +15,14 @@ const INTERVAL: SignedDuration = SignedDuration::from_secs(10);
 const WINDOW: Duration = Duration::from_secs(40);
 /// Long enough for a round's results to be written under the default budget.
 const WRITING: Duration = Duration::from_secs(7);
+const SERVER_TIME: Duration = Duration::from_millis(1);
 const LIVE: &str = "AnalysisRun?labelSelector=live";
 
 /// One controller's time with the live runs.
 struct Spell {
     median_late_ms: f64,
     p99_late_ms: f64,
+    p99_gap_ms: f64,
     writes_per_measurement: f64,
     requests_for_finished: f64,
     resident_mib: f64,
@@ -39,15 +41,19 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
         bench.create_all(&batch.collect::<Vec<_>>()).await?;
     }
     let beside = observe(bench, &endpoint).await?;
+    endpoint.serve_in_turn(SERVER_TIME);
+    let queued = observe(bench, &endpoint).await?;
 
     let mut report = Report::default();
     for (when, spell) in [("alone", &alone), ("beside the finished runs", &beside)] {
         report.add(format!("median lateness {when}, ms"), spell.median_late_ms);
-        report.add(format!("99th percentile of lateness {when}, ms"), spell.p99_late_ms).at_most(250.0);
+        report.add(format!("99th percentile of lateness {when}, ms"), spell.p99_late_ms).at_most(100.0);
+        report.add(format!("99th percentile of a gap's excess over the interval {when}, ms"), spell.p99_gap_ms);
         report.add(format!("writes per measurement {when}"), spell.writes_per_measurement).at_most(1.0);
         report.add(format!("memory {when}, MiB"), spell.resident_mib);
         report.add(format!("peak memory {when}, MiB"), spell.peak_mib);
     }
+    report.add("99th percentile of lateness at a server that takes 1 ms for each in turn, ms", queued.p99_late_ms);
     report.add("requests for finished runs after the first list", beside.requests_for_finished).at_most(0.0);
     let added_kib = (beside.resident_mib - alone.resident_mib) * 1024.0;
     report.add("memory for each finished run, KiB", added_kib / size as f64).at_most(1.0);
@@ -71,9 +77,9 @@ async fn observe(bench: &Bench, endpoint: &Endpoint) -> Result<Spell> {
     };
     // A run's first measurement was due while no controller ran.
     let lateness_of = |run| starts(run).into_iter().skip(1).map(move |start| lateness_ms(run, start));
-    let mut lateness: Vec<f64> = runs.iter().flat_map(lateness_of).collect();
-    lateness.sort_by(f64::total_cmp);
-    let percentile = |percent: usize| lateness.get(lateness.len() * percent / 100).copied().unwrap_or(f64::NAN);
+    let lateness: Vec<f64> = runs.iter().flat_map(lateness_of).collect();
+    let excess_ms = |pair: &[Timestamp]| seconds_between(pair[0] + INTERVAL, pair[1]) * 1000.0;
+    let gaps: Vec<f64> = runs.iter().flat_map(|run| Vec::from_iter(starts(run).windows(2).map(excess_ms))).collect();
 
     let requests = audit.requests()?;
     let writes = count(&requests, |it| {
@@ -81,13 +87,19 @@ async fn observe(bench: &Bench, endpoint: &Endpoint) -> Result<Spell> {
     });
     let is_relist = |it: &Request| it.verb == "list" && it.resource == "analysisruns" && it.at > working;
     Ok(Spell {
-        median_late_ms: percentile(50),
-        p99_late_ms: percentile(99),
+        median_late_ms: percentile(lateness.clone(), 50),
+        p99_late_ms: percentile(lateness, 99),
+        p99_gap_ms: percentile(gaps, 99),
         writes_per_measurement: writes / runs.iter().map(|run| starts(run).len()).sum::<usize>() as f64,
         requests_for_finished: count(&requests, |it| it.name.starts_with("finished-") || is_relist(it)),
         resident_mib,
         peak_mib,
     })
+}
+
+fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() * percent / 100).copied().unwrap_or(f64::NAN)
 }
 
 /// From one interval after the previous measurement's stored `finishedAt` to the request's arrival at the endpoint.

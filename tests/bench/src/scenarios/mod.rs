@@ -15,6 +15,7 @@ mod revisions;
 mod rounds;
 mod routers;
 mod single;
+mod status_writes;
 mod unrelated;
 mod urgent;
 
@@ -99,8 +100,8 @@ const SCENARIOS: &[Scenario] = &[
     },
     Scenario {
         name: "idle",
-        full_size: 8000,
-        about: "empty Rollouts at rest: a restart, and one update among them",
+        full_size: 20_000,
+        about: "empty Rollouts at rest: a restart that finds an abort, and one update among them",
         run: |bench, size| idle::run(bench, size).boxed_local(),
     },
     Scenario {
