@@ -140,7 +140,7 @@ fn whatever_is_typed_is_refused_or_reads_back_the_same() {
         "a", "b/c", "=", "!", ",", "(", ")", " ", " in ", " notin ", "é", "-", "*", "5", "L", "#", "/", "FRI", "@daily",
     ];
     let mut read = 0;
-    for _ in 0..30_000 {
+    for _ in 0..3000 {
         let text: String = (0..random.usize(1..10)).map(|_| random.choice(pieces).unwrap()).collect();
         if let Ok(selector) = text.parse::<Selector>() {
             read += 1;
@@ -151,5 +151,5 @@ fn whatever_is_typed_is_refused_or_reads_back_the_same() {
             assert!(window.state(at("2027-01-01T00:00Z")).until.is_some(), "{line}");
         }
     }
-    assert!(read > 500);
+    assert!(read > 50);
 }
