@@ -357,3 +357,23 @@ fn a_call_that_is_sent_again_gives_no_weight_to_a_canary_that_has_lost_its_pods(
     assert_eq!(world.violation, None, "{}", world.report());
     assert!(world.router.live.canary.weight == 0 || world.router.live.canary.pod_template_hash == second);
 }
+
+#[test]
+fn routers_that_a_crash_left_apart_after_a_promotion_with_no_pods_come_together() {
+    let strategy = json!({"steps": [{"setWeight": 100}], "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::PingPong, 3, strategy) }, 1);
+    let first = world.cluster.rollout().status.stable_rs.clone();
+    world.patch_spec(json!({"replicas": 0}));
+    world.run_to_rest();
+    world.set_image("v2");
+    world.run_until_it(|world| world.cluster.rollout().status.stable_rs != first);
+    world.router.outage = Some(Verdict::TimedOut);
+    world.run_seconds(2);
+    world.crash();
+    world.router.outage = None;
+    world.patch_spec(json!({"replicas": 4}));
+    world.restart_controller();
+    world.run_seconds(120);
+    let phase = &world.cluster.rollout().status.phase;
+    assert_eq!((phase, &world.violation), (&Some(Phase::Healthy), &None), "{}", world.report());
+}

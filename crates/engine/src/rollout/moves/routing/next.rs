@@ -119,7 +119,7 @@ impl RoutePlanner<'_> {
         // What was sent may not have been written, and may no longer be safe to write.
         choices.extend([sent, self.slots.canary.lowest, self.slots.canary.highest]);
         let safe = choices.into_iter().find(|weight| self.is_safe(*weight, agenda));
-        safe.or_else(|| (sent == 0 && self.may_insist_on_stable(agenda)).then_some(0))
+        safe.or_else(|| ((sent == 0 || target_weight == 0) && self.may_insist_on_stable(agenda)).then_some(0))
     }
 
     /// Routers that differ in weight and in hash never agree through dry runs. Once that has lasted, all traffic goes
