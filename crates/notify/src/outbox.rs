@@ -70,8 +70,8 @@ pub fn with_outbox(status: &RolloutStatus, outcomes: &[Outcome], now: Timestamp)
             .iter()
             .find(|it| is_outbox(it))
             .map_or(now, |it| it.last_transition_time),
-        reason: "Undelivered".to_owned(),
-        message: serde_json::json!(newest(outcomes)).to_string(),
+        reason: "Undelivered".into(),
+        message: serde_json::json!(newest(outcomes)).to_string().into(),
     });
     // First, as some tools take the last condition for the latest news.
     owed.into_iter().chain(status.conditions.iter().filter(|it| !is_outbox(it)).cloned()).collect()

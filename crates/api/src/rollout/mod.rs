@@ -37,6 +37,25 @@ pub struct Rollout {
 }
 
 impl Rollout {
+    /// Gives up its own copy of what it has in common with `other`. It stays equal to what it was.
+    pub fn share_with(&mut self, other: &Self) {
+        self.metadata.share_with(&other.metadata);
+        if let Some(selector) = &mut self.spec.selector {
+            selector.match_labels.share_with(self.spec.template.labels());
+        }
+        if self.spec.strategy.canary == other.spec.strategy.canary {
+            self.spec.strategy.canary.clone_from(&other.spec.strategy.canary);
+        }
+        for own in &mut self.status.conditions {
+            let Some(theirs) = other.status.condition(&own.kind) else { continue };
+            for (text, known) in [(&mut own.reason, &theirs.reason), (&mut own.message, &theirs.message)] {
+                if text == known {
+                    text.clone_from(known);
+                }
+            }
+        }
+    }
+
     /// The step that `status.currentStepIndex` points at; none after the last.
     pub fn current_step(&self) -> Option<&CanaryStep> {
         self.spec.steps().get(usize::try_from(self.status.current_step_index?).ok()?)

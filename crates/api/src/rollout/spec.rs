@@ -1,5 +1,7 @@
 //! What a Rollout asks for, whatever its strategy.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -140,7 +142,7 @@ pub struct Strategy {
     #[serde(skip_serializing_if = "is_default")]
     pub blue_green: Option<Box<BlueGreenStrategy>>,
     #[serde(skip_serializing_if = "is_default")]
-    pub canary: Option<Box<CanaryStrategy>>,
+    pub canary: Option<Arc<CanaryStrategy>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

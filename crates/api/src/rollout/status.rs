@@ -1,5 +1,6 @@
 //! What a Rollout reports, and the commands that users write into it.
 
+use ecow::EcoString;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -133,8 +134,10 @@ pub struct Condition {
     pub status: ConditionStatus,
     pub last_update_time: Timestamp,
     pub last_transition_time: Timestamp,
-    pub reason: String,
-    pub message: String,
+    #[schemars(with = "String")]
+    pub reason: EcoString,
+    #[schemars(with = "String")]
+    pub message: EcoString,
 }
 
 open_enum!(ConditionType {

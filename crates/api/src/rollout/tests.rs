@@ -76,3 +76,23 @@ fn only_a_user_s_abort_is_put_in_order_with_the_last_edit() {
     assert_eq!(order(json!({"f:abort": {}})), Some(1));
     assert_eq!(order(json!({"f:abort": {}, "f:abortedAt": {}})), None);
 }
+
+#[test]
+fn a_rollout_stays_what_it_was_beside_any_other() {
+    let rollout = |weight: i32, message: &str| -> Rollout {
+        let labels = json!({"app": message});
+        let spec = json!({
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": {"app": "a message that is not short", "tier": "web"}}},
+            "strategy": {"canary": {"steps": [{"setWeight": weight}]}},
+        });
+        let status = json!({"conditions": [{"type": "Healthy", "reason": "RolloutHealthy", "message": message}]});
+        serde_json::from_value(json!({"spec": spec, "status": status})).unwrap()
+    };
+    let all = [rollout(20, "a message that is not short"), rollout(20, "another"), rollout(50, "another")];
+    for (own, other) in all.iter().flat_map(|own| all.iter().map(move |other| (own, other))) {
+        let mut shared = own.clone();
+        shared.share_with(other);
+        assert_eq!(shared, *own);
+    }
+}

@@ -22,7 +22,7 @@ pub(super) fn of_rollout(rollout: &Rollout, replica_sets: &[ReplicaSet]) -> Tabl
         status.available_replicas,
     );
     let fields = [
-        ("Waiting", waiting.map(|condition| condition.message.clone())),
+        ("Waiting", waiting.map(|condition| condition.message.to_string())),
         ("Strategy", Some(strategy_of(rollout).to_owned())),
         ("Step", step_of(rollout)),
         ("Weight", Weight::of(rollout, replica_sets).map(|weight| weight.to_string())),

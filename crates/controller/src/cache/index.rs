@@ -42,7 +42,7 @@ impl Indexed for Rollout {
     const LIMITED: &[&str] = &["spec", "status"];
 
     fn share_with(&mut self, neighbour: &Self) -> bool {
-        self.metadata.share_with(&neighbour.metadata);
+        Rollout::share_with(self, neighbour);
         true
     }
 

@@ -122,6 +122,9 @@ impl<T: Indexed> Table<T> {
 
     /// Drops what was deleted while no watch was open.
     pub fn end_list(&mut self) -> Vec<Change<T>> {
+        // A list arrives in order, which leaves every node of a tree half empty. Collecting fills them.
+        self.rows = std::mem::take(&mut self.rows).into_iter().collect();
+        self.index = std::mem::take(&mut self.index).into_iter().collect();
         let unseen = self.rows.iter().filter(|(_, row)| row.listing != self.listing);
         let gone: Vec<Key> = unseen.map(|(key, _)| key.clone()).collect();
         gone.into_iter().filter_map(|key| self.remove(key)).collect()

@@ -93,8 +93,8 @@ fn set_condition(
         status: holds.into(),
         last_update_time: now,
         last_transition_time,
-        reason: reason.to_owned(),
-        message,
+        reason: reason.into(),
+        message: message.into(),
     });
 }
 

@@ -146,7 +146,7 @@ fn routing_objection(snapshot: &Snapshot, router: Router, routes: &Routes) -> Op
         Some(_) => None,
         None => {
             let stored = snapshot.rollout.status.condition(&ConditionType::InvalidSpec)?;
-            stored.message.contains(&router.field_path()).then(|| stored.message.clone())
+            stored.message.contains(&router.field_path()).then(|| stored.message.to_string())
         }
     }
 }

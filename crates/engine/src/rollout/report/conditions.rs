@@ -20,7 +20,7 @@ fn put(
     reason: &str,
     message: &str,
 ) {
-    let (last_update_time, reason, message) = (view.stamp(), reason.to_owned(), shortened(message).to_owned());
+    let (last_update_time, reason, message) = (view.stamp(), reason.into(), shortened(message).into());
     let unchanged = status.condition(&kind).filter(|earlier| earlier.status == value);
     let last_transition_time = unchanged.map_or(last_update_time, |earlier| earlier.last_transition_time);
     status.conditions.retain(|condition| condition.kind != kind);

@@ -26,7 +26,7 @@ fn assess(view: &Observation, traffic_at_rest: bool, status: &RolloutStatus) -> 
         return (Phase::Paused, pause.reason.to_string());
     }
     if let Some(gate) = GateKind::named_in(status).and(status.condition(&ConditionType::Waiting)) {
-        return (Phase::Progressing, gate.message.clone());
+        return (Phase::Progressing, gate.message.to_string());
     }
     let Some(what) = unfinished(view, status).or((!traffic_at_rest).then_some("waiting for traffic to be routed"))
     else {

@@ -109,8 +109,8 @@ pub fn set_aside(rollout: &Rollout, cause: &str, now: Timestamp) -> Option<Write
         status: ConditionStatus::True,
         last_update_time: now,
         last_transition_time: now,
-        reason: REASON.to_owned(),
-        message: cause.to_owned(),
+        reason: REASON.into(),
+        message: cause.into(),
     });
     let status = json!({"conditions": conditions, "phase": Phase::Degraded, "message": format!("{REASON}: {cause}")});
     let verb = Verb::PatchStatus(json!({"metadata": {"resourceVersion": metadata.resource_version}, "status": status}));

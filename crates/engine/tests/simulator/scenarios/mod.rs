@@ -49,7 +49,12 @@ impl World {
     }
 
     fn condition(&self, kind: ConditionType) -> String {
-        self.cluster.rollout().status.condition(&kind).map(|condition| condition.message.clone()).unwrap_or_default()
+        self.cluster
+            .rollout()
+            .status
+            .condition(&kind)
+            .map(|condition| condition.message.to_string())
+            .unwrap_or_default()
     }
 
     fn patch(&mut self, kind: Kind, name: &str, mut patch: Value) {
