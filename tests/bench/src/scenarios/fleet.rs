@@ -33,6 +33,8 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
     measure_rest(bench, &controller, &mut report).await?;
     report.add("memory at rest, MiB", controller.resident_mib()).at_most(45.0);
     report.add("of it data, MiB", controller.data_mib());
+    // Last, because a scrape's buffers stay resident for some seconds.
+    report.add("queue depth at rest", controller.metric("workqueue_depth").await.unwrap_or(f64::NAN)).at_most(0.0);
     report.add("memory at the peak, MiB", controller.peak_mib()).at_most(60.0);
     report.add("requests of a restart", count(&start.requests, |_| true));
     report.add("writes of a restart", count(&start.requests, Request::is_write)).at_most(0.0);
@@ -105,7 +107,6 @@ async fn measure_rest(bench: &Bench, controller: &Running, report: &mut Report) 
     tokio::time::sleep(rest).await;
     let cpu = controller.cpu_seconds() - cpu_before;
     report.add("requests at rest besides the lease and watches", count(&audit.requests()?, |_| true)).at_most(0.0);
-    report.add("queue depth at rest", controller.metric("workqueue_depth").await.unwrap_or(f64::NAN)).at_most(0.0);
     report.add("CPU at rest, % of a core", 100.0 * cpu / rest.as_secs_f64()).at_most(0.5);
     Ok(())
 }
