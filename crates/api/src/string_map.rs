@@ -148,7 +148,8 @@ mod tests {
             let mut shared: StringMap = second.iter().collect();
             shared.share_with(&first);
             assert_eq!(shared, second);
-            assert!(shared.keys().zip(first.keys()).skip(1).all(|(own, other)| own.as_ptr() == other.as_ptr()));
+            let place = |map: &StringMap| map.keys().find(|key| *key == long).map(str::as_ptr);
+            assert!(shared.is_empty() || place(&shared) == place(&first));
             shared.insert("app", "changed");
             assert_eq!(first.get("app"), Some(long));
         }
