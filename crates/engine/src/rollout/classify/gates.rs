@@ -60,8 +60,12 @@ fn judge_run<'a>(
     waits: &mut Waits,
 ) -> Option<(String, &'a str)> {
     let run = view.named_run(decisions, purpose)?;
-    let (name, phase, is_news) = (&run.metadata.name, run.phase, decisions.run(purpose)?.status != run.phase);
-    decisions.transitions.extend(is_news.then(|| Transition::RunChanged { purpose, name: name.clone(), phase }));
+    let (name, phase, known) = (&run.metadata.name, run.phase, decisions.run(purpose)?.status);
+    let is_news = known != phase;
+    // A backlog holds back the status that would have told of the start.
+    let is_start_untold = view.snapshot.backlog && phase.is_final() && known == AnalysisPhase::Pending;
+    let news = is_start_untold.then_some(AnalysisPhase::Running).into_iter().chain(is_news.then_some(phase));
+    decisions.transitions.extend(news.map(|phase| Transition::RunChanged { purpose, name: name.clone(), phase }));
     let named = AnalysisRunRef { name: name.clone(), status: phase, message: run.message.to_string() };
     decisions.set_run(purpose, Some(named));
     if phase == AnalysisPhase::Inconclusive && resumed && !is_news {

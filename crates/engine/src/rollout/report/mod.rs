@@ -78,7 +78,7 @@ pub fn report(found: Findings, moves: &Moves, conclusion: Conclusion, waits: &mu
             transitions.extend(waiting::update(found, &mut status, waits));
             duration::update(view, &mut status);
             phase::update(view, traffic_at_rest, &mut status);
-            transitions.extend(pause_change(view.stored, &status));
+            transitions.extend(pause_changes(view.stored, &status));
         }
     }
     if !view.snapshot.rollout.status.unreadable.is_empty() {
@@ -122,12 +122,16 @@ fn count(counts: Counts, status: &mut RolloutStatus) {
     counts.selector.into_iter().for_each(|selector| status.selector = selector);
 }
 
-fn pause_change(stored: &RolloutStatus, status: &RolloutStatus) -> Option<Transition> {
+fn pause_changes(stored: &RolloutStatus, status: &RolloutStatus) -> impl Iterator<Item = Transition> {
     let was_paused = stored.controller_pause || !stored.pause_conditions.is_empty();
-    match status.pause_conditions.first() {
-        Some(pause) => stored.pause_conditions.is_empty().then(|| Transition::Paused(pause.reason.clone())),
-        None => (was_paused && !status.controller_pause && !status.abort).then_some(Transition::Resumed),
-    }
+    let pause = status.pause_conditions.first();
+    // One write may lead from a pause to the next.
+    let is_next =
+        stored.current_step_index != status.current_step_index && stored.pause_conditions != status.pause_conditions;
+    let has_ended = if pause.is_some() { is_next } else { !status.controller_pause && !status.abort };
+    let begun = pause.filter(|_| is_next || stored.pause_conditions.is_empty());
+    let resumed = (was_paused && has_ended).then_some(Transition::Resumed);
+    resumed.into_iter().chain(begun.map(|pause| Transition::Paused(pause.reason.clone())))
 }
 
 fn write(

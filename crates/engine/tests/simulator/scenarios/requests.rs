@@ -124,3 +124,23 @@ fn a_pause_that_has_ended_ahead_of_the_status_stays_ended_through_a_crash_and_a_
         assert_eq!((world.cluster.rollout().status.current_step_index, &world.violation), (Some(3), &None));
     }
 }
+
+#[test]
+fn a_backlog_merges_writes_but_not_what_they_tell_of() {
+    let (pause, analysis) = (json!({"pause": {"duration": "2s"}}), json!({"analysis": crate::story::analysis()}));
+    let weight = |weight: i32| json!({"setWeight": weight});
+    let steps = json!([weight(20), pause, weight(50), pause, pause, analysis, weight(80), pause]);
+    for style in [Style::Plain, Style::Services, Style::Subsets] {
+        let [calm, crowded] = [false, true].map(|backlog| {
+            let mut world = deployed(Story { backlog, ..Story::calm(style, 5, json!({"steps": steps})) }, 1);
+            world.events.clear();
+            world.set_image("v2");
+            world.run_to_rest();
+            let mut told = Vec::from_iter(world.events.iter().map(|event| event.reason.to_string()));
+            told.sort();
+            told
+        });
+        assert_eq!(calm, crowded, "{style:?}");
+        assert_eq!(calm.iter().filter(|reason| *reason == "RolloutPaused").count(), 4, "{style:?}");
+    }
+}
