@@ -1,7 +1,7 @@
 //! Runs the engine against a fake cluster, router and user, on a fake clock, with seeded faults.
 //!
 //! `ROLLWEIR_STORIES` sets how many stories run, and `ROLLWEIR_SEED` the seed of the first. A failure prints its seed
-//! and all that happened; `ROLLWEIR_STORIES=1` with that seed replays it.
+//! and all that happened; `ROLLWEIR_STORIES=1` with that seed replays it. `ROLLWEIR_ROUGH=1` draws harder stories.
 
 mod analysis;
 mod cluster;
@@ -33,7 +33,8 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn play(seed: u64, sabotage: Option<Sabotage>, keep_log: bool) -> World {
-    let mut world = World::new(Story::random(seed), seed);
+    let story = if setting("ROLLWEIR_ROUGH", 0) > 0 { Story::rough(seed) } else { Story::random(seed) };
+    let mut world = World::new(story, seed);
     world.controller.sabotage = sabotage;
     world.log = keep_log.then(Vec::new);
     world.play();

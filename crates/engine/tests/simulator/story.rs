@@ -21,6 +21,8 @@ pub struct Story {
     pub acts: usize,
     /// Whether writes and calls fail, caches lag and the controller crashes.
     pub has_faults: bool,
+    /// By how much each fault is likelier than in an ordinary story.
+    pub severity: u8,
     pub has_bad_images: bool,
     /// Whether a write can take seconds to land, while the controller goes on.
     pub has_slow_writes: bool,
@@ -75,6 +77,7 @@ impl Story {
             spec,
             acts: 0,
             has_faults: false,
+            severity: 1,
             has_bad_images: false,
             has_slow_writes: false,
             router_observes: true,
@@ -107,8 +110,7 @@ impl Story {
             canary["steps"] = steps(&mut rng, style, 1000).into();
         }
         if style.is_routed() && rng.u8(..5) == 0 {
-            story.has_second_router = true;
-            story.spec["strategy"]["canary"]["trafficRouting"]["plugins"]["other"] = json!({});
+            story.add_second_router();
         }
         if rng.u8(..6) == 0 {
             let scale_down = pick(&mut rng, &["never", "onsuccess", "progressively"]);
@@ -126,6 +128,20 @@ impl Story {
             checks_targets: rng.u8(..3) == 0,
             ..story
         }
+    }
+
+    /// A story with all that the rarest faults have needed: more of every mishap, and more often a second router.
+    pub fn rough(seed: u64) -> Self {
+        let mut story = Self::random(seed);
+        if story.style.is_routed() && seed.is_multiple_of(2) {
+            story.add_second_router();
+        }
+        Self { acts: story.acts + 4, has_faults: true, severity: 2, ..story }
+    }
+
+    fn add_second_router(&mut self) {
+        self.has_second_router = true;
+        self.spec["strategy"]["canary"]["trafficRouting"]["plugins"]["other"] = json!({});
     }
 }
 

@@ -141,9 +141,9 @@ impl World {
         self.at(time, event);
     }
 
-    /// True once in `odds` times during a storm.
+    /// True once in `odds` times during an ordinary storm.
     pub fn goes_wrong(&mut self, odds: u8) -> bool {
-        self.is_stormy && self.rng.u8(..odds) == 0
+        self.is_stormy && self.rng.u8(..odds) < self.story.severity
     }
 
     pub fn run_for(&mut self, wait: Duration) {

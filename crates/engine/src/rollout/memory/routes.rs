@@ -93,9 +93,11 @@ impl Routes {
 
     /// While nothing is safe to write, only dry runs can end the doubt. They try each possibility, the newest first.
     pub fn next_probe(&self) -> Option<&Traffic> {
+        // A first state that was sent again has been tried by then, and would start the round anew.
+        let oldest = self.possible.split_first().is_some_and(|(first, later)| later.contains(first)).into();
         let unrefuted = self.routers.iter().filter_map(RouterCalls::probed).filter_map(|(probed, is_refuted)| {
             let index = self.possible.iter().rposition(|state| state == probed)?;
-            Some(index.saturating_sub(is_refuted.into()))
+            Some(index.saturating_sub(is_refuted.into()).max(oldest))
         });
         unrefuted.min().map_or(self.possible.last(), |index| self.possible.get(index))
     }

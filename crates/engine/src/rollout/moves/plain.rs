@@ -73,7 +73,8 @@ fn trade(view: &Observation, target: Split) -> Sizes {
         sizes.set(name, narrow(next));
     }
     // A pod that looks unavailable goes for free, which is safe only when there is no doubt of it.
-    for doubtful in revisions.all.iter().filter(|revision| !revision.is_counted()) {
+    let awaits_eviction = |it: &Revision| it.live_pods().any(|pod| view.notes.unconfirmed.may_be_evicted(pod));
+    for doubtful in revisions.all.iter().filter(|revision| !revision.is_counted() || awaits_eviction(revision)) {
         let size = sizes.get(doubtful.name()).map_or(0, |size| size.replicas);
         sizes.set(doubtful.name(), size.max(doubtful.size()));
     }

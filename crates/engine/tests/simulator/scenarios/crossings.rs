@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use rollweir_engine::plan::Kind;
 use rollweir_engine::traffic::Verdict;
 use serde_json::{Value, json};
 
 use super::deployed;
+use crate::cluster::Object;
 use crate::story::{Story, Style};
 use crate::world::World;
 
@@ -71,6 +73,30 @@ fn the_reply_to_an_eviction_is_lost_before_an_abort_shrinks_the_canary() {
         world.until_reply_is_lost("evict");
         world.run_for(gap);
         world.set_abort(true);
+    });
+}
+
+#[test]
+fn an_eviction_is_held_while_the_status_trails_and_its_revision_shrinks() {
+    cross(story(Style::Plain, [0, 100], json!({"maxSurge": 0, "maxUnavailable": 2})), |world, gap| {
+        world.held = Some("evict".into());
+        world.restart_pods();
+        world.run_for(gap);
+        world.held = None;
+        let stable = world.cluster.revision(&world.cluster.rollout().status.stable_rs).unwrap();
+        let mut trailing = stable.as_ref().clone();
+        trailing.status.available_replicas -= 1;
+        world
+            .controller
+            .cache
+            .put((Kind::ReplicaSet, trailing.metadata.name.clone()), Some(Object::ReplicaSet(trailing.into())));
+        world.pods_start_by_hand = true;
+        world.promote();
+        world.run_seconds(30);
+        world.pods_start_by_hand = false;
+        for pod in Vec::from_iter(world.cluster.pods().filter(|pod| !pod.is_ready()).cloned()) {
+            world.set_ready(&pod.metadata.name, true);
+        }
     });
 }
 

@@ -377,3 +377,83 @@ fn routers_that_a_crash_left_apart_after_a_promotion_with_no_pods_come_together(
     let phase = &world.cluster.rollout().status.phase;
     assert_eq!((phase, &world.violation), (&Some(Phase::Healthy), &None), "{}", world.report());
 }
+
+#[test]
+fn a_router_is_not_led_back_to_an_old_revision_that_has_no_pods_either() {
+    let strategy = json!({"trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 1, strategy) }, 1);
+    let first = world.cluster.rollout().status.stable_rs.clone();
+    world.set_image("v2");
+    world.run_until_it(|world| world.cluster.rollout().status.stable_rs != first);
+    let second = world.cluster.rollout().status.stable_rs.clone();
+    world.neighbour.is_frozen = true;
+    world.run_until_it(|world| world.router.written.stable.pod_template_hash == second);
+    [&first, &second].into_iter().for_each(|hash| world.lose_pods(hash, 1));
+    world.run_seconds(10);
+    world.neighbour.is_frozen = false;
+    world.restart_controller();
+    world.run_seconds(10);
+    assert_eq!((&world.router.written.stable.pod_template_hash, &world.violation), (&second, &None));
+    let pod = world.pods_of(world.cluster.revision(&second).unwrap()).remove(0);
+    world.set_ready(&pod.metadata.name, true);
+    world.run_seconds(60);
+    assert_eq!((&world.neighbour.live.stable.pod_template_hash, world.sizes()), (&second, vec![0, 1]));
+}
+
+#[test]
+fn routers_that_differ_in_weight_get_the_stable_hash_before_its_weight() {
+    let strategy = json!({"steps": [{"setWeight": 100}], "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    let first = world.cluster.rollout().status.stable_rs.clone();
+    world.set_image("v2");
+    world.run_until_it(|world| world.cluster.rollout().status.stable_rs != first);
+    // An undo reached one router before the promotion was stored.
+    world.crash();
+    let route = &mut world.neighbour.written;
+    (route.stable.weight, route.canary.weight) = (100, 0);
+    world.neighbour.live = route.clone();
+    world.set_image("v1");
+    world.restart_controller();
+    world.run_seconds(120);
+    let status = &world.cluster.rollout().status;
+    assert_eq!((&status.stable_rs, &world.violation), (&first, &None), "{}", world.report());
+}
+
+#[test]
+fn dry_runs_end_when_routers_hold_different_states_and_neither_is_safe_to_write() {
+    let steps = json!([{"pause": {}}, {"setWeight": 80}, {"pause": {}}]);
+    let strategy = json!({"steps": steps, "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Services, 5, strategy) }, 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    world.router.loses_answers = true;
+    world.promote();
+    world.run_until_it(|world| world.router.written.canary.weight == 80 && world.neighbour.written.canary.weight == 80);
+    world.router.outage = Some(Verdict::TimedOut);
+    world.set_image("v1");
+    world.run_until_it(|world| world.neighbour.written.canary.weight == 0);
+    world.patch_spec(json!({"paused": true, "replicas": 7}));
+    world.run_seconds(1);
+    world.router.loses_answers = false;
+    world.end_outage();
+    world.run_to_rest();
+    assert_eq!(world.violation, None);
+}
+
+#[test]
+fn a_router_that_missed_a_promotion_gets_the_stable_hash_before_its_weight() {
+    let strategy = json!({"steps": [{"setWeight": 100}], "trafficRouting": {"plugins": {"other": {}}}});
+    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    let first = world.cluster.rollout().status.stable_rs.clone();
+    world.set_image("v2");
+    world.run_until_it(|world| world.cluster.rollout().status.stable_rs != first);
+    world.neighbour.is_frozen = true;
+    world.run_until_it(|world| world.router.written.stable.pod_template_hash != first);
+    world.patch_spec(json!({"replicas": 0}));
+    world.run_until_it(|world| world.router.written.canary.weight == 0);
+    world.run_seconds(2);
+    world.patch_spec(json!({"replicas": 1}));
+    world.neighbour.is_frozen = false;
+    world.run_seconds(120);
+    assert_eq!((world.neighbour.live.stable.weight, &world.violation), (100, &None), "{}", world.report());
+}

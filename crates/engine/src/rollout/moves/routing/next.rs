@@ -119,7 +119,25 @@ impl RoutePlanner<'_> {
         // What was sent may not have been written, and may no longer be safe to write.
         choices.extend([sent, self.slots.canary.lowest, self.slots.canary.highest]);
         let safe = choices.into_iter().find(|weight| self.is_safe(*weight, agenda));
-        safe.or_else(|| ((sent == 0 || target_weight == 0) && self.may_insist_on_stable(agenda)).then_some(0))
+        if safe.is_some() || (sent > 0 && target_weight > 0) || !self.may_insist_on_stable(agenda) {
+            return safe;
+        }
+        self.weight_beside_stable_hash(agenda).or(Some(0))
+    }
+
+    /// A route that may lack the stable hash should get it before its weight. This is the canary weight to send it with.
+    fn weight_beside_stable_hash(&self, agenda: &mut Agenda) -> Option<i32> {
+        let Slots { stable, canary, possible, .. } = self.slots;
+        let lacks_only_that = possible.iter().any(|traffic| traffic.stable.pod_template_hash != stable.routed)
+            && possible.iter().all(|traffic| traffic.canary.pod_template_hash == canary.routed);
+        if canary.routed == stable.routed {
+            return lacks_only_that.then_some(canary.highest);
+        }
+        // Other pods keep their traffic only while they can carry it, and not for a router that stays down.
+        let may_stay = !self.state.falls_back()
+            && self.can_carry(self.view.revisions.with_hash(&canary.routed), self.scale.pods_for(self.sent_weight()))
+            && !agenda.waits.has_lasted(Fact::NoWeightIsSafe, PATIENCE * 2);
+        (lacks_only_that && may_stay).then(|| self.sent_weight())
     }
 
     /// Routers that differ in weight and in hash never agree through dry runs. Once that has lasted, all traffic goes

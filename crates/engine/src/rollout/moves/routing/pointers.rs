@@ -42,11 +42,14 @@ impl RoutePlanner<'_> {
     /// weight, and none while neither has.
     pub fn standing_hash<'s>(&'s self, slot: &'s Slot) -> Option<&'s str> {
         let revision = |hash: &str| self.view.revisions.with_hash(hash).filter(|revision| revision.available > 0);
-        let mut hashes =
-            self.slots.possible.iter().map(|traffic| slot.role.backend(traffic).pod_template_hash.as_str());
-        let earlier = hashes.find(|hash| *hash != slot.routed && revision(hash).is_some());
-        let Some(earlier) = earlier.filter(|_| slot.highest > 0 && self.scale.replicas > 0) else {
-            return Some(&slot.routed);
+        let hashes = self.slots.possible.iter().map(|traffic| slot.role.backend(traffic).pod_template_hash.as_str());
+        let carries = slot.highest > 0 && self.scale.replicas > 0;
+        let mut others = hashes.filter(|hash| carries && *hash != slot.routed);
+        let Some(earlier) = others.clone().find(|hash| revision(hash).is_some()) else {
+            // Between two stable hashes with no pods each router keeps its own, until a canary needs the routes.
+            let is_needed = self.state.is_updating() && self.view.new_available() > 0;
+            let has_no_pods = slot.role == Role::Stable && revision(&slot.routed).is_none();
+            return (is_needed || !has_no_pods || others.all(|hash| hash == ANY_REVISION)).then_some(&slot.routed);
         };
         let Some(sent) = revision(&slot.routed) else { return Some(earlier) };
         let pods = self.scale.pods_for(slot.highest);
