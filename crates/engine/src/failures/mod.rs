@@ -28,7 +28,7 @@ pub struct Failures {
     /// The generation of the Rollout that these writes were made for.
     generation: i64,
     repeats: Repeats,
-    /// Sent long ago, and still open.
+    /// Sent long ago, and still open. They have no bodies.
     overdue: Vec<Write>,
     /// The pod whose eviction was last refused.
     pub refused_pod: Option<String>,
@@ -95,7 +95,12 @@ impl Failures {
     }
 
     pub fn note_overdue(&mut self, write: &Write) {
-        self.overdue.push(write.clone());
+        let mut open = write.clone();
+        // A slow API server leaves hundreds of writes open, and only their names are needed.
+        if let Verb::Create(body) | Verb::Patch(body) | Verb::PatchStatus(body) = &mut open.verb {
+            body.take();
+        }
+        self.overdue.push(open);
     }
 
     pub fn has_overdue(&self) -> bool {
