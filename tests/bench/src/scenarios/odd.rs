@@ -1,6 +1,6 @@
 //! Odd objects, huge replies and a slow webhook, and what they cost the Lease, the memory and others' aborts.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures::future::join_all;
@@ -35,7 +35,7 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
     let (mut audit, odd) = (world.audit(), OddObjects::start().await);
     join_all(stuck.iter().map(|app| slow_world.scale(&app.name, 1))).await;
     let objects = odd.objects(&odd_world.namespace);
-    let (created, slowest_abort) = tokio::join!(bench.create_all(&objects), abort_in_turn(world, &names));
+    let (created, aborts) = tokio::join!(bench.create_all(&objects), abort_in_turn(world, &names));
     created?;
     let has_ended = |run: &&Value| !matches!(run["status"]["phase"].as_str(), None | Some("Pending" | "Running"));
     odd_world.until_list("AnalysisRun", "all to end", |runs| runs.iter().all(has_ended)).await;
@@ -44,18 +44,30 @@ pub async fn run(bench: &Bench, size: usize) -> Result<Report> {
     let renewals: Vec<_> = requests.iter().filter(|it| it.resource == "leases" && it.code == Some(200)).collect();
     let longest_gap = renewals.windows(2).map(|pair| seconds_between(pair[0].at, pair[1].at)).fold(f64::NAN, f64::max);
     let mut report = Report::default();
-    report.add("from an abort to weight 0, the slowest, s", slowest_abort).at_most(1.0);
+    let slowest = |seconds: fn(&Abort) -> f64| aborts.iter().map(seconds).fold(0.0, f64::max);
+    report.add("from an abort to weight 0, the slowest, s", slowest(|it| it.command + it.reaction)).at_most(1.0);
+    report.add("until the API server has taken an abort, the slowest, s", slowest(|it| it.command));
+    report.add("from then to weight 0, the slowest, s", slowest(|it| it.reaction));
     report.add("between two renewals of the Lease, the longest, s", longest_gap).at_most(RENEWAL_LIMIT_SECONDS);
     report.add("memory at the peak, MiB", controller.peak_mib()).at_most(150.0);
     Ok(report)
 }
 
-/// The seconds that the slowest took.
-async fn abort_in_turn(world: &World, names: &[String]) -> f64 {
-    let mut slowest = 0.0_f64;
+/// In seconds. The odd objects slow the API server too, and no controller can act before it has taken the command.
+struct Abort {
+    command: f64,
+    reaction: f64,
+}
+
+async fn abort_in_turn(world: &World, names: &[String]) -> Vec<Abort> {
+    let mut aborts = Vec::new();
     for name in names {
         tokio::time::sleep(BETWEEN_ABORTS).await;
-        slowest = slowest.max(urgent::abort(world, name, "HTTPRoute").await);
+        let start = Instant::now();
+        world.abort(name).await;
+        let command = start.elapsed().as_secs_f64();
+        urgent::until_weight_is_gone(world, name, "HTTPRoute").await;
+        aborts.push(Abort { command, reaction: start.elapsed().as_secs_f64() - command });
     }
-    slowest
+    aborts
 }

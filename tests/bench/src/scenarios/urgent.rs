@@ -31,11 +31,15 @@ pub async fn measure(world: &World) -> [(&'static str, f64); 3] {
     ]
 }
 
-pub async fn abort(world: &World, name: &str, route_kind: &str) -> f64 {
+async fn abort(world: &World, name: &str, route_kind: &str) -> f64 {
     let start = Instant::now();
     world.abort(name).await;
-    world.until(&format!("{route_kind}/{name}"), "to lose its weight", |route| canary_weight(route) == 0).await;
+    until_weight_is_gone(world, name, route_kind).await;
     start.elapsed().as_secs_f64()
+}
+
+pub async fn until_weight_is_gone(world: &World, name: &str, route_kind: &str) {
+    world.until(&format!("{route_kind}/{name}"), "to lose its weight", |route| canary_weight(route) == 0).await;
 }
 
 async fn scale(world: &World) -> f64 {
