@@ -1,6 +1,6 @@
 //! The part of an object's metadata that we keep.
 
-use ecow::EcoVec;
+use ecow::{EcoString, EcoVec};
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -14,11 +14,11 @@ pub struct ObjectMeta {
     #[serde(skip_serializing_if = "is_default")]
     pub name: String,
     #[serde(skip_serializing_if = "is_default")]
-    pub namespace: String,
+    pub namespace: EcoString,
     #[serde(skip_serializing_if = "is_default")]
     pub uid: String,
     #[serde(skip_serializing_if = "is_default")]
-    pub resource_version: String,
+    pub resource_version: EcoString,
     #[serde(skip_serializing_if = "is_default")]
     pub generation: i64,
     #[serde(skip_serializing_if = "is_default")]
@@ -45,8 +45,11 @@ impl ObjectMeta {
         self.controller().is_some_and(|controller| controller.uid == owner.uid)
     }
 
-    /// Gives up its own copy of the labels, annotations and owners that `other` has too.
+    /// Gives up its own copy of the namespace, labels, annotations and owners that `other` has too.
     pub fn share_with(&mut self, other: &Self) {
+        if self.namespace == other.namespace {
+            self.namespace = other.namespace.clone();
+        }
         self.labels.share_with(&other.labels);
         self.annotations.share_with(&other.annotations);
         if self.owner_references == other.owner_references {

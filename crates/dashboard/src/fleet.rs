@@ -35,7 +35,7 @@ impl Fleet {
     pub fn take_in(&mut self, kind: &'static str, object: Value, exists: bool) -> bool {
         let metadata: ObjectMeta = decode(&object["metadata"]).unwrap_or_default();
         let Some(name) = rollout_of(kind, &metadata) else { return false };
-        let (key, place) = ((metadata.namespace.clone(), name.to_owned()), (kind, metadata.name.clone()));
+        let (key, place) = ((metadata.namespace.to_string(), name.to_owned()), (kind, metadata.name.clone()));
         let (kept, list) =
             (self.families.entry(key.clone()).or_default(), self.lists.get(kind).copied().unwrap_or_default());
         let json = exists.then(|| trimmed(kind, object)).flatten().map(|it| it.to_string().into_boxed_str());

@@ -43,7 +43,7 @@ pub(crate) fn delete(kind: Kind, metadata: &ObjectMeta) -> Write {
 
 /// A merge patch that fails if the object has changed since we read it.
 pub(crate) fn patch(kind: Kind, metadata: &ObjectMeta, mut patch: Value) -> Write {
-    patch["metadata"]["resourceVersion"] = metadata.resource_version.clone().into();
+    patch["metadata"]["resourceVersion"] = metadata.resource_version.as_str().into();
     write(kind, metadata, Verb::Patch(patch))
 }
 
@@ -57,7 +57,7 @@ pub(crate) fn patch_status<S: Serialize>(kind: Kind, metadata: &ObjectMeta, save
 }
 
 fn write(kind: Kind, metadata: &ObjectMeta, verb: Verb) -> Write {
-    Write { kind, namespace: metadata.namespace.clone(), name: metadata.name.clone(), verb }
+    Write { kind, namespace: metadata.namespace.to_string(), name: metadata.name.clone(), verb }
 }
 
 pub(crate) fn action(lane: Lane, write: Write) -> Action {

@@ -34,7 +34,7 @@ pub struct Member {
 
 impl Id {
     pub fn of(rollout: &Rollout) -> Self {
-        Self { namespace: rollout.metadata.namespace.clone(), name: rollout.metadata.name.clone() }
+        Self { namespace: rollout.metadata.namespace.to_string(), name: rollout.metadata.name.clone() }
     }
 }
 

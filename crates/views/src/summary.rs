@@ -74,7 +74,7 @@ impl Summary {
         let suits_many =
             |it: &Offer| it.action == Action::Abort || (it.action == Action::Promote && is_paused(rollout));
         Self {
-            namespace: metadata.namespace.clone(),
+            namespace: metadata.namespace.to_string(),
             name: metadata.name.clone(),
             labels: metadata.labels.clone(),
             attention,

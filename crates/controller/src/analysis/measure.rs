@@ -183,7 +183,7 @@ impl Attempt<'_> {
         let Measurer { providers, secrets, own_namespace, quick, .. } = self.measurer;
         let mut occasion = Occasion { environment: providers.environment.clone(), ..occasion.clone() };
         if let Some(secret) = metric.query.secret(&occasion.environment) {
-            let namespace = if secret.is_beside_run { &self.run.metadata.namespace } else { own_namespace };
+            let namespace = if secret.is_beside_run { self.run.metadata.namespace.as_str() } else { own_namespace };
             match secrets.credentials(Key::new(namespace, &secret.name), &mut self.used).await {
                 Ok(data) => occasion.secret = data,
                 Err(error) => return Ok(Err(format!("{error} in the namespace {namespace}"))),

@@ -62,7 +62,7 @@ impl Attempt<'_> {
 pub fn request(run: &CachedRun, probe: &Probe, asked: &PluginRequest) -> MeasureRequest {
     MeasureRequest {
         call: None,
-        namespace: run.metadata.namespace.clone(),
+        namespace: run.metadata.namespace.to_string(),
         run: run.metadata.name.clone(),
         run_uid: run.metadata.uid.clone(),
         metric: probe.metric.clone(),

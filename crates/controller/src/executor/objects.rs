@@ -36,7 +36,8 @@ pub fn set_aside(caches: &Caches, kind: Driven, key: &Key, cause: &str) -> Optio
     let end = |target: Kind, metadata: &ObjectMeta, phase: AnalysisPhase| {
         let status = json!({"phase": AnalysisPhase::Error, "message": cause});
         let verb = Verb::Patch(json!({"metadata": {"resourceVersion": metadata.resource_version}, "status": status}));
-        let write = Write { kind: target, namespace: metadata.namespace.clone(), name: metadata.name.clone(), verb };
+        let write =
+            Write { kind: target, namespace: metadata.namespace.to_string(), name: metadata.name.clone(), verb };
         (!phase.is_final()).then(|| (write, Subject::new(kind, metadata)))
     };
     match kind {

@@ -59,7 +59,7 @@ fn metadata_field(metadata: &ObjectMeta, path: &str) -> Option<String> {
         ("metadata.labels", _) => Some(of_map(&metadata.labels)),
         ("metadata.annotations", _) => Some(of_map(&metadata.annotations)),
         ("metadata.name", None) => Some(metadata.name.clone()),
-        ("metadata.namespace", None) => Some(metadata.namespace.clone()),
+        ("metadata.namespace", None) => Some(metadata.namespace.to_string()),
         ("metadata.uid", None) => Some(metadata.uid.clone()),
         _ => None,
     }

@@ -53,7 +53,7 @@ impl JobSlot {
         let (mut labels, mut annotations) = (metadata.labels, metadata.annotations);
         labels.insert(names::ANALYSIS_RUN_UID_LABEL, &self.run.uid);
         annotations.extend([
-            (names::ANALYSIS_RUN_NAME_ANNOTATION, &self.run.name),
+            (names::ANALYSIS_RUN_NAME_ANNOTATION, self.run.name.as_str()),
             (names::ANALYSIS_RUN_NAMESPACE_ANNOTATION, &self.run.namespace),
             (names::METRIC_NAME_ANNOTATION, &self.metric),
         ]);
@@ -63,7 +63,7 @@ impl JobSlot {
         let owner = self.is_beside_run.then(|| OwnerReference::controlled_by("AnalysisRun", &self.run));
         let metadata = ObjectMeta {
             name: self.name.clone(),
-            namespace: self.namespace.clone(),
+            namespace: self.namespace.as_str().into(),
             labels,
             annotations,
             owner_references: owner.into_iter().collect(),

@@ -292,12 +292,12 @@ impl<'a> RunPlanner<'a> {
         let run = &self.snapshot.run.metadata;
         let earlier: Vec<&str> = self.tallies[..index].iter().map(|tally| tally.rules.name.as_str()).collect();
         let JobPlace { namespace, is_other_cluster } = self.snapshot.job_place;
-        let namespace = namespace.as_ref().unwrap_or(&run.namespace);
+        let namespace = namespace.as_deref().unwrap_or(&run.namespace);
         Some(JobSlot {
             is_beside_run: !is_other_cluster && *namespace == run.namespace,
             run: run.clone(),
             metric: rules.name.clone(),
-            namespace: namespace.clone(),
+            namespace: namespace.to_owned(),
             name: jobs::job_name(&run.uid, &earlier, &rules.name, tally::sequence(result)),
         })
     }

@@ -188,7 +188,7 @@ impl Store {
     pub fn put(&mut self, key: Key, mut object: Option<Object>) -> Change {
         let version = self.latest + 1;
         if let Some(object) = &mut object {
-            object.metadata_mut().resource_version = version.to_string();
+            object.metadata_mut().resource_version = version.to_string().into();
         }
         let change = Change { key, version, object };
         self.absorb(change.clone());

@@ -81,7 +81,7 @@ impl Release {
             (Phase::Paused, _) if goal.until == Until::Paused => Verdict::Reached,
             _ => Verdict::Open,
         };
-        let (name, namespace) = (metadata.name.clone(), metadata.namespace.clone());
+        let (name, namespace) = (metadata.name.clone(), metadata.namespace.to_string());
         let images = images_of(workload.map_or(&spec.template, Workload::pod_template));
         Standing { name, namespace, health, revision, images, step: step_of(rollout), replaced, verdict }
     }

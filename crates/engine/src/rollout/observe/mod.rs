@@ -193,6 +193,6 @@ impl<'a> Observation<'a> {
     }
 
     pub fn write(&self, kind: Kind, name: &str, verb: Verb) -> Write {
-        Write { kind, namespace: self.metadata.namespace.clone(), name: name.to_owned(), verb }
+        Write { kind, namespace: self.metadata.namespace.to_string(), name: name.to_owned(), verb }
     }
 }

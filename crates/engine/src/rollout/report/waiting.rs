@@ -114,5 +114,5 @@ pub fn set_aside(rollout: &Rollout, cause: &str, now: Timestamp) -> Option<Write
     });
     let status = json!({"conditions": conditions, "phase": Phase::Degraded, "message": format!("{REASON}: {cause}")});
     let verb = Verb::PatchStatus(json!({"metadata": {"resourceVersion": metadata.resource_version}, "status": status}));
-    Some(Write { kind: Kind::Rollout, namespace: metadata.namespace.clone(), name: metadata.name.clone(), verb })
+    Some(Write { kind: Kind::Rollout, namespace: metadata.namespace.to_string(), name: metadata.name.clone(), verb })
 }
