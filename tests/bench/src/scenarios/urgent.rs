@@ -31,7 +31,7 @@ pub async fn measure(world: &World) -> [(&'static str, f64); 3] {
     ]
 }
 
-async fn abort(world: &World, name: &str, route_kind: &str) -> f64 {
+pub async fn abort(world: &World, name: &str, route_kind: &str) -> f64 {
     let start = Instant::now();
     world.abort(name).await;
     until_weight_is_gone(world, name, route_kind).await;
