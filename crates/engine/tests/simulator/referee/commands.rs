@@ -20,6 +20,9 @@ impl World {
             // An abort that is taken back and given again between two plans looks like the first one.
             self.referee.abort_for = seen.filter(|_| status.aborted_at.is_none() && !self.controller.has_seen_abort);
         }
+        if patch["abort"] == false {
+            self.referee.abort_for = None;
+        }
         if patch["promoteFull"] == true && !status.promote_full {
             self.referee.promote_full_for = seen;
         }

@@ -7,7 +7,7 @@ use rollweir_engine::plan::Kind;
 use serde_json::json;
 
 use super::{deployed, paused_at_20};
-use crate::story::{Story, Style};
+use crate::story::{Story, Style, analysis};
 use crate::world::World;
 
 impl World {
@@ -74,6 +74,26 @@ fn an_abort_of_a_template_that_is_held_as_invalid_outlasts_the_hold() {
     world.run_to_rest();
     world.create(Kind::Service, "late", json!({"selector": {"app": "app"}}));
     assert!(world.rests_aborted());
+}
+
+#[test]
+fn an_abort_that_was_taken_back_does_not_pass_an_older_failure_on_to_a_held_template() {
+    let strategy = json!({"steps": [{"pause": {}}, {"analysis": analysis()}]});
+    let mut world = deployed(Story::calm(Style::Plain, 5, strategy), 1);
+    world.set_image("v2");
+    world.run_to_rest();
+    world.promote();
+    world.run_until_it(|world| world.cluster.runs().next().is_some());
+    world.set_image("v3");
+    world.patch_spec(json!({"minReadySeconds": -1}));
+    world.run_seconds(1);
+    world.patch_status(json!({"abort": true}));
+    world.patch_status(json!({"abort": false}));
+    let run = world.cluster.runs().next().unwrap().metadata.name.clone();
+    world.patch(Kind::AnalysisRun, &run, json!({"status": {"phase": "Failed"}}));
+    assert!(world.rests_aborted());
+    world.patch_spec(json!({"minReadySeconds": null}));
+    assert_eq!((world.rests_aborted(), &world.violation), (false, &None), "{}", world.report());
 }
 
 #[test]
