@@ -36,7 +36,7 @@ pub struct Controller {
     pub asked: Option<(Arc<Rollout>, Option<Mark>)>,
     awaits_permit: bool,
     /// Each kind's watch delivers in order.
-    delivered: BTreeMap<Kind, Timestamp>,
+    pub delivered: BTreeMap<Kind, Timestamp>,
 }
 
 impl World {

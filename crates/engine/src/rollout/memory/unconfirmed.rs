@@ -35,29 +35,31 @@ struct Doubt {
 enum Change {
     Eviction { pod_uid: String },
     Size { replica_set: String, replicas: i32 },
+    DeadlineLifted { replica_set: String },
     Selector { service: String, hash: String },
 }
 
 impl UnconfirmedWrites {
     pub fn record(&mut self, write: &Write, outcome: &Result<(), WriteError>, now: Timestamp) {
-        let change = Change::of(write);
-        self.doubts.retain(|doubt| doubt.until.is_some() || Some(&doubt.change) != change.as_ref());
-        match (change, outcome) {
-            (Some(Change::Eviction { pod_uid }), Ok(()) | Err(WriteError::NotFound)) => {
-                self.evicted.push(pod_uid);
-                self.recounted_at = Some(after(now, WATCH_LAG));
+        for change in Change::all_of(write) {
+            self.doubts.retain(|doubt| doubt.until.is_some() || doubt.change != change);
+            match (change, outcome) {
+                (Change::Eviction { pod_uid }, Ok(()) | Err(WriteError::NotFound)) => {
+                    self.evicted.push(pod_uid);
+                    self.recounted_at = Some(after(now, WATCH_LAG));
+                }
+                (change, Err(WriteError::Unavailable(why))) => {
+                    let complaint = format!("cannot {write}: {why}");
+                    self.doubts.push(Doubt { change, complaint, until: Some(after(now, WATCH_LAG)) });
+                }
+                _ => {}
             }
-            (Some(change), Err(WriteError::Unavailable(why))) => {
-                let complaint = format!("cannot {write}: {why}");
-                self.doubts.push(Doubt { change, complaint, until: Some(after(now, WATCH_LAG)) });
-            }
-            _ => {}
         }
     }
 
     pub fn note_overdue(&mut self, write: &Write) {
-        let complaint = format!("cannot {write}: {OVERDUE}");
-        self.doubts.extend(Change::of(write).map(|change| Doubt { change, complaint, until: None }));
+        let doubt = |change| Doubt { change, complaint: format!("cannot {write}: {OVERDUE}"), until: None };
+        self.doubts.extend(Change::all_of(write).map(doubt));
     }
 
     /// Forgets what the caches show by now.
@@ -84,6 +86,10 @@ impl UnconfirmedWrites {
         self.sizes().any(|size| size == (replica_set, 0))
     }
 
+    pub fn may_have_lost_deadline(&self, name: &str) -> bool {
+        self.doubts.iter().any(|it| matches!(&it.change, Change::DeadlineLifted { replica_set } if replica_set == name))
+    }
+
     /// Each revision that this Service may have been pointed at.
     pub fn selections(&self, name: &str) -> impl Iterator<Item = &str> {
         self.doubts.iter().filter_map(move |doubt| match &doubt.change {
@@ -103,6 +109,18 @@ impl UnconfirmedWrites {
 }
 
 impl Change {
+    fn all_of(write: &Write) -> impl Iterator<Item = Self> {
+        Self::of(write).into_iter().chain(Self::deadline_lifted(write))
+    }
+
+    /// The scale-down itself removes the deadline too, and may be tried again at once.
+    fn deadline_lifted(write: &Write) -> Option<Self> {
+        let Verb::Patch(body) = &write.verb else { return None };
+        let deadline = body["metadata"]["annotations"].get(names::SCALE_DOWN_DEADLINE_ANNOTATION)?;
+        (deadline.is_null() && body["spec"]["replicas"] != 0)
+            .then(|| Self::DeadlineLifted { replica_set: write.name.clone() })
+    }
+
     fn of(write: &Write) -> Option<Self> {
         match &write.verb {
             Verb::Evict { uid } => Some(Self::Eviction { pod_uid: uid.clone() }),

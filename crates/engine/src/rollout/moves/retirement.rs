@@ -88,7 +88,11 @@ impl Retirement<'_> {
         if recent_weights.is_in_use(hash) {
             return revision.size().into();
         }
-        if recent_weights.may_be_in_use(hash) || (unchanged.deadline.is_none() && !self.may_begin) {
+        let is_held = match unchanged.deadline {
+            Some(_) => view.notes.unconfirmed.may_have_lost_deadline(revision.name()),
+            None => !self.may_begin,
+        };
+        if is_held || recent_weights.may_be_in_use(hash) {
             return unchanged;
         }
         let drain = view.settings.drain;

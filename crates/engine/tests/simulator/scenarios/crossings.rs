@@ -111,6 +111,24 @@ fn the_reply_to_a_scale_down_is_lost_before_an_eviction() {
 }
 
 #[test]
+fn the_reply_to_lifting_a_deadline_is_lost_just_before_the_deadline() {
+    let strategy = json!({"previewService": "preview", "autoPromotionEnabled": false, "scaleDownDelaySeconds": 10});
+    cross(Story::calm(Style::BlueGreen, 2, strategy), |world, gap| {
+        let left = world.cluster.rollout().status.current_pod_hash.clone();
+        let deadline = |world: &World| world.cluster.revision(&left).unwrap().scale_down_deadline();
+        world.set_image("v3");
+        world.run_until_it(|world| deadline(world).is_some());
+        let deadline = deadline(world).unwrap();
+        world.run_for(world.now.duration_until(deadline).unsigned_abs() - Duration::from_secs(1));
+        world.controller.delivered.insert(Kind::ReplicaSet, deadline + Duration::from_millis(400));
+        world.set_image("v2");
+        world.until_reply_is_lost(&format!("patch ReplicaSet app-{left}"));
+        world.run_for(gap);
+        world.set_image("v3");
+    });
+}
+
+#[test]
 fn the_active_service_is_repaired_while_its_revision_is_too_small() {
     cross(Story::calm(Style::BlueGreen, 2, json!({"previewReplicaCount": 1})), |world, gap| {
         world.set_image("v3");
