@@ -139,7 +139,7 @@ impl Story {
         Self { acts: story.acts + 4, has_faults: true, severity: 2, ..story }
     }
 
-    fn add_second_router(&mut self) {
+    pub fn add_second_router(&mut self) {
         self.has_second_router = true;
         self.spec["strategy"]["canary"]["trafficRouting"]["plugins"]["other"] = json!({});
     }

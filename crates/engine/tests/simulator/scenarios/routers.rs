@@ -3,11 +3,26 @@
 use rollweir_api::{ConditionType, Phase};
 use rollweir_engine::plan::{Kind, Verb};
 use rollweir_engine::traffic::Verdict;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{deployed, paused_at_20};
 use crate::story::{Story, Style, containers};
 use crate::world::World;
+
+fn with_two_routers(style: Style, replicas: i32, strategy: Value) -> World {
+    let mut story = Story::calm(style, replicas, strategy);
+    story.add_second_router();
+    deployed(story, 1)
+}
+
+/// Also gives the hash that was stable before.
+fn just_promoted_on_two_routers(replicas: i32, strategy: Value) -> (World, String) {
+    let mut world = with_two_routers(Style::Subsets, replicas, strategy);
+    let first = world.cluster.rollout().status.stable_rs.clone();
+    world.set_image("v2");
+    world.run_until_it(|world| world.cluster.rollout().status.stable_rs != first);
+    (world, first)
+}
 
 #[test]
 fn traffic_leaves_the_only_canary_pod_for_its_restart() {
@@ -182,8 +197,7 @@ fn an_abort_that_a_refusing_router_never_saw_moves_no_weight_after_its_retry() {
 #[test]
 fn an_abort_does_not_take_one_router_for_another_that_is_down() {
     let steps = json!([{"setWeight": 20}, {"pause": {}}, {"setWeight": 0}, {"pause": {}}]);
-    let strategy = json!({"steps": steps, "dynamicStableScale": true, "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    let mut world = with_two_routers(Style::Subsets, 2, json!({"steps": steps, "dynamicStableScale": true}));
     world.set_image("v2");
     world.run_to_rest();
     world.router.outage = Some(Verdict::TimedOut);
@@ -245,8 +259,7 @@ fn a_router_that_has_taken_an_abort_gets_no_weight_back_from_one_that_has_not() 
 
 #[test]
 fn a_router_that_was_down_through_a_restart_lets_its_selector_settle() {
-    let strategy = json!({"steps": [{"setWeight": 50}, {"pause": {}}], "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    let mut world = with_two_routers(Style::Subsets, 2, json!({"steps": [{"setWeight": 50}, {"pause": {}}]}));
     world.neighbour.outage = Some(Verdict::TimedOut);
     world.set_image("v2");
     world.run_seconds(10);
@@ -264,8 +277,7 @@ fn a_router_that_was_down_through_a_restart_lets_its_selector_settle() {
 fn a_guess_about_a_slow_router_ends_when_it_has_looked() {
     let header = json!({"name": "a", "match": [{"headerName": "x", "headerValue": {"exact": "1"}}]});
     let steps = json!([{"setHeaderRoute": header}, {"setWeight": 100}, {"pause": {}}]);
-    let strategy = json!({"steps": steps, "dynamicStableScale": true, "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    let mut world = with_two_routers(Style::Subsets, 2, json!({"steps": steps, "dynamicStableScale": true}));
     world.set_image("v2");
     world.run_to_rest();
     (world.router.outage, world.neighbour.outage) = (Some(Verdict::TimedOut), Some(Verdict::TimedOut));
@@ -290,8 +302,7 @@ fn a_guess_about_a_slow_router_ends_when_it_has_looked() {
 
 #[test]
 fn what_a_router_has_told_outlasts_its_silence() {
-    let strategy = json!({"steps": [{"setWeight": 80}, {"pause": {}}], "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Services, 5, strategy) }, 1);
+    let mut world = with_two_routers(Style::Services, 5, json!({"steps": [{"setWeight": 80}, {"pause": {}}]}));
     world.set_image("v2");
     world.run_until_it(|world| world.router.written.canary.weight == 80);
     // As if the controller had died before the second router got its call.
@@ -314,8 +325,7 @@ fn what_a_router_has_told_outlasts_its_silence() {
 
 #[test]
 fn an_abort_with_no_canary_waits_for_a_slow_router_to_look() {
-    let strategy = json!({"steps": [{"setWeight": 100}], "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
+    let mut world = with_two_routers(Style::Subsets, 2, json!({"steps": [{"setWeight": 100}]}));
     world.set_image("v2");
     world.run_until_it(|world| {
         world.cluster.rollout().status.canary.weights.as_ref().is_some_and(|it| it.canary.weight == 100)
@@ -360,8 +370,7 @@ fn a_call_that_is_sent_again_gives_no_weight_to_a_canary_that_has_lost_its_pods(
 
 #[test]
 fn routers_that_a_crash_left_apart_after_a_promotion_with_no_pods_come_together() {
-    let strategy = json!({"steps": [{"setWeight": 100}], "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::PingPong, 3, strategy) }, 1);
+    let mut world = with_two_routers(Style::PingPong, 3, json!({"steps": [{"setWeight": 100}]}));
     let first = world.cluster.rollout().status.stable_rs.clone();
     world.patch_spec(json!({"replicas": 0}));
     world.run_to_rest();
@@ -380,11 +389,7 @@ fn routers_that_a_crash_left_apart_after_a_promotion_with_no_pods_come_together(
 
 #[test]
 fn a_router_is_not_led_back_to_an_old_revision_that_has_no_pods_either() {
-    let strategy = json!({"trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 1, strategy) }, 1);
-    let first = world.cluster.rollout().status.stable_rs.clone();
-    world.set_image("v2");
-    world.run_until_it(|world| world.cluster.rollout().status.stable_rs != first);
+    let (mut world, first) = just_promoted_on_two_routers(1, json!({}));
     let second = world.cluster.rollout().status.stable_rs.clone();
     world.neighbour.is_frozen = true;
     world.run_until_it(|world| world.router.written.stable.pod_template_hash == second);
@@ -402,11 +407,7 @@ fn a_router_is_not_led_back_to_an_old_revision_that_has_no_pods_either() {
 
 #[test]
 fn routers_that_differ_in_weight_get_the_stable_hash_before_its_weight() {
-    let strategy = json!({"steps": [{"setWeight": 100}], "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
-    let first = world.cluster.rollout().status.stable_rs.clone();
-    world.set_image("v2");
-    world.run_until_it(|world| world.cluster.rollout().status.stable_rs != first);
+    let (mut world, first) = just_promoted_on_two_routers(2, json!({"steps": [{"setWeight": 100}]}));
     // An undo reached one router before the promotion was stored.
     world.crash();
     let route = &mut world.neighbour.written;
@@ -422,8 +423,7 @@ fn routers_that_differ_in_weight_get_the_stable_hash_before_its_weight() {
 #[test]
 fn dry_runs_end_when_routers_hold_different_states_and_neither_is_safe_to_write() {
     let steps = json!([{"pause": {}}, {"setWeight": 80}, {"pause": {}}]);
-    let strategy = json!({"steps": steps, "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Services, 5, strategy) }, 1);
+    let mut world = with_two_routers(Style::Services, 5, json!({"steps": steps}));
     world.set_image("v2");
     world.run_to_rest();
     world.router.loses_answers = true;
@@ -442,11 +442,7 @@ fn dry_runs_end_when_routers_hold_different_states_and_neither_is_safe_to_write(
 
 #[test]
 fn a_router_that_missed_a_promotion_gets_the_stable_hash_before_its_weight() {
-    let strategy = json!({"steps": [{"setWeight": 100}], "trafficRouting": {"plugins": {"other": {}}}});
-    let mut world = deployed(Story { has_second_router: true, ..Story::calm(Style::Subsets, 2, strategy) }, 1);
-    let first = world.cluster.rollout().status.stable_rs.clone();
-    world.set_image("v2");
-    world.run_until_it(|world| world.cluster.rollout().status.stable_rs != first);
+    let (mut world, first) = just_promoted_on_two_routers(2, json!({"steps": [{"setWeight": 100}]}));
     world.neighbour.is_frozen = true;
     world.run_until_it(|world| world.router.written.stable.pod_template_hash != first);
     world.patch_spec(json!({"replicas": 0}));
